@@ -1,0 +1,31 @@
+"""Sort texts into the categories that you name, with no labelled data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sortal._messages import InputError, Notice
+
+if TYPE_CHECKING:
+    from sortal._classifier import Classifier, classify
+    from sortal._labels import Label
+    from sortal._load import load
+
+__all__ = ["Classifier", "InputError", "Label", "Notice", "classify", "load"]
+
+# Imported on first use: scikit-learn alone would triple the time of `sortal --help`.
+_HOMES = {
+    "Classifier": "_classifier",
+    "classify": "_classifier",
+    "Label": "_labels",
+    "load": "_load",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sortal' has no attribute {name!r}")
+    return getattr(import_module(f"sortal.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from sortal._cli import main
+
+main()

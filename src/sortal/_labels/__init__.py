@@ -1,0 +1,26 @@
+"""The user's labels, from Python or from a file."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from sortal._labels.files import as_entries, read_labels
+from sortal._labels.label import Label, as_label, as_words, checked
+from sortal._messages import InputError
+
+__all__ = ["Label", "Labels", "as_label", "as_words", "gather"]
+
+Labels = Iterable[str | Label | Mapping[str, object]] | Mapping[str, object] | os.PathLike[str]
+
+
+def gather(labels: Labels) -> list[Label]:
+    """Checked labels, sorted by name, from any form that the estimators accept."""
+    if isinstance(labels, os.PathLike):
+        return checked(read_labels(Path(labels)))
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(
+            "Give the labels as a list, such as ['billing', 'delivery'], or a labels file "
+            f"as a pathlib.Path, not as {labels!r}."
+        )
+    entries = as_entries(labels) if isinstance(labels, Mapping) else labels
+    return checked([as_label(entry) for entry in entries])

@@ -1,0 +1,112 @@
+"""Reading CSV and TSV. Every cell stays the string that it was."""
+
+import csv
+import functools
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from sortal._files import TextFile
+from sortal._messages import InputError, counted, notify
+from sortal._tables.formulas import unguard
+from sortal._tables.layout import Layout, find_layout
+from sortal._tables.lines import without_trailing_blanks
+from sortal._tables.table import Row, Table
+
+MAX_CELL_CHARACTERS = 50_000_000
+_HEAD_LINES, _HEAD_CHARACTERS = 200, 2_000_000  # the layout is judged on this much
+_NO_SEPARATOR = "\x1f"
+
+
+def read_delimited(file: TextFile, headings: Collection[str]) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    head, size = [], 0
+    for line in islice(file.lines(), _HEAD_LINES):
+        head.append(line[:_HEAD_CHARACTERS])
+        if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > 2:
+            break
+    layout = find_layout(head, headings)
+    titles = [line for line in head[: layout.first_line] if line.strip(' \t\r\n,;|"')]
+    if titles := [line for line in titles if not line.lower().lstrip('"').startswith("sep=")]:
+        notify(f"Skipped {counted(len(titles), 'line')} above the header of {file.path}.")
+    columns = _column_names(layout.header or ["text"])
+    if layout.separator:
+        _refuse_data_as_header(file, columns)
+        rows = functools.partial(_rows, file, layout, columns)
+    else:
+        rows = functools.partial(_single_cells, file, layout, columns[0])
+    return Table(
+        file.path,
+        columns,
+        rows,
+        format=".tsv" if file.path.suffix.lower() == ".tsv" else ".csv",
+        has_header=layout.header is not None,
+        separator=layout.separator or ",",
+        needs_bom=file.encoding not in ("utf_8", "utf-8", "ascii"),
+    )
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """Distinct names. Blank ones at the end are only the padding that spreadsheets add."""
+    cells = [unguard(cell.strip()) for cell in header]
+    while len(cells) > 1 and not cells[-1]:
+        cells.pop()
+    names: dict[str, None] = {}
+    for position, name in enumerate(cells, 1):
+        while name in names:
+            name = f"{name} ({position})".strip()
+        names[name] = None
+    return list(names)
+
+
+def _refuse_data_as_header(file: TextFile, columns: list[str]) -> None:
+    if columns[0].isdigit() and any(len(name.split()) > 3 for name in columns):
+        raise InputError(
+            f"The first row of {file.path} looks like data, not column names. "
+            "Add a header row, such as: id,text"
+        )
+
+
+def _records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """Each record below the header, with the number of the line that it starts on."""
+    lines = islice(file.lines(), layout.first_line, None)
+    reader = csv.reader(lines, delimiter=layout.separator or _NO_SEPARATOR, strict=True)
+    number = layout.first_line + 1
+    try:
+        for index, cells in enumerate(reader):
+            if index or layout.header is None:
+                yield number, cells
+            number = layout.first_line + reader.line_num + 1
+    except csv.Error as error:
+        cause = (
+            f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters"
+            if "field limit" in str(error)
+            else 'a quoted cell is not closed properly. Close it, and write a quote inside it as ""'
+        )
+        raise InputError(f"{file.path}, line {number}: {cause}.") from error
+
+
+def _rows(file: TextFile, layout: Layout, columns: list[str]) -> Iterator[Row]:
+    width = len(columns)
+    for number, cells in _records(file, layout):
+        if not any(cell.strip() for cell in cells):
+            continue
+        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+            raise InputError(
+                f"{file.path}, line {number}: the row has {counted(len(cells), 'cell')}, and the "
+                f"header names {counted(width, 'column')}. Mend the row, or put quotes around "
+                f"any cell that holds {layout.separator!r} or a line break."
+            )
+        yield dict(zip(columns, map(unguard, cells), strict=False))
+
+
+def _single_cells(file: TextFile, layout: Layout, column: str) -> Iterator[Row]:
+    try:
+        for _ in _records(file, layout):
+            pass
+        cells = (
+            _NO_SEPARATOR.join(cells) if cells else None for _, cells in _records(file, layout)
+        )
+    except InputError:  # the quotes are no CSV quoting, so they belong to the texts
+        lines = islice(file.lines(), layout.first_line + (layout.header is not None), None)
+        cells = (line.rstrip("\r\n") or None for line in lines)
+    return ({column: unguard(cell)} for cell in without_trailing_blanks(cells))
