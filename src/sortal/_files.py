@@ -1,6 +1,7 @@
 """Opening users' text files, and writing files so that they appear whole or not at all."""
 
 import codecs
+import math
 import os
 import secrets
 import shutil
@@ -12,12 +13,14 @@ from typing import BinaryIO, Self
 
 import charset_normalizer
 
-from sortal._messages import InputError
+from sortal._messages import InputError, notify
 
 # The encoding is judged on this much of a file, so that memory stays flat on a large one.
 _HEAD_BYTES = 16 << 20
-# Left unrestricted, the detector takes short cp1252 files for cp1250.
+# In order of preference. Left to its own ranking, the detector takes short cp1252 files for
+# cp1250, and UTF-8 with few accents or many emoji for cp1252.
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_FIRST_CHARACTERS = 16  # a NUL among these marks a file that is not text
 _NOT_ASCII = bytes(range(128, 256))
 
 
@@ -48,14 +51,17 @@ class TextFile:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         if len(head) == _HEAD_BYTES:
             head = head.rstrip(_NOT_ASCII)  # the cut may have fallen inside a character
-        match = charset_normalizer.from_bytes(
-            head, cp_isolation=_USUAL_ENCODINGS, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        matches = charset_normalizer.from_bytes(
+            head, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        match = min(matches, key=lambda each: _USUAL_ENCODINGS.index(each.encoding), default=None)
+        if match is None or "\0" in str(match)[:_FIRST_CHARACTERS]:
             raise InputError(
                 f"{path} is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8 text, "
                 "or name its encoding with --encoding."
             )
+        if match.encoding == "cp1252":
+            notify(f"Reading {path} as cp1252. If its letters come out wrong, give --encoding.")
         return cls(path, "utf-8-sig" if match.bom and match.encoding == "utf_8" else match.encoding)
 
     def lines(self) -> Iterator[str]:

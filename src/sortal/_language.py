@@ -18,6 +18,7 @@ _ENGLISH_WORD = re.compile(
     re.IGNORECASE,
 )
 _CHARACTERS = 300
+_FEWEST_WORDS = 4  # shorter English is often taken for something else
 _SURE = 0.3  # of some other language, among a hundred; English fragments seldom reach it
 
 
@@ -29,6 +30,8 @@ def _identifier() -> Any:
 
 
 def _is_foreign(text: str) -> bool:
+    if text.isascii() and len(text.split()) < _FEWEST_WORDS:
+        return False
     language, probability = _identifier().classify(text)
     # "zxx" is the code for what is no language at all, such as figures and links.
     return language not in {"en", "zxx"} and bool(probability > _SURE)

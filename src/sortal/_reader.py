@@ -13,6 +13,7 @@ from sortal._messages import counted, notify
 from sortal._methods.head import Floats, unit
 
 _CHUNK = 64  # texts a thread between steps of the progress bar
+_BAR_DELAY = 1  # seconds: quick work shows no bar
 
 
 class Reader:
@@ -35,7 +36,9 @@ class Reader:
         size = _CHUNK * self._threads
         total = sum(text not in self._held for text in texts)
         # disable=None: the bar is drawn only on a terminal.
-        with tqdm(desc=task, total=total, unit=" texts", delay=1, leave=False, disable=None) as bar:
+        with tqdm(
+            desc=task, total=total, unit=" texts", delay=_BAR_DELAY, leave=False, disable=None
+        ) as bar:
             for start in range(0, len(texts), size):
                 chunk = texts[start : start + size]
                 new = self._encode([text for text in chunk if text not in self._held])

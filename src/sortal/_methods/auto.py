@@ -28,8 +28,9 @@ _FAITHFUL = 0.25
 _WHITENING, _TEXTS_FOR_COVARIANCE = 0.7, 1000
 _NAME_LIKENESS = 0.07  # the weight of plain likeness to the name, against no other label
 # Shares count in full once their divergence from even is this fraction of its greatest value.
-_CLEARLY_UNEVEN, _SHARE_WEIGHT = 0.235, 1.27
+_CLEARLY_UNEVEN, _UNEVEN_POWER, _SHARE_WEIGHT = 0.235, 1.7, 1.27
 _KNOWN_FOR_HALF = 30  # the true labels of a class that close half of what is left
+_BENEFIT_OF_DOUBT = 2  # known texts that the names are assumed to have got right
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
 _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
@@ -64,7 +65,8 @@ def fit_auto(evidence: Evidence) -> Head:
     names, texts = _Names.of(evidence), evidence.texts
     count, named = len(texts), len(evidence.labels)
     has_catch_all = evidence.blank is not None
-    scorer = Linear(names.general, names.directions[:named], np.zeros(named, np.float32))
+    weights = unit(names.directions + _NAME_LIKENESS * names.likeness)
+    scorer = Linear(names.general, weights[:named], np.zeros(named, np.float32))
     nearness = catch_all.nearness_to_names(evidence) if has_catch_all else None
     if count == 0:
         return Head(scorer, _REPORTED_TEMPERATURE, nearness)
@@ -78,6 +80,8 @@ def fit_auto(evidence: Evidence) -> Head:
             catch_all.plausible_share(evidence),
         )
     membership = _assign(evidence, scorer, nearness, temperature / _FIRST_SHARPNESS)
+    doubt = _doubt_of_names(evidence, scorer)
+    membership[len(evidence.known) :] *= (1 - doubt) ** 4
     deviations = texts - texts.mean(axis=0)
     covariance = deviations.T @ deviations / count
 
@@ -88,7 +92,7 @@ def fit_auto(evidence: Evidence) -> Head:
         uneven = _unevenness(shares)
         centre = _centre(centroids, names, uneven, count)
         learned = _discriminants(centroids - centre, deviations, covariance, membership)
-        trust = _trust(centroids - centre, names, evidence)[:, None]
+        trust = _trust(centroids - centre, names, evidence, doubt)[:, None]
         weights = unit(
             (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
         )
@@ -128,7 +132,7 @@ def _unevenness(shares: Floats) -> float:
     if len(shares) == 1:
         return 0.0
     divergence = float(shares @ np.log(shares * len(shares))) / np.log(len(shares))
-    return float(np.clip(divergence / _CLEARLY_UNEVEN, 0, 1) ** 1.7)
+    return float(np.clip(divergence / _CLEARLY_UNEVEN, 0, 1) ** _UNEVEN_POWER)
 
 
 def _centre(centroids: Floats, names: _Names, uneven: float, count: int) -> Floats:
@@ -155,11 +159,22 @@ def _discriminants(
     return unit(solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)
 
 
-def _trust(offsets: Floats, names: _Names, evidence: Evidence) -> Floats:
+def _doubt_of_names(evidence: Evidence, by_name: Linear) -> float:
+    """From 0 to 1: how near to chance the names are on the texts whose class is known."""
+    named = len(evidence.labels)
+    scored = np.flatnonzero(evidence.known < named)
+    wrong = (by_name(evidence.texts[scored]).argmax(axis=1) != evidence.known[scored]).sum()
+    by_chance = len(scored) * (1 - 1 / named)
+    return min(1.0, float(wrong / (by_chance + _BENEFIT_OF_DOUBT))) ** 2
+
+
+def _trust(offsets: Floats, names: _Names, evidence: Evidence, doubt: float) -> Floats:
     """Step 6: each discriminant's weight against its name."""
     count = len(evidence.texts)
     faithful = np.clip((unit(offsets) * names.directions).sum(axis=1) / _FAITHFUL, 0, 1)
     trust = _MOST_LEARNED * count / (count + _TEXTS_FOR_HALF) * faithful
     # True labels vouch for a centroid wherever it lies.
     known = np.bincount(evidence.known, minlength=len(offsets)).astype(np.float32)
-    return np.asarray(trust + (1 - trust) * known / (known + _KNOWN_FOR_HALF))
+    return np.asarray(
+        trust + (1 - trust) * np.maximum(known / (known + _KNOWN_FOR_HALF), doubt * (known > 0))
+    )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from statistics import mean
 
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
 _MOST_TITLE_ROWS = 10
@@ -41,7 +42,7 @@ def find_layout(lines: Sequence[str], headings: Collection[str]) -> Layout:
 
 def _as_table(
     lines: Sequence[str], separator: str, skip: int, headings: Collection[str]
-) -> tuple[tuple[float, int], Layout] | None:
+) -> tuple[tuple[bool, float, int], Layout] | None:
     """The layout if `separator` parts the lines into columns, and how well it does so."""
     reader = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True)
     records, start = [], skip
@@ -54,19 +55,29 @@ def _as_table(
         return None
     used = len({i for _, cells in records for i, cell in enumerate(cells) if cell.strip()})
     usual = max(widths, key=lambda width: (widths[width], width))
-    for index, (start, cells) in enumerate(records[: _MOST_TITLE_ROWS + 1]):
-        named = any(cell.strip().lower() in headings for cell in cells)
+
+    def is_full(cells: list[str]) -> bool:
         # A title leaves most of its row empty. A header may leave an index column unnamed.
-        full = 2 * (1 + _filled(cells[1:])) > min(used, usual) and len(cells) >= usual
-        if not (named or full):
+        return 2 * (1 + _filled(cells[1:])) > min(used, usual) and len(cells) >= usual
+
+    def is_spaced(start: int) -> bool:
+        return lines[start].count(f"{separator} ") == lines[start].count(separator)
+
+    def is_plain_header(start: int, cells: list[str]) -> bool:
+        wordy = all(_looks_like_heading(cell) and not cell[:1].isdigit() for cell in cells)
+        return is_full(cells) and wordy and not is_spaced(start)
+
+    for index, (start, cells) in enumerate(records[: _MOST_TITLE_ROWS + 1]):
+        below = records[index + 1 :]
+        named = any(cell.strip().lower() in headings for cell in cells)
+        # A known name marks the header, unless it is a title such as "Feedback" above one.
+        if not is_full(cells) and (not named or (below and is_plain_header(*below[0]))):
             continue
-        below = [len(row) for _, row in records[index + 1 :]]
-        agreement = below.count(len(cells)) / len(below) if below else 1.0
-        spaced = lines[start].count(f"{separator} ") == lines[start].count(separator)
-        prose = spaced and not all(map(_looks_like_heading, cells))
+        agreement = mean(len(row) == len(cells) for _, row in below) if below else 1.0
+        prose = is_spaced(start) and not all(map(_looks_like_heading, cells))
         if len(cells) == 1 or (not named and (prose or agreement < _LEAST_AGREEMENT)):
             return None
-        return (agreement, len(cells)), Layout(separator, cells, start)
+        return (named, agreement, len(cells)), Layout(separator, cells, start)
     return None
 
 

@@ -1,0 +1,77 @@
+"""The auto method on generated vectors, where the truth is known and the names are imperfect."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from sortal._methods import METHODS, Evidence
+from sortal._methods.head import unit
+
+WIDTH = 96
+
+
+def collection(sizes, seed, unrelated=0, shared=3.0):
+    """Classes round random topics. `shared` is the offset that makes every cosine high."""
+    random = np.random.default_rng(seed)
+
+    def noise(*shape):
+        return random.standard_normal((*shape, WIDTH)) / np.sqrt(WIDTH)
+
+    def vectors(meaning):
+        return unit(shared * common + meaning).astype(np.float32)
+
+    common, topics = unit(noise()), unit(noise(len(sizes)))
+    truth = np.repeat(np.arange(len(sizes) + 1), [*sizes, unrelated])
+    meanings = 0.5 * np.vstack([topics, np.zeros(WIDTH)])[truth] + noise(len(truth))
+    evidence = Evidence(
+        labels=vectors(0.4 * topics + 0.4 * noise(len(sizes))),
+        blank=vectors(0 * common) if unrelated else None,
+        background=vectors(noise(300)),
+        texts=vectors(meanings),
+        known=np.zeros(0, np.int64),
+    )
+    return evidence, truth
+
+
+def predict(method, evidence):
+    return METHODS[method](evidence).probabilities(evidence.texts).argmax(axis=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shared", [0.1, 3.0])
+@pytest.mark.parametrize(
+    "sizes",
+    [[200] * 5, [800, 50, 50, 50, 50], [1000, 0, 0, 0, 0], [400, 400, 0, 0, 0]],
+    ids=["even", "80%", "all", "absent"],
+)
+def test_auto_beats_similarity_whatever_the_class_sizes(sizes, shared, seed):
+    evidence, truth = collection(sizes, seed, shared=shared)
+    auto, plain = (predict(method, evidence) for method in ("auto", "similarity"))
+    assert (auto != truth).sum() < 0.8 * (plain != truth).sum()
+    assert all((auto[truth == each] == each).mean() > 0.7 for each in np.unique(truth))
+
+
+@pytest.mark.parametrize("unrelated", [100, 400, 800])
+def test_the_catch_alls_share_follows_the_texts(unrelated):
+    evidence, truth = collection([200] * 4, 0, unrelated)
+    assert (predict("auto", evidence) == 4).mean() == pytest.approx((truth == 4).mean(), abs=0.1)
+
+
+def test_clusters_that_the_names_do_not_describe_are_not_followed():
+    evidence, truth = collection([500, 500], 0)
+    random = np.random.default_rng(1)
+    signature = np.outer(random.choice([-1, 1], len(truth)), unit(random.standard_normal(WIDTH)))
+    texts = unit(evidence.texts + 0.4 * signature).astype(np.float32)
+    signed = Evidence(evidence.labels, None, evidence.background, texts, evidence.known)
+    assert (predict("auto", signed) == truth).mean() > 0.85
+
+
+def test_a_thousand_labels_fit_in_little_memory():
+    evidence, _ = collection([4] * 1000, 0)
+    tracemalloc.start()
+    head = METHODS["auto"](evidence)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert head.width == 1000
+    assert peak < 8 * 4000 * 1000 * 4  # a few float32 tables of texts by labels

@@ -1,0 +1,103 @@
+"""The cache saves work, and never changes or stops a run."""
+
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from conftest import EXAMPLES, TOPICS, run_python
+
+import sortal
+from sortal._encoders import cache
+
+TEXTS = ["A private note about a late parcel", "A private note about a wrong invoice"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_other_labels_encode_no_text_again(encoded, tickets):
+    sortal.classify(tickets[0], TOPICS)
+    encoded.clear()
+    sortal.classify(tickets[0], ["praise", "complaint"])
+    assert encoded
+    assert all("praise" in text or "complaint" in text for text in encoded)
+
+
+@pytest.mark.parametrize("change", [{"prompt": "a: "}, {"max_tokens": 17}, {"precision": "fp32"}])
+def test_other_settings_encode_again(model, encoded, change):
+    model.predict(TEXTS)
+    encoded.clear()
+    sortal.classify(TEXTS, TOPICS, **change)
+    assert set(TEXTS) <= set(encoded)
+
+
+def test_no_cache_stores_nothing_of_the_users(model, encoded):
+    texts = ["A text that is never to be stored"]
+    sortal.classify(texts, TOPICS, cache=False)
+    model.predict(texts)
+    assert encoded.count(texts[0]) == 2
+    assert not any("council voted" in text for text in encoded)
+
+
+def test_the_cache_holds_no_text_and_is_capped(model, folder, monkeypatch, encoded):
+    monkeypatch.setattr(cache, "MAX_VECTORS", 1)
+    model.predict(TEXTS)
+    model.predict(TEXTS)
+    assert encoded == [*TEXTS, TEXTS[0]]
+    assert b"private" not in (folder / "vectors.sqlite").read_bytes()
+
+
+def test_a_corrupt_cache_is_replaced(model, folder, encoded):
+    expected = model.predict_proba(TEXTS)
+    (folder / "vectors.sqlite").write_bytes(b"rubbish" * 1000)
+    with pytest.warns(sortal.Notice, match="cache cannot be used"):
+        assert (model.predict_proba(TEXTS) == expected).all()
+    model.predict(TEXTS)
+    model.predict(TEXTS)
+    assert encoded == TEXTS * 3
+
+
+def test_damaged_entries_are_not_used(model, folder):
+    expected = model.predict_proba(TEXTS)
+    with closing(sqlite3.connect(folder / "vectors.sqlite")) as database, database:
+        database.execute("UPDATE vectors SET row = zeroblob(length(row))")
+    assert (model.predict_proba(TEXTS) == expected).all()
+    cache.write_blob("graph", b"some bytes")
+    assert cache.read_blob("graph") == b"some bytes"
+    (blob,) = [path for path in folder.glob("*.blob") if path.stat().st_size < 20]
+    blob.write_bytes(blob.read_bytes().upper())
+    assert cache.read_blob("graph") is None
+
+
+@pytest.mark.parametrize(
+    "pragma", ["max_page_count = 1", "query_only = ON"], ids=["full", "read-only"]
+)
+def test_a_cache_that_takes_nothing(model, folder, monkeypatch, pragma):
+    connect = sqlite3.connect
+
+    def limited(*arguments):
+        database = connect(*arguments)
+        database.execute(f"PRAGMA {pragma}")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", limited)
+    with pytest.warns(sortal.Notice, match="cache cannot be used"):
+        assert model.predict(TEXTS) == ["delivery", "billing"]
+
+
+@pytest.mark.usefixtures("model")
+def test_a_cache_folder_that_cannot_be_made_and_two_processes_on_one(tmp_path):
+    (tmp_path / "file").touch()
+
+    def run(folder):
+        arguments = [EXAMPLES / "tickets.csv", "--labels", EXAMPLES / "labels.yaml"]
+        return run_python("-m", "sortal", "classify", *arguments, SORTAL_CACHE=tmp_path / folder)
+
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(run, ["shared", "shared", "file/below"]))
+    assert {(run.status, run.out) for run in runs} == {(0, runs[0].out)}
+    assert [run.err.count("cache cannot be used") for run in runs] == [0, 0, 1]

@@ -1,0 +1,191 @@
+"""Labels, in Python and in files."""
+
+import json
+
+import pytest
+from conftest import EXAMPLES, TOPICS, read_csv, share_right
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sortal
+from sortal import Label
+from sortal._labels import as_words, gather
+
+ODD_NAMES = ["Food, Drink & Dining", "C++", "a/b", "{x}", "[red]", "Café", "[/b]", "=SUM(A1)"]
+
+
+def test_names_come_back_as_typed(cli, tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "How do I use templates in C++?"}\n')
+    run = cli("classify", "in.jsonl", "--scores", *(f"--label={name}" for name in ODD_NAMES))
+    assert run.records[0]["predicted"] == "C++"
+    assert [key for key in run.records[0] if ":" in key] == [
+        f"score:{n}" for n in sorted(ODD_NAMES)
+    ]
+    assert all(name in run.err for name in ODD_NAMES)
+
+
+@pytest.mark.parametrize("name", ["card_arrival", "card-arrival", "CardArrival", "CARD_ARRIVAL"])
+def test_joined_words_are_understood(name):
+    texts = ["When will my new card get here?"]
+    plain = sortal.Classifier(["card arrival", "Aardvarks"]).fit([])
+    joined = sortal.Classifier([name, "Aardvarks"]).fit([])
+    assert joined.predict(texts) == [name]
+    assert (joined.predict_proba(texts) == plain.predict_proba(texts)).all()
+
+
+@pytest.mark.parametrize("name", ["iPhone", "R&D", "C++", "PayPal refunds", "ATMs"])
+def test_single_words_are_not_split(name):
+    assert as_words(name) == name
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["billing", "tax", "billing"], "'billing' is given twice"),
+        (["Billing", "billing"], "'Billing' and 'billing' read the same"),
+        (["billing", " "], "empty"),
+        (["billing", None], "empty"),
+        ([], "no labels"),
+        (["billing"], "Add a label named 'other'"),
+        ("billing", "as a list"),
+        (["billing", "other", "none"], "one catch-all"),
+        ([{"name": "billing", "keyword": "x"}, "tax"], "unknown field 'keyword'"),
+        ([str(number) for number in range(5001)], "limit is 5,000"),
+    ],
+)
+def test_bad_labels_are_named(labels, message):
+    with pytest.raises(sortal.InputError, match=message):
+        sortal.classify(["a text"], labels)
+
+
+def test_the_order_of_labels_changes_nothing(model, tickets):
+    other = sortal.Classifier(TOPICS[::-1]).fit(tickets[0])
+    scores = other.predict_proba(tickets[0])
+    assert list(other.classes_) == sorted(TOPICS)
+    assert (scores == model.predict_proba(tickets[0])).all()
+    assert list(other.classes_[scores.argmax(axis=1)]) == other.predict(tickets[0])
+
+
+@pytest.mark.parametrize("name", ["other", "None", "MISCELLANEOUS"])
+def test_some_names_imply_the_catch_all(name):
+    with pytest.warns(sortal.Notice, match=f"'{name}' is treated as the catch-all"):
+        assert [label.name for label in gather(["billing", name]) if label.other] == [name]
+    assert not any(label.other for label in gather(["billing", Label(name, other=False)]))
+
+
+@pytest.mark.parametrize("method", ["auto", "similarity"])
+@pytest.mark.parametrize("fitted_on", [0, 10, 60])
+def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
+    rows = read_csv(EXAMPLES / "tickets.csv")
+    texts = [row["message"] for row in rows]
+
+    def far(name):
+        model = sortal.Classifier([*TOPICS, Label(name, other=True)], method=method)
+        return [label == name for label in model.fit(texts[:fitted_on]).predict(texts)]
+
+    assert far("out of scope") == far("a billing matter")
+    found = [row["topic"] for row, is_far in zip(rows, far("rest"), strict=True) if is_far]
+    assert found.count("other") >= 6
+    assert len(found) - found.count("other") <= 10
+
+
+def test_one_label_and_a_catch_all(tickets):
+    predicted = sortal.classify(tickets[0], ["delivery", Label("rest", other=True)])
+    assert share_right(predicted, [t if t == "delivery" else "rest" for t in tickets[1]]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("field", "first", "second"),
+    [
+        ("description", "Charges, invoices and refunds", "Late or lost parcels"),
+        ("keywords", ["invoice", "refund", "payment"], ["parcel", "courier", "shipping"]),
+        (
+            "examples",
+            ["You billed me twice", "Please refund my payment", "The invoice is wrong"],
+            ["The courier lost my box", "My package is late", "When will it be shipped?"],
+        ),
+    ],
+)
+def test_details_give_meaning_to_opaque_names(tickets, field, first, second):
+    codes = {"billing": "T1", "delivery": "T2"}
+    texts, truth = zip(
+        *((x, codes[y]) for x, y in zip(*tickets, strict=True) if y in codes), strict=True
+    )
+    labels = [Label("T1", **{field: first}), Label("T2", **{field: second})]
+    assert share_right(sortal.classify(texts, labels), truth) > 0.85
+
+
+FULL = [
+    Label("billing", description="Fees, tax", keywords=["fee", "VAT"], group="money", other=False),
+    Label("rest", other=True),
+]
+FILES = {
+    "a.yaml": "- name: billing\n  description: Fees, tax\n  keywords: [fee, VAT]\n  group: money\n"
+    "- {name: rest, other: yes}\n",
+    "b.yml": "labels:\n  billing: {description: 'Fees, tax', keywords: 'fee, VAT', group: money}\n"
+    "  rest:\n    other: true\n",
+    "c.json": json.dumps([vars(label) for label in FULL]),
+    "d.csv": 'name,description,keywords,group,other\nbilling,"Fees, tax",fee|VAT,money,\nrest,,,,TRUE\n',
+    "e.csv": "Label;Description;Keywords;Group;Other\r\nbilling;Fees, tax;fee, VAT;money;\r\nrest;;;;x\r\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_labels(tmp_path, name, encoding):
+    (tmp_path / name).write_bytes(FILES[name].encode(encoding))
+    assert gather(tmp_path / name) == FULL
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "names"),
+    [
+        ("a.yaml", "- yes\n- no\n- 2024\n- 1.50\n- null\n", ["1.50", "2024", "no", "null", "yes"]),
+        ("a.json", "[2024, 1.50]", ["1.50", "2024"]),
+        ("a.txt", "Food, Drink\r\n\r\n  C# \r\n", ["C#", "Food, Drink"]),
+        ("a.csv", "billing\ntax\n", ["billing", "tax"]),
+        ("a.csv", "name\nFood, Drink\ntax\n", ["Food, Drink", "tax"]),
+    ],
+)
+def test_names_in_files_stay_as_typed(tmp_path, name, content, names):
+    (tmp_path / name).write_bytes(content.encode())
+    assert [label.name for label in gather(tmp_path / name)] == names
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.yaml", "tax: a\nfees: b\ntax: c\n", "'tax' is given twice"),
+        ("a.json", '{"tax": "a", "tax": "b"}', "'tax' is given twice"),
+        ("a.yaml", "- name: a\n- name: [b\n", "line 2"),
+        ("a.yaml", "billing\ndelivery\n", "start each with '- '"),
+        ("a.yaml", "- name: a\n  other: maybe\n", "true or false"),
+        ("a.yaml", "- [red]\n- blue\n", "must be text"),
+        ("a.json", '["a",\n]', "line 2"),
+        ("a.json", "[" * 5000, "nested too deeply"),
+        ("a.csv", "billing,fees\ntax,VAT\n", "must name the columns"),
+        ("a.txt", "", "no labels"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_file_is_explained(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(sortal.InputError, match=message):
+        gather(tmp_path / name)
+
+
+@given(
+    st.sampled_from([".yaml", ".json", ".csv", ".txt"]),
+    st.lists(st.sampled_from([*'[]{}:,-"\n *&!?', "name", "other", "keywords", "a", "1"])).map(
+        "".join
+    ),
+)
+def test_any_file_gives_labels_or_an_input_error(tmp_path, suffix, content):
+    path = tmp_path / f"labels{suffix}"
+    path.write_text(content)
+    try:
+        labels = gather(path)
+    except sortal.InputError:
+        return
+    assert labels
+    assert all(isinstance(label.name, str) and label.name.strip() for label in labels)
