@@ -46,4 +46,4 @@ def publish(name, rows):
     table = markdown(rows)
     print(table)
     place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    PAGE.write_text(place.sub(lambda _: f"\n{table}\n", PAGE.read_text("utf-8")), "utf-8")
+    PAGE.write_text(place.sub(lambda _: f"\n{table}\n", PAGE.read_text("utf-8"), 1), "utf-8")

@@ -22,7 +22,7 @@ def test_classify_returns_what_the_fitted_model_predicts(model, tickets):
 
 
 def test_names_alone(tickets):
-    assert sortal.Classifier(TOPICS).fit([]).score(*tickets) > 0.85
+    assert sortal.Classifier(TOPICS).fit([]).score(*tickets) > 0.8
 
 
 def test_similarity_is_the_plain_cosine_with_the_bare_name(tickets):

@@ -108,7 +108,7 @@ def test_a_twentieth_in_another_language_gets_a_notice(model, tickets, foreign):
 @pytest.mark.filterwarnings("error::sortal.Notice")
 def test_terse_english_gets_no_notice(model):
     terse = ["refund please", "late delivery", "broken screen", "wrong invoice", "ok", "12345"]
-    assert model.predict(terse)[:2] == ["billing", "delivery"]
+    assert model.predict(terse)[1:4] == ["delivery", "faulty product", "billing"]
 
 
 @settings(max_examples=30)

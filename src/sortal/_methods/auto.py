@@ -15,8 +15,9 @@ from sortal._methods.evidence import Evidence
 from sortal._methods.head import Floats, Head, Linear, softmax, unit
 
 _ROUNDS = 7
-# As a fraction of the typical name score, so that it suits any encoder and any labels.
-_TEMPERATURE = 0.47
+# As a fraction of the typical name score, so that it suits any encoder and any labels. That is
+# for ten labels. With more, each class has fewer texts, and gains from sharing its neighbours'.
+_TEMPERATURE, _TEMPERATURE_GROWTH = 0.47, 0.1
 _FIRST_SHARPNESS = 1.3
 # Imaginary members at the place where the name points. They hold an absent class still.
 _IMAGINARY_MEMBERS = 0.5
@@ -28,13 +29,16 @@ _FAITHFUL = 0.25
 _WHITENING, _TEXTS_FOR_COVARIANCE = 0.7, 1000
 _NAME_LIKENESS = 0.07  # the weight of plain likeness to the name, against no other label
 # Shares count in full once their divergence from even is this fraction of its greatest value.
-_CLEARLY_UNEVEN, _UNEVEN_POWER, _SHARE_WEIGHT = 0.235, 1.7, 1.27
+_CLEARLY_UNEVEN, _UNEVEN_POWER = 0.4, 1.6
+_CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share always counts
+# Imaginary texts, and pairs of texts, spread evenly. They keep a small sample from looking uneven.
+_EVEN_TEXTS, _EVEN_PAIRS = 10, 30
 _KNOWN_FOR_HALF = 30  # the true labels of a class that close half of what is left
 _BENEFIT_OF_DOUBT = 2  # known texts that the names are assumed to have got right
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
 _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
-_REPORTED_TEMPERATURE = 0.05
+_REPORTED_TEMPERATURE = 0.07
 
 
 @dataclass(frozen=True)
@@ -72,13 +76,11 @@ def fit_auto(evidence: Evidence) -> Head:
         return Head(scorer, _REPORTED_TEMPERATURE, nearness)
 
     typical = np.sqrt(np.mean((unit(texts - names.general) @ names.directions.T) ** 2))
-    temperature = _TEMPERATURE * max(float(typical), 1e-6)
+    temperature = _TEMPERATURE * (named / 10) ** _TEMPERATURE_GROWTH * max(float(typical), 1e-6)
     refines_catch_all = has_catch_all and count >= _TEXTS_FOR_CATCH_ALL
     if refines_catch_all:
-        nearness, plausible = (
-            catch_all.starting_nearness(evidence),
-            catch_all.plausible_share(evidence),
-        )
+        nearness = catch_all.starting_nearness(evidence)
+        plausible = catch_all.plausible_share(evidence)
     membership = _assign(evidence, scorer, nearness, temperature / _FIRST_SHARPNESS)
     doubt = _doubt_of_names(evidence, scorer)
     membership[len(evidence.known) :] *= (1 - doubt) ** 4
@@ -88,16 +90,14 @@ def fit_auto(evidence: Evidence) -> Head:
     for _ in range(_ROUNDS):
         sizes = membership.sum(axis=0)
         centroids = _centroids(texts, membership, names)
-        shares = (sizes[:named] + 1) / (sizes[:named] + 1).sum()
-        uneven = _unevenness(shares)
+        uneven = _unevenness(membership[:, :named])
         centre = _centre(centroids, names, uneven, count)
         learned = _discriminants(centroids - centre, deviations, covariance, membership)
         trust = _trust(centroids - centre, names, evidence, doubt)[:, None]
         weights = unit(
             (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
         )
-        biases = _SHARE_WEIGHT * uneven * temperature * np.log(shares * named)
-        scorer = Linear(centre, weights[:named], biases)
+        scorer = Linear(centre, weights[:named], temperature * _priors(sizes[:named], uneven))
         if refines_catch_all:
             nearness = catch_all.nearness_to_classes(texts, membership, centre, weights, plausible)
         membership = _assign(evidence, scorer, nearness, temperature)
@@ -127,12 +127,29 @@ def _centroids(texts: Floats, membership: Floats, names: _Names) -> Floats:
     return np.asarray((sums + _IMAGINARY_MEMBERS * imaginary) / (sizes + _IMAGINARY_MEMBERS))
 
 
-def _unevenness(shares: Floats) -> float:
-    """Step 3: from 0 to 1. It rises slowly, as names make even classes look a little uneven."""
-    if len(shares) == 1:
+def _unevenness(membership: Floats) -> float:
+    """Step 3: from 0 to 1. It rises slowly, as names make even classes look a little uneven.
+
+    It goes by the chance that two different texts share a class, which unlike the entropy of
+    the shares is unbiased where there are more labels than texts.
+    """
+    classes = membership.shape[1]
+    if classes == 1:
         return 0.0
-    divergence = float(shares @ np.log(shares * len(shares))) / np.log(len(shares))
-    return float(np.clip(divergence / _CLEARLY_UNEVEN, 0, 1) ** _UNEVEN_POWER)
+    sizes, weights = membership.sum(axis=0), membership.sum(axis=1)
+    pairs = sizes.sum() ** 2 - weights @ weights
+    alike = sizes @ sizes - np.vdot(membership, membership)
+    times_even = (classes * alike + _EVEN_PAIRS) / (pairs + _EVEN_PAIRS)
+    divergence = np.log(max(times_even, 1)) / np.log(classes)
+    return float(min(divergence / _CLEARLY_UNEVEN, 1) ** _UNEVEN_POWER)
+
+
+def _priors(sizes: Floats, uneven: float) -> Floats:
+    """Step 7: the log of each class's share against an even one, as far as it can be believed."""
+    sizes = sizes + min(1, _EVEN_TEXTS / len(sizes))
+    times_even = sizes / sizes.mean()
+    rarity = np.log(np.minimum(1, times_even / _CLEARLY_RARE))
+    return np.asarray(uneven * np.log(times_even) + (1 - uneven) * rarity)
 
 
 def _centre(centroids: Floats, names: _Names, uneven: float, count: int) -> Floats:

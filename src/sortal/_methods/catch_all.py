@@ -39,10 +39,11 @@ def plausible_share(evidence: Evidence) -> float:
     """About the most of the collection that can be unrelated to the labels.
 
     If a quarter of unrelated texts are very far from the names, there are four times as many
-    unrelated texts as very far ones (Storey's estimate of the share of nulls).
+    unrelated texts as very far ones (Storey's estimate of the share of nulls). Texts of the
+    labels' own domain are never very far, so with one or two labels more are allowed for.
     """
     far = nearness_to_names(evidence, _FAR)(evidence.texts).max(axis=1) < 0
-    return min(1.0, (int(far.sum()) + 1) / len(far) / _FAR)
+    return min(1.0, max((int(far.sum()) + 1) / len(far) / _FAR, 1 / len(evidence.labels) ** 2))
 
 
 def nearness_to_classes(

@@ -16,8 +16,10 @@ def unit(vectors: Floats) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+    powers = logits - logits.max(axis=1, keepdims=True)
+    np.exp(powers, out=powers)  # in place: with many labels these tables are large
+    powers /= powers.sum(axis=1, keepdims=True)
+    return np.asarray(powers)
 
 
 @dataclass(frozen=True)
