@@ -1,4 +1,4 @@
-"""Storing a benchmark's table, and putting it into docs/results.md."""
+"""Storing benchmarks' tables. Run alone, it rebuilds the results pages from the stored ones."""
 
 import json
 import platform
@@ -9,7 +9,8 @@ from pathlib import Path
 from joblib import cpu_count
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "results.md"
+STORED = ROOT / "benchmarks" / "results"
+_PLACE = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def _processor():
@@ -42,8 +43,20 @@ def publish(name, rows):
         "onnxruntime": version("onnxruntime"),
     }
     stored = json.dumps({"machine": machine, "rows": rows}, indent=1)
-    (ROOT / "benchmarks" / "results" / f"{name}.json").write_text(stored + "\n")
-    table = markdown(rows)
-    print(table)
-    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    PAGE.write_text(place.sub(lambda _: f"\n{table}\n", PAGE.read_text("utf-8"), 1), "utf-8")
+    (STORED / f"{name}.json").write_text(stored + "\n")
+    print(markdown(rows), flush=True)
+    rebuild()
+
+
+def rebuild():
+    def filled(place):
+        path = STORED / f"{place[2]}.json"
+        table = markdown(json.loads(path.read_text())["rows"]) if path.exists() else ""
+        return f"{place[1]}\n{table}\n{place[3]}"
+
+    for page in (ROOT / "docs").glob("*.md"):
+        page.write_text(_PLACE.sub(filled, page.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    rebuild()

@@ -67,13 +67,13 @@ def test_a_csv_from_excel_opens_there_again(cli, tmp_path):
     ("arguments", "message"),
     [
         (["classify", "gone.csv", *TWO], "does not exist"),
-        (["classify", ".", *TWO], "not a regular file"),
+        (["classify", ".", *TWO], "has no .txt"),
         (["classify", "in.csv"], "--label NAME"),
         (["classify", "in.csv", *TWO, "--labels", LABELS], "not both"),
         (["classify", "in.csv", *TWO, "--column", "body"], "'id', 'text'"),
         (["classify", "in.csv", *TWO, "-o", "in.csv"], "names the input"),
         (["classify", "in.csv", *TWO, "-o", "link.csv"], "names the input"),
-        (["classify", "in.csv", *TWO, "-o", "out.pdf"], ".csv, .tsv or .jsonl"),
+        (["classify", "in.csv", *TWO, "-o", "out.pdf"], ".csv, .tsv, .xlsx"),
         (["classify", "in.csv", *TWO, "-o", "gone/out.csv"], "no folder"),
         (["classify", "in.csv", *TWO, "--save", "in.csv"], "not a Sortal model"),
         (["classify", "in.csv", *TWO, "--encoding", "rot13"], "not a text encoding"),
@@ -84,7 +84,7 @@ def test_a_csv_from_excel_opens_there_again(cli, tmp_path):
         (["classify", "bare.csv", *TWO], "has no rows"),
         (["predict", "gone", "in.csv"], "does not exist"),
         (["evaluate", "in.csv", "--gold", "text"], "no column 'predicted'"),
-        (["evaluate", "in.csv", "--gold", "truth"], "no column 'truth'"),
+        (["evaluate", "in.csv"], "either --gold"),
     ],
 )
 def test_bad_input_exits_with_2_before_any_encoding(cli, tmp_path, encoded, arguments, message):
@@ -135,7 +135,7 @@ def test_evaluate(cli, tmp_path):
 def test_a_terminal_gets_a_progress_bar_and_a_short_table(tmp_path):
     texts = ["[red]Late\x1b[2J parcel", *(f"Invoice number {n} is wrong" for n in range(200))]
     (tmp_path / "in.txt").write_text("\n".join(texts))
-    code = "import sortal._reader as r, sortal._cli as c; r._BAR_DELAY = 0; c.main()"
+    code = "import sortal._messages as r, sortal._cli as c; r._BAR_DELAY = 0; c.main()"
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (30, 100))
     command = [sys.executable, "-c", code, "classify", "in.txt", *TWO, "--no-cache"]

@@ -125,7 +125,7 @@ FILES = {
     "b.yml": "labels:\n  billing: {description: 'Fees, tax', keywords: 'fee, VAT', group: money}\n"
     "  rest:\n    other: true\n",
     "c.json": json.dumps([vars(label) for label in FULL]),
-    "d.csv": 'name,description,keywords,group,other\n'
+    "d.csv": "name,description,keywords,group,other\n"
     'billing,"Fees, tax",fee|VAT,money,\nrest,,,,TRUE\n',
     "e.csv": "Label;Description;Keywords;Group;Other\r\n"
     "billing;Fees, tax;fee, VAT;money;\r\nrest;;;;x\r\n",

@@ -9,13 +9,16 @@ if TYPE_CHECKING:
     from sortal._classifier import Classifier, classify
     from sortal._labels import Label
     from sortal._load import load
+    from sortal._tagger import Tagger, tag
 
-__all__ = ["Classifier", "InputError", "Label", "Notice", "classify", "load"]
+__all__ = ["Classifier", "InputError", "Label", "Notice", "Tagger", "classify", "load", "tag"]
 
 # Imported on first use: scikit-learn alone would triple the time of `sortal --help`.
 _HOMES = {
     "Classifier": "_classifier",
     "classify": "_classifier",
+    "Tagger": "_tagger",
+    "tag": "_tagger",
     "Label": "_labels",
     "load": "_load",
 }

@@ -1,111 +1,242 @@
-"""What the estimators have in common: their options, their encoder, and saving both."""
+"""The verbs and options that the Classifier and the Tagger share."""
 
-import numbers
 import os
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import cpu_count
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
-from sortal._encoders import EncoderSpec, resolve
-from sortal._labels import Label, Labels, as_label
-from sortal._messages import InputError
-from sortal._reader import Reader
-from sortal._store import Stored, write_model
+from sortal._cleaning import Boilerplate, learn_boilerplate, message
+from sortal._corpus import Corpus
+from sortal._defaults import ENCODER
+from sortal._encoders import EncoderSpec, resolve, with_files
+from sortal._fitting import Fitting, Learned
+from sortal._labels import Label, Labels, gather
+from sortal._labels.answers import Answers
+from sortal._lessons import carried, carried_columns, examples, given, teach
+from sortal._messages import check_choice, check_fraction, check_whole_number, progress
+from sortal._methods.drift import Collection
+from sortal._methods.head import Floats
+from sortal._models import Model
+from sortal._models.saving import save_model
+from sortal._predictor import SPEEDS, Predictor, Results
+from sortal._reader import Reader, usable_threads
+from sortal._student import distilled
+from sortal._tally import Tally
+from sortal._texts import MAX_CHARACTERS, Sample, as_text, each
 
 # Fitting reads a seeded sample of this many distinct texts. More adds time, and not accuracy.
 MAX_FITTED_TEXTS = 20_000
+# These are the machine's, or are saved as the labels and the encoder.
+_UNSAVED = {"labels", "encoder", "prompt", "max_tokens", "precision", "threads", "cache", "device"}
 
 
+@dataclass(eq=False, repr=False)
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    _KIND: ClassVar[str]
-    _SAVED_OPTIONS: ClassVar[tuple[str, ...]]
-
     labels: Labels
-    encoder: str | os.PathLike[str]
-    prompt: str | None
-    max_tokens: int | None
-    precision: str
-    threads: int | None
-    cache: bool
-    seed: int
+    _: KW_ONLY
+    method: str = "auto"
+    corpus: str | os.PathLike[str] | None = None
+    fine_tune: str | os.PathLike[str] | None = None
+    clean: bool = True
+    speed: str = "exact"
+    min_confidence: float | None = None
+    encoder: str | os.PathLike[str] = ENCODER
+    prompt: str | None = None
+    max_tokens: int | None = None
+    precision: str = "int8"
+    device: str = "cpu"
+    threads: int | None = None
+    cache: bool = True
+    seed: int = 0
 
-    classes_: NDArray[np.object_]
-    _labels: list[Label]
-    _spec: EncoderSpec
-    _options: dict[str, Any]  # as they were when fitting
+    _MODEL: ClassVar[type[Model]]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to a folder, which `sortal.load` opens."""
+    def fit(self, texts: Iterable[object], y: Iterable[object] | None = None) -> Self:
+        """Learn from unlabelled texts, or from the names alone if there are none.
+
+        Where `y` is given, each of its values that is not null is taught as that text's truth.
+        """
+        self._fit(texts, y)
+        return self
+
+    def teach(self, texts: Iterable[object], labels: Iterable[object]) -> Self:
+        """Refine the model with true labels. Null ones are skipped, and calls add up."""
         check_is_fitted(self)
-        parts, arrays = self._parts()
-        manifest = {
-            "kind": self._KIND,
-            "options": self._options,
-            "labels": [asdict(label) for label in self._labels],
-            "parts": [{"type": "encoder", **asdict(self._spec)}, *parts],
+        model = self._model
+        pairs = given(list(each(texts)), labels, model.labels, several=model.SEVERAL)
+        with self._bounded():
+            self._model = teach(model, pairs, self._reader(model.encoder))
+        return self
+
+    def relabel(self, labels: Labels, texts: Iterable[object]) -> Self:
+        """Fit again with other labels, keeping everything that has been taught.
+
+        A label takes over the lessons of the one with its name, and of those in its `formerly`.
+        """
+        check_is_fitted(self)
+        changed = replace(self, labels=gather(labels))
+        changed._fit(texts, earlier=self._model)
+        vars(self).update(vars(changed))
+        return self
+
+    def predict(self, texts: Iterable[object]) -> list[Any]:
+        """Each text's label or, from a Tagger, its list of labels. An empty text gets None."""
+        return [labels for results in self._results(texts) for labels in results.labels]
+
+    def predict_proba(self, texts: Iterable[object]) -> Floats:
+        """A row of scores for each text, in the order of `classes_`. An empty text's are 0."""
+        tables = [results.scores for results in self._results(texts)]
+        return np.vstack([np.zeros((0, len(self.classes_))), *tables])
+
+    def fit_predict(self, texts: Iterable[object], y: Iterable[object] | None = None) -> list[Any]:
+        """`fit`, then `predict` on the same texts, encoding each of them once."""
+        return self._fit_predict(texts, y, distil=True)
+
+    def save(self, path: str | os.PathLike[str], *, with_encoder: bool = False) -> None:
+        """Write the fitted model to a folder, which `sortal.load` opens.
+
+        `with_encoder` puts the encoder's weights inside, so that it never needs a network.
+        """
+        check_is_fitted(self)
+        self._check_running_options()
+        now = {name: self._saved_options()[name] for name in ("speed", "min_confidence")}
+        model = replace(self._model, options=self._model.options | now)
+        if with_encoder:
+            model = replace(model, encoder=with_files(model.encoder))
+        save_model(model, Path(path))
+
+    # What each kind of estimator supplies.
+
+    def _check(self, labels: list[Label]) -> None:
+        """Refuse labels or options that cannot work, before any text is read."""
+        raise NotImplementedError
+
+    def _learn(self, fitting: Fitting) -> Learned:
+        raise NotImplementedError
+
+    # The package's own ways in.
+
+    def _fit_predict(self, texts: Iterable[object], y: Any, *, distil: bool) -> list[Any]:
+        rows = list(each(texts))
+        reader = self._fit(rows, y, distil=distil)
+        return [labels for results in self._results(rows, reader) for labels in results.labels]
+
+    def _fit(
+        self,
+        texts: Iterable[object],
+        y: Iterable[object] | None = None,
+        *,
+        distil: bool = True,
+        earlier: Model | None = None,
+        reader: Reader | None = None,
+    ) -> Reader:
+        """Returns the reader, which holds the texts' vectors. A failed fit changes nothing.
+
+        A model that will not be saved or run fast can do without `distil`.
+        """
+        labels = gather(self.labels)
+        self._check_running_options()
+        check_whole_number(self.seed, "--seed", 0)
+        self._check(labels)
+        columns = carried_columns(earlier, labels) if earlier else []
+        pairs = examples(labels, several=self._MODEL.SEVERAL)
+        if y is not None:
+            texts = list(each(texts))
+            pairs += given(texts, y, labels, several=self._MODEL.SEVERAL)
+        spec = earlier.encoder if earlier else self._resolve_encoder()
+        reader = reader.of(spec) if reader else self._reader(spec)
+        corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
+        cleaning, sample = self._sample(each(texts), labels, earlier)
+        with self._bounded():
+            head, reader, pseudo = self._learn(Fitting(labels, sample, reader, corpus))
+            collection = Collection.of(reader.hold(sample).vectors, reader.background())
+            options = self._saved_options()
+            model = self._MODEL(options, labels, reader.spec, head, collection, cleaning)
+            model = teach(carried(earlier, model, columns) if earlier else model, pairs, reader)
+            reader = reader.of(model.encoder)
+            if distil or self.speed != "exact":
+                model = distilled(model, sample, reader)
+        self._settle(model)
+        self.pseudo_labelled_ = pseudo
+        return reader
+
+    def _sample(
+        self, values: Iterator[object], labels: Sequence[Label], earlier: Model | None
+    ) -> tuple[Boilerplate | None, list[str]]:
+        """What was learned about cleaning, and the distinct, cleaned texts to fit on."""
+        cells = (message(v, MAX_CHARACTERS) if self.clean else as_text(v) for v in values)
+        sample = Sample(MAX_FITTED_TEXTS, int(self.seed)).add(cells).texts()
+        cleaning = None
+        if self.clean:
+            # Taught texts are known by their cleaned form, so a relabelled model cleans as before.
+            cleaning = earlier.cleaning if earlier else learn_boilerplate(sample)
+        cleaned = (as_text(cleaning.strip(text) if cleaning else text) for text in sample)
+        answers = Answers(labels)
+        return cleaning, [t for t in dict.fromkeys(cleaned) if t and answers.of(t) is None]
+
+    def _settle(self, model: Model) -> Self:
+        self._model = model
+        self.classes_ = np.array(sorted(model.keys), object)
+        return self
+
+    def _predictor(self, reader: Reader | None = None) -> Predictor:
+        check_is_fitted(self)
+        self._check_running_options()
+        reader = reader or self._reader(self._model.encoder)
+        return Predictor(self._model, reader, self.speed, self.min_confidence)
+
+    def _results(self, texts: Iterable[object], reader: Reader | None = None) -> Iterator[Results]:
+        """`reader` is that of a fit on these same texts."""
+        predictor, tally = self._predictor(reader), Tally()
+        total = len(texts) if hasattr(texts, "__len__") else None  # type: ignore[arg-type]
+        with self._bounded(), progress("Sorting", total, "texts") as bar:
+            for results in map(predictor, predictor.chunks(texts)):
+                tally.add(results.counts, results.probes)
+                bar.update(len(results.texts))
+                yield results
+        tally.notify(self._model, new_texts=reader is None)
+
+    def _check_running_options(self) -> None:
+        check_choice(self.speed, "--speed", SPEEDS)
+        if self.min_confidence is not None:
+            check_fraction(self.min_confidence, "--min-confidence")
+
+    def _saved_options(self) -> dict[str, Any]:
+        def plain(value: object) -> object:
+            value = value.item() if isinstance(value, np.generic) else value
+            return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+        return {
+            f.name: plain(getattr(self, f.name)) for f in fields(self) if f.name not in _UNSAVED
         }
-        write_model(Path(path), Stored(manifest, arrays))
-
-    @classmethod
-    def _restored(cls, stored: Stored, *, threads: int | None, cache: bool) -> Self:
-        parts = {part.pop("type"): part for part in stored.manifest["parts"]}
-        spec = EncoderSpec(**parts["encoder"])
-        labels = [as_label(entry) for entry in stored.manifest["labels"]]
-        model = cls(
-            labels,
-            encoder=spec.id,
-            prompt=spec.prompt,
-            max_tokens=spec.max_tokens,
-            precision=spec.precision,
-            threads=threads,
-            cache=cache,
-            **stored.manifest["options"],
-        )
-        model._settle(labels, spec)
-        model._restore_parts(parts, stored.arrays)
-        return model
-
-    def _parts(self) -> tuple[list[dict[str, Any]], dict[str, NDArray[Any]]]:
-        """The manifest's entries for what was learned, and its arrays."""
-        raise NotImplementedError
-
-    def _restore_parts(self, parts: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
-        raise NotImplementedError
 
     def _resolve_encoder(self) -> EncoderSpec:
-        _check_whole_number(self.seed, "--seed", 0)
         if self.max_tokens is not None:
-            _check_whole_number(self.max_tokens, "--max-tokens", 1)
+            check_whole_number(self.max_tokens, "--max-tokens", 1)
         return resolve(
             self.encoder, precision=self.precision, prompt=self.prompt, max_tokens=self.max_tokens
         )
 
     def _reader(self, spec: EncoderSpec) -> Reader:
-        cores = cpu_count()  # which heeds CPU affinity and a container's quota
-        if self.threads is not None:
-            _check_whole_number(self.threads, "--threads", 1)
-        return Reader(spec, threads=min(self.threads or cores, cores), cache=self.cache)
+        threads = usable_threads(self.threads)
+        return Reader(spec, threads=threads, cache=self.cache, device=self.device)
 
-    def _settle(self, labels: list[Label], spec: EncoderSpec) -> None:
-        """Mark the model as fitted. It comes last, so that a failed fit changes nothing."""
-        self._labels, self._spec = labels, spec
-        self._options = {name: getattr(self, name) for name in self._SAVED_OPTIONS}
-        self._options["seed"] = int(self.seed)
-        self.classes_ = np.array([label.name for label in labels], object)
+    def _bounded(self) -> AbstractContextManager[Any]:
+        """Holds the numerical libraries' own pools to `threads`."""
+        if self.threads is None:
+            return nullcontext()
+        limits: AbstractContextManager[Any] = threadpool_limits(usable_threads(self.threads))
+        return limits
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.target_tags.required = False
         return tags
-
-
-def _check_whole_number(value: object, name: str, least: int) -> None:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")

@@ -7,7 +7,6 @@ from typing import Any
 
 from sortal._messages import notify
 
-_SAMPLE = 1000
 # Under the twentieth that the docs promise, as some short texts cannot be placed.
 _NOTABLE_SHARE = 0.03
 # Texts with one of these words are taken as English. Most files then never load the
@@ -17,7 +16,7 @@ _ENGLISH_WORD = re.compile(
     r"|where|can|be|been|but|they|would|about|at|to|of|my)\b",
     re.IGNORECASE,
 )
-_CHARACTERS = 300
+CHARACTERS = 300  # of a text, which is enough to tell its language
 _FEWEST_WORDS = 4  # shorter English is often taken for something else
 _SURE = 0.3  # of some other language, among a hundred; English fragments seldom reach it
 
@@ -37,8 +36,7 @@ def _is_foreign(text: str) -> bool:
     return language not in {"en", "zxx"} and bool(probability > _SURE)
 
 
-def notify_if_not_english(texts: Sequence[str]) -> None:
-    sample = [text[:_CHARACTERS] for text in texts[:: len(texts) // _SAMPLE + 1]]
+def notify_if_not_english(sample: Sequence[str]) -> None:
     notable = max(1, _NOTABLE_SHARE * len(sample))
     suspects = [text for text in sample if not _ENGLISH_WORD.search(text)]
     if len(suspects) >= notable and (foreign := sum(map(_is_foreign, suspects))) >= notable:

@@ -4,18 +4,41 @@ import os
 from pathlib import Path
 
 from sortal._classifier import Classifier
-from sortal._messages import InputError
-from sortal._store import damaged_model, read_model
+from sortal._models.saving import load_model
+from sortal._models.store import damaged_model
+from sortal._tagger import Tagger
 
 
 def load(
-    path: str | os.PathLike[str], *, threads: int | None = None, cache: bool = True
-) -> Classifier:
-    """Open a model that `save` or `--save` wrote. Nothing in it is run as code."""
-    stored = read_model(Path(path))
-    if (kind := stored.manifest.get("kind")) != Classifier._KIND:
-        raise InputError(f"The model {path} is of the unknown kind {kind!r}. Upgrade Sortal.")
-    try:
-        return Classifier._restored(stored, threads=threads, cache=cache)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise damaged_model(Path(path), f"its manifest has been altered ({error})") from error
+    path: str | os.PathLike[str],
+    *,
+    speed: str | None = None,
+    min_confidence: float | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    cache: bool = True,
+) -> Classifier | Tagger:
+    """Open a model that `save` or `--save` wrote. Nothing in it is run as code.
+
+    `speed` and `min_confidence` default to those that it was saved with.
+    """
+    model = load_model(Path(path))
+    kind, spec = Tagger if model.SEVERAL else Classifier, model.encoder
+    estimator = kind(
+        model.labels,
+        encoder=spec.id,
+        prompt=spec.prompt,
+        max_tokens=spec.max_tokens,
+        precision=spec.precision,
+        device=device,
+        threads=threads,
+        cache=cache,
+    )
+    # An option that a later release adds keeps its default.
+    defaults = estimator._saved_options()
+    if unknown := model.options.keys() - defaults.keys():
+        raise damaged_model(Path(path), f"it has the unknown option {min(unknown)!r}")
+    model.options.update(defaults | model.options)
+    given = {"speed": speed, "min_confidence": min_confidence}
+    estimator.set_params(**model.options | {k: v for k, v in given.items() if v is not None})
+    return estimator._settle(model)

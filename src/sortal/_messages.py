@@ -1,7 +1,12 @@
-"""What Sortal tells its user: errors that are theirs to mend, and notices."""
+"""What Sortal tells its user: errors that are theirs to mend, notices and progress."""
 
+import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_BAR_DELAY = 1  # seconds: quick work shows no bar
 
 
 class InputError(ValueError):
@@ -14,6 +19,41 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=2)
+
+
+@contextmanager
+def needing(extra: str, what: str) -> Iterator[None]:
+    """Around the import of an optional package."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f'{what} needs the {extra} extra. In your clone of Sortal, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def progress(task: str, total: int | None, unit: str) -> Any:
+    """A progress bar, which is drawn only on a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=task, total=total, unit=f" {unit}", delay=_BAR_DELAY, leave=False, disable=None
+    )
+
+
+def check_choice(value: object, flag: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{flag} must be one of {listed(choices)}, not {value!r}.")
+
+
+def check_whole_number(value: object, flag: str, least: int) -> None:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{flag} must be a whole number, {least} or more, not {value!r}.")
+
+
+def check_fraction(value: object, flag: str) -> None:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{flag} must be a number from 0 to 1, not {value!r}.")
 
 
 def counted(number: int, noun: str) -> str:

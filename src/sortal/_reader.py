@@ -1,79 +1,88 @@
-"""Running an encoder for an estimator: progress, repeated texts, and the notices about them."""
+"""Running an encoder for an estimator, so that no text is encoded twice in one call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from importlib import resources
 
 import numpy as np
-from tqdm import tqdm
+from joblib import cpu_count
 
 from sortal._encoders import Encoded, EncoderSpec, Vectors, open_encoder
-from sortal._labels.phrasing import Phrases
-from sortal._language import notify_if_not_english
-from sortal._messages import counted, notify
+from sortal._labels import Label
+from sortal._labels.phrasing import Phrases, phrases
+from sortal._messages import check_whole_number, progress
 from sortal._methods.head import Floats, unit
 
 _CHUNK = 64  # texts a thread between steps of the progress bar
-_BAR_DELAY = 1  # seconds: quick work shows no bar
+
+
+def usable_threads(wanted: int | None) -> int:
+    cores: int = cpu_count()  # which heeds CPU affinity and a container's quota
+    if wanted is not None:
+        check_whole_number(wanted, "--threads", 1)
+    return min(int(wanted or cores), cores)
+
+
+def _own_lines(name: str) -> list[str]:
+    return (resources.files("sortal") / "_data" / name).read_text("utf-8").splitlines()
+
+
+def background_texts() -> list[str]:
+    return _own_lines("background.txt")
 
 
 class Reader:
     """Turns texts into vectors during one call of an estimator."""
 
-    def __init__(self, spec: EncoderSpec, *, threads: int, cache: bool) -> None:
-        self._spec, self._threads = spec, threads
-        self._encoder = open_encoder(spec, threads=threads, cache=cache)
-        self._held: dict[str, Vectors] = {}
-        self._cut: set[str] = set()
+    def __init__(
+        self, spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu"
+    ) -> None:
+        self.spec, self.threads, self.cache, self.device = spec, threads, cache, device
+        self._encoder = open_encoder(spec, threads=threads, cache=cache, device=device)
+        self._held: dict[str, tuple[Vectors, bool]] = {}
 
-    def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Vectors:
-        """All the texts' vectors at once. They are kept, so that none is encoded twice."""
-        for chunk, vectors in self.stream(list(dict.fromkeys(texts)), task):
-            self._held.update(zip(chunk, vectors, strict=True))
-        return np.array([self._held[text] for text in texts], np.float32)
+    def of(self, spec: EncoderSpec) -> "Reader":
+        """This reader, or one like it for another encoder."""
+        if spec == self.spec:
+            return self
+        return Reader(spec, threads=self.threads, cache=self.cache, device=self.device)
 
-    def stream(self, texts: Sequence[str], task: str) -> Iterator[tuple[Sequence[str], Vectors]]:
-        """Distinct texts and their vectors, a chunk at a time and in order."""
-        size = _CHUNK * self._threads
-        total = sum(text not in self._held for text in texts)
-        # disable=None: the bar is drawn only on a terminal.
-        with tqdm(
-            desc=task, total=total, unit=" texts", delay=_BAR_DELAY, leave=False, disable=None
-        ) as bar:
-            for start in range(0, len(texts), size):
-                chunk = texts[start : start + size]
-                new = self._encode([text for text in chunk if text not in self._held])
-                bar.update(len(new))
-                yield chunk, np.stack([new[t] if t in new else self._held[t] for t in chunk])
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        """The vectors of one or more texts."""
+        new = self._encode([text for text in dict.fromkeys(texts) if text not in self._held])
+        vectors, cut = zip(*(new.get(text) or self._held[text] for text in texts), strict=True)
+        return Encoded(np.stack(vectors), np.array(cut))
 
-    def _encode(self, texts: list[str]) -> Mapping[str, Vectors]:
-        if not texts:
-            return {}
-        encoded: Encoded = self._encoder.encode(texts)
-        self._cut.update(text for text, cut in zip(texts, encoded.cut, strict=True) if cut)
-        return dict(zip(texts, encoded.vectors, strict=True))
+    def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Encoded:
+        """Like `encode`, with a progress bar, and the vectors are kept for later calls."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._held]
+        size = _CHUNK * self.threads
+        with progress(task, len(new), "texts") as bar:
+            for start in range(0, len(new), size):
+                self._held |= self._encode(chunk := new[start : start + size])
+                bar.update(len(chunk))
+        return self.encode(texts) if texts else Encoded(self.background()[:0], np.zeros(0, bool))
+
+    def _encode(self, texts: list[str]) -> dict[str, tuple[Vectors, bool]]:
+        rows = zip(*self._encoder.encode(texts), strict=True) if texts else []
+        return dict(zip(texts, rows, strict=True))
 
     def means(self, groups: Sequence[Phrases]) -> Floats:
         """One unit vector for each group of weighted phrases."""
         self.hold([text for group in groups for text, _ in group], "Reading labels")
-        sums = [sum(weight * self._held[text] for text, weight in group) for group in groups]
+        sums = [sum(weight * self._held[text][0] for text, weight in group) for group in groups]
         return unit(np.array(sums, np.float32))
 
-    def background(self) -> Vectors:
-        """The vectors of general text. It is Sortal's own, so it is always cached."""
-        lines = (resources.files("sortal") / "_data" / "background.txt").read_text("utf-8")
-        encoder = open_encoder(self._spec, threads=self._threads, cache=True)
-        return encoder.encode(lines.splitlines()).vectors
+    # The next two are Sortal's own texts, so they are always cached.
 
-    def notify_about(self, rows: Sequence[str | None]) -> None:
-        """Tell the user which of their rows were empty, cut short or in another language."""
-        texts = [text for text in rows if text is not None]
-        if empty := len(rows) - len(texts):
-            notify(f"No text, and so no label, in {counted(empty, 'row')} of {len(rows):,}.")
-        if cut := sum(text in self._cut for text in texts):
-            limit = self._spec.max_tokens
-            notify(
-                f"The text was cut in {counted(cut, 'row')}: only the first {limit} tokens (about "
-                f"{limit * 3 // 4} words) are read. --max-tokens sets the limit."
-            )
-        if self._spec.english_only:
-            notify_if_not_english(texts)
+    def background(self) -> Vectors:
+        """The vectors of general text."""
+        return self._caching.hold(background_texts(), "Getting ready").vectors
+
+    def decoys(self) -> Floats:
+        """The vectors of everyday topics, phrased as labels are."""
+        return self._caching.means([phrases(Label(name)) for name in _own_lines("topics.txt")])
+
+    @cached_property
+    def _caching(self) -> "Reader":
+        return Reader(self.spec, threads=self.threads, cache=True, device=self.device)

@@ -1,6 +1,7 @@
 """The `sortal` command."""
 
 import os
+import signal
 import sys
 import warnings
 
@@ -13,6 +14,8 @@ def main() -> None:
     """Exit with 0 when done, 2 when the user's input is at fault, and 1 otherwise."""
     warnings.simplefilter("default", Notice)
     warnings.showwarning = lambda message, *_: say(f"Note: {message}")
+    # Unwinding removes the half-written file, as after Ctrl-C.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="sortal")
     except InputError as error:
@@ -22,3 +25,5 @@ def main() -> None:
         place = f": {os.fsdecode(error.filename)}" if error.filename else ""
         say(f"Error: {error.strerror or error}{place}. Nothing was left half-written.")
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

@@ -1,12 +1,25 @@
 """The commands and their flags. The work is imported inside each, to keep --help quick."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from sortal._defaults import ENCODER, MAX_TOKENS
+from sortal._cli import flags
+from sortal._cli.flags import (
+    Coding,
+    Deciding,
+    Encoding,
+    Labelling,
+    Learning,
+    Machine,
+    Reading,
+    Writing,
+    flag,
+    switch,
+)
 
 app = typer.Typer(
     help="Sort texts into the categories that you name, with no labelled data.",
@@ -17,128 +30,203 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-Input = Annotated[
-    Path, Argument(metavar="INPUT", help="A .csv, .tsv or .jsonl file, or .txt with a text a line.")
-]
-Output = Annotated[
-    Path | None,
-    Option(
-        "--output",
-        "-o",
-        metavar="OUT",
-        help="A .csv, .tsv or .jsonl file to write. Without it, a terminal gets a short table "
-        "and a pipe gets the data.",
-    ),
-]
-LabelNames = Annotated[
-    list[str] | None, Option("--label", metavar="NAME", help="A label. Repeat it for each.")
-]
-LabelsFile = Annotated[
-    Path | None,
-    Option("--labels", metavar="FILE", help="A labels file: YAML, JSON, CSV or a name a line."),
-]
-Save = Annotated[Path | None, Option(metavar="MODEL", help="Save the model, for `sortal predict`.")]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="NAME", help="The text column. Repeat it to join several."),
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or cp1252.")
-]
-Scores = Annotated[bool, Option("--scores", help="Add a score:<label> column for each label.")]
-Prefix = Annotated[str, Option(metavar="TEXT", help="Goes before the added columns' names.")]
-Encoder = Annotated[
-    str, Option(metavar="NAME", help="A Hugging Face name, a folder, or `multilingual`.")
-]
-Prompt = Annotated[
-    str | None,
-    Option(metavar="TEXT", help="Goes before every text, in place of the encoder's own."),
-]
-MaxTokens = Annotated[
-    int | None, Option(metavar="N", help=f"Read this much of a text.  [default: {MAX_TOKENS}]")
-]
-Precision = Annotated[str, Option(metavar="int8|fp32", help="The encoder's arithmetic.")]
-Threads = Annotated[int | None, Option(metavar="N", help="Cores to encode on.  [default: all]")]
-NoCache = Annotated[bool, Option("--no-cache", help="Keep the texts' vectors off the disk.")]
-Seed = Annotated[
-    int, Option(metavar="N", help="Picks the 20,000 texts that a large file is fit on.")
+Explain = Annotated[
+    bool, switch("--explain", "Add the sentence and keywords that earned each tag.")
 ]
 
 
-@app.command()
+def _command(function: Callable[..., None]) -> Callable[..., None]:
+    return app.command()(flags.flattened(function))
+
+
+@_command
 def classify(
-    source: Input,
-    label: LabelNames = None,
-    labels: LabelsFile = None,
-    output: Output = None,
-    save: Save = None,
-    column: Columns = None,
-    scores: Scores = False,
-    prefix: Prefix = "",
-    method: Annotated[
-        str,
-        Option(
-            metavar="auto|similarity",
-            help="Learn from the whole file, or take the plain cosine with each name.",
-        ),
-    ] = "auto",
-    encoder: Encoder = ENCODER,
-    prompt: Prompt = None,
-    max_tokens: MaxTokens = None,
-    precision: Precision = "int8",
-    encoding: Encoding = None,
-    threads: Threads = None,
-    no_cache: NoCache = False,
-    seed: Seed = 0,
+    source: flags.Input,
+    labelling: Labelling,
+    writing: Writing,
+    reading: Reading,
+    deciding: Deciding,
+    learning: Learning,
+    encoder_flags: Encoding,
+    machine: Machine,
 ) -> None:
     """Give each row of a file one of your labels."""
     from sortal._classifier import Classifier
-    from sortal._cli.sorting import Job, chosen_labels
+    from sortal._cli import sorting
 
-    model = Classifier(
-        chosen_labels(label, labels),
-        method=method,
-        encoder=encoder,
-        prompt=prompt,
-        max_tokens=max_tokens,
-        precision=precision,
-        threads=threads,
-        cache=not no_cache,
-        seed=seed,
-    )
-    Job(source, output, column or [], encoding, prefix, scores, labels).fit_and_run(model, save)
+    options = sorting.options(deciding, learning, encoder_flags, machine)
+    estimator = Classifier(sorting.chosen_labels(labelling), **options)
+    sorting.fit_and_sort(estimator, source, labelling, reading, writing, learning)
 
 
-@app.command()
-def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A folder that --save wrote.")],
-    source: Input,
-    output: Output = None,
-    column: Columns = None,
-    scores: Scores = False,
-    prefix: Prefix = "",
-    encoding: Encoding = None,
-    threads: Threads = None,
-    no_cache: NoCache = False,
+@_command
+def tag(
+    source: flags.Input,
+    labelling: Labelling,
+    writing: Writing,
+    reading: Reading,
+    deciding: Deciding,
+    learning: Learning,
+    encoder_flags: Encoding,
+    machine: Machine,
+    explain: Explain = False,
+    text_embedding: Annotated[
+        str | None, flag("WAY", "For the plain cosine: entire, average or sentences.")
+    ] = None,
+    topic_embedding: Annotated[
+        str | None, flag("WAY", "For the plain cosine: name, keywords, definitions or mentions.")
+    ] = None,
+    threshold: Annotated[float | None, flag("0..1", "The plain cosine that earns a tag.")] = None,
+    min_keywords: Annotated[int, flag("N", "The keywords that count as naming a topic.")] = 2,
 ) -> None:
-    """Sort a file with a saved model, learning nothing from it."""
-    from sortal._cli.sorting import Job
+    """Give each row of a file none, one or several of your labels."""
+    from sortal._cli import sorting
+    from sortal._tagger import Tagger
+
+    estimator = Tagger(
+        sorting.chosen_labels(labelling),
+        text_embedding=text_embedding,
+        topic_embedding=topic_embedding,
+        threshold=threshold,
+        min_keywords=min_keywords,
+        **sorting.options(deciding, learning, encoder_flags, machine),
+    )
+    sorting.fit_and_sort(estimator, source, labelling, reading, writing, learning, explain)
+
+
+@_command
+def predict(
+    model: flags.SavedModel,
+    source: flags.Input,
+    writing: Writing,
+    reading: Reading,
+    deciding: Deciding,
+    machine: Machine,
+    explain: Explain = False,
+    cluster: flags.Cluster = None,
+) -> None:
+    """Sort or tag a file with a saved model, learning nothing from it."""
+    from sortal._cli import sorting
     from sortal._load import load
 
-    fitted = load(model, threads=threads, cache=not no_cache)
-    Job(source, output, column or [], encoding, prefix, scores).run(fitted)
+    estimator = load(model, **vars(deciding), **machine.options())
+    sorting.sort(estimator, source, reading, writing, explain, cluster)
 
 
-@app.command()
-def evaluate(
-    predictions: Annotated[
-        Path, Argument(metavar="PREDICTIONS", help="A file that classify or predict wrote.")
-    ],
-    gold: Annotated[str, Option(metavar="COLUMN", help="The column of true labels.")],
-    prefix: Annotated[str, Option(metavar="TEXT", help="The --prefix it was written with.")] = "",
-    encoding: Encoding = None,
+@_command
+def teach(
+    model: flags.SavedModel,
+    labelled: Annotated[Path, Argument(metavar="LABELLED", help="Texts, and their true labels.")],
+    save: flags.NewModel,
+    reading: Reading,
+    machine: Machine,
+    gold: Annotated[str, flag("COLUMN", "The true labels. Blank cells are skipped.")] = "gold",
 ) -> None:
-    """Score predictions against a column of true labels."""
-    from sortal._cli.scoring import score_file
+    """Refine a saved model with true labels."""
+    from sortal._cli import teaching
 
-    score_file(predictions, gold, prefix, encoding)
+    teaching.teach(model, labelled, gold, save, reading, machine)
+
+
+@_command
+def relabel(
+    model: flags.SavedModel,
+    source: flags.Input,
+    labelling: Labelling,
+    save: flags.NewModel,
+    reading: Reading,
+    machine: Machine,
+) -> None:
+    """Add, rename or merge a model's labels, and keep all that it was taught."""
+    from sortal._cli import teaching
+
+    teaching.relabel(model, source, labelling, save, reading, machine)
+
+
+@_command
+def suggest(
+    source: flags.Input,
+    labelling: Labelling,
+    reading: Reading,
+    encoder_flags: Encoding,
+    machine: Machine,
+    output: Annotated[
+        Path | None, flags.out("LABELS", "A new .yaml or .json file.  [default: print it]")
+    ] = None,
+    number: Annotated[
+        int | None, flag("N", "How many.  [default: as the texts suggest]", "--number", "-n")
+    ] = None,
+    no_clean: flags.NoClean = False,
+    seed: flags.Seed = 0,
+) -> None:
+    """Propose labels from the texts alone, or only those that your labels miss."""
+    from sortal._cli import suggesting
+
+    options = {**vars(encoder_flags), **machine.options(), "clean": not no_clean, "seed": seed}
+    suggesting.suggest(source, labelling, reading, output, number, options)
+
+
+@_command
+def sample(
+    coding: Coding,
+    output: Annotated[
+        Path, flags.out("SAMPLE", "A new file. In .xlsx, labels are a drop-down.")
+    ],
+    reading: Reading,
+    machine: Machine,
+    number: Annotated[int, flag("N", "How many rows.", "--number", "-n")] = 200,
+    to_teach: Annotated[
+        bool, switch("--to-teach", "Pick the rows most worth teaching, which are no audit.")
+    ] = False,
+    seed: flags.Seed = 0,
+) -> None:
+    """Draw rows at random, to check by hand."""
+    from sortal._cli import analysing
+
+    analysing.sample(coding, reading, machine, output, number, to_teach, seed)
+
+
+@_command
+def evaluate(
+    coding: Coding, reading: Reading, gold: flags.Gold = None, audit: flags.Audit = None
+) -> None:
+    """Score predictions against true labels, or against a checked sample."""
+    from sortal._cli import analysing, scoring
+
+    scoring.show(analysing.checked_rows(coding, reading, gold, audit), intervals=bool(audit))
+
+
+@_command
+def count(
+    coding: Coding,
+    reading: Reading,
+    by: Annotated[
+        str | None,
+        flag("COLUMN", "Split by a column, or by DATE_COLUMN:month (day, week, quarter, year)."),
+    ] = None,
+    date_order: flags.DateOrder = None,
+    audit: flags.Audit = None,
+    output: Annotated[Path | None, flags.out("OUT", "A table to write.")] = None,
+) -> None:
+    """Count each label and, with an audit, correct the counts."""
+    from sortal._cli import analysing
+
+    analysing.count(coding, reading, by, date_order, audit, output)
+
+
+@_command
+def index(
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help=flags.INPUT_HELP)],
+    output: Annotated[Path, flags.out("CORPUS", "The folder to build.")],
+    reading: Reading,
+    encoder_flags: Encoding,
+    no_clean: flags.NoClean = False,
+    threads: flags.Threads = None,
+    device: flags.Device = "cpu",
+    cluster: flags.Cluster = None,
+) -> None:
+    """Build an external corpus, for --corpus. A killed run resumes."""
+    from sortal._cli import indexing
+
+    machine = Machine(threads, device, no_cache=True)
+    indexing.index(sources, output, reading, encoder_flags, machine, not no_clean, cluster)

@@ -1,151 +1,145 @@
-"""Sorting a file: check what can be checked, then run the model, write and sum up."""
+"""`classify`, `tag` and `predict`: check what can be checked, then run, write and sum up."""
 
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from sortal._classifier import Classifier, Sorted
-from sortal._cli.terminal import say, show_table
-from sortal._files import check_folder_of, replacing
+from sortal._cli import summary
+from sortal._cli.flags import Deciding, Encoding, Labelling, Learning, Machine, Reading, Writing
+from sortal._cli.paths import check_apart, check_output, open_texts
+from sortal._cli.terminal import say
+from sortal._estimator import Estimator
+from sortal._jobs import Added, Job
 from sortal._labels import Label, gather
-from sortal._messages import InputError, counted, listed
-from sortal._store import check_model_destination
-from sortal._tables import (
-    Row,
-    Table,
-    output_format,
-    read_table,
-    read_texts,
-    text_columns,
-    write_rows,
-)
+from sortal._messages import InputError, counted, notify
+from sortal._methods.claret import VARIANTS
+from sortal._models.store import check_model_destination
+from sortal._reader import Reader
+from sortal._tables import Row, Table, output_format, piped_format, save_rows, write_rows
 
-_DECIMALS = 4
-_PREVIEW_ROWS = 10
-_FEW_LABELS = 20  # past this, the summary gives one typical text a label and not two
+_LONG_RUN = 100_000  # rows, which take the encoder a quarter of an hour on a laptop
 
 
-def chosen_labels(names: list[str] | None, file: Path | None) -> list[Label]:
-    if names and file:
+def chosen_labels(given: Labelling) -> list[Label]:
+    if given.label and given.labels:
         raise InputError("Give --label or --labels, not both.")
-    if not names and not file:
+    if not given.label and not given.labels:
         raise InputError("There are no labels. Give --label NAME for each, or --labels FILE.")
-    return gather(file or names or [])
+    return gather(given.labels or given.label or [])
 
 
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    output: Path | None
-    columns: Sequence[str]
-    encoding: str | None
-    prefix: str
-    scores: bool
-    labels_file: Path | None = None
-
-    def fit_and_run(self, model: Classifier, save: Path | None) -> None:
-        if save:
-            check_model_destination(save)
-            if self.output and save.resolve() == self.output.resolve():
-                raise InputError(f"-o and --save both name {save}. Give each its own name.")
-        table, added, texts = self._read([label.name for label in gather(model.labels)])
-        reader = model._fit(texts)
-        if save:
-            model.save(save)
-        self._finish(model, table, added, texts, model._sort(texts, reader, scores=self.scores))
-        if save:
-            say(f"Saved the model as {save}.")
-
-    def run(self, model: Classifier) -> None:
-        table, added, texts = self._read(list(model.classes_))
-        self._finish(model, table, added, texts, model._sort(texts, scores=self.scores))
-
-    def _read(self, names: list[str]) -> tuple[Table, list[str], list[str | None]]:
-        """Read the whole input first, so that a fault in it costs no encoding."""
-        table = read_table(self.source, self.encoding, self.columns)
-        if self.output:
-            self._check_output(self.output)
-        added = ["predicted", "confidence", *(f"score:{name}" for name in names if self.scores)]
-        added = [self.prefix + name for name in added]
-        if clashes := [name for name in added if name in table.columns]:
-            raise InputError(
-                f"{self.source} already has {listed(clashes)}. To keep both, give the new "
-                f"columns {'another' if self.prefix else 'a'} --prefix, such as --prefix new_"
-            )
-        return table, added, list(read_texts(table, text_columns(table, self.columns)))
-
-    def _check_output(self, output: Path) -> None:
-        output_format(output)
-        check_folder_of(output)
-        if output.exists() and not output.is_file():
-            raise InputError(f"-o names {output}, which is not a file. Choose another name.")
-        for path, role in ((self.source, "input"), (self.labels_file, "labels file")):
-            if path and output.exists() and output.samefile(path):
-                raise InputError(f"-o names the {role}, {output}. Choose another name.")
-
-    def _finish(
-        self,
-        model: Classifier,
-        table: Table,
-        added: list[str],
-        texts: list[str | None],
-        result: Sorted,
-    ) -> None:
-        columns, rows = [*table.columns, *added], _rows(table, added, result)
-        if self.output:
-            with replacing(self.output) as file:
-                write_rows(file, output_format(self.output), columns, rows, table)
-        elif sys.stdout.isatty():
-            _preview(texts, result)
-        else:
-            write_rows(sys.stdout.buffer, table.format, columns, rows, table)
-            sys.stdout.flush()
-        _summarise(list(model.classes_), texts, result)
-        where = f" into {self.output}" if self.output else ""
-        say(f"Sorted {counted(len(texts), 'row')}{where}.")
+def options(
+    deciding: Deciding, learning: Learning, encoding: Encoding, machine: Machine
+) -> dict[str, Any]:
+    return {
+        "speed": deciding.speed or "exact",
+        "min_confidence": deciding.min_confidence,
+        "clean": not learning.no_clean,
+        **{name: getattr(learning, name) for name in ("method", "corpus", "fine_tune", "seed")},
+        **vars(encoding),
+        **machine.options(),
+    }
 
 
-def _rows(table: Table, added: list[str], result: Sorted) -> Iterator[Row]:
-    rows = table.rows()
-    for index, label in enumerate(result.labels):
-        if (row := next(rows, None)) is None:
-            break
-        numbers = [
-            result.confidence[index],
-            *([] if result.scores is None else result.scores[index]),
-        ]
-        cells = [None if label is None else round(float(value), _DECIMALS) for value in numbers]
-        yield row | dict(zip(added, [label, *cells], strict=True))
-    if row is None or next(rows, None) is not None:
-        raise InputError(f"{table.path} changed while it was being sorted. Run this again.")
+def fit_and_sort(
+    estimator: Estimator,
+    source: Path,
+    labelling: Labelling,
+    reading: Reading,
+    writing: Writing,
+    learning: Learning,
+    explain: bool = False,
+) -> None:
+    save, pseudo = learning.save, learning.pseudo_labels
+    check_apart([("-o", writing.output), ("--save", save), ("--pseudo-labels", pseudo)])
+    if save:
+        check_model_destination(save)
+    elif learning.with_encoder:
+        raise InputError("--with-encoder puts the encoder inside a saved model. Give --save too.")
+    if pseudo:
+        if learning.method not in VARIANTS and not learning.fine_tune:
+            raise InputError("--pseudo-labels needs a CLARET --method, or --fine-tune.")
+        output_format(pseudo)
+        check_output(pseudo, "--pseudo-labels", input=source, labels_file=labelling.labels)
+    job = _job(estimator, source, reading, writing, explain, labelling.labels)
+    reader = estimator._fit(job.texts(), distil=bool(save))
+    if save:
+        estimator.save(save, with_encoder=learning.with_encoder)
+    if pseudo:
+        rows = [{"text": text, "label": label} for text, label in estimator.pseudo_labelled_]
+        save_rows(pseudo, ["text", "label"], rows, job.table)
+    _run(job, estimator, writing.output, reader)
+    if save:
+        say(f"Saved the model as {save}. {summary.agreement(estimator._model)}".strip())
 
 
-def _preview(texts: list[str | None], result: Sorted) -> None:
-    rows = [
-        (label or "", f"{confidence:.2f}" if label else "", text or "")
-        for text, label, confidence in zip(
-            texts[:_PREVIEW_ROWS], result.labels, result.confidence, strict=False
+def sort(
+    estimator: Estimator,
+    source: Path,
+    reading: Reading,
+    writing: Writing,
+    explain: bool,
+    cluster: str | None,
+) -> None:
+    if explain and not estimator._model.SEVERAL:
+        raise InputError("--explain is for models that `tag` saved. Leave it out.")
+    estimator._check_running_options()
+    job = _job(estimator, source, reading, writing, explain)
+    _run(job, estimator, writing.output, cluster=cluster)
+
+
+def _job(
+    estimator: Estimator,
+    source: Path,
+    reading: Reading,
+    writing: Writing,
+    explain: bool,
+    labels_file: Path | None = None,
+) -> Job:
+    if writing.output:
+        output_format(writing.output)
+        check_output(writing.output, input=source, labels_file=labels_file)
+    added = Added(gather(estimator.labels), writing.prefix, writing.scores, writing.wide, explain)
+    job = Job(*open_texts(source, reading), added, writing.output)
+    if job.size >= _LONG_RUN and estimator.speed == "exact":
+        student = summary.agreement(estimator._model) if hasattr(estimator, "classes_") else ""
+        notify(
+            f"{counted(job.size, 'row')} will take a while. --speed balanced is about three times "
+            f"as fast, and --speed fastest tens of times. {student}".strip()
         )
-    ]
-    show_table(sys.stdout, ["predicted", "confidence", "text"], rows, "lrt")
-    if len(texts) > _PREVIEW_ROWS:
-        print(f"... and {len(texts) - _PREVIEW_ROWS:,} more. Give -o FILE to keep them all.")
+    return job
 
 
-def _summarise(names: list[str], texts: list[str | None], result: Sorted) -> None:
-    members: dict[str | None, list[int]] = defaultdict(list)
-    for index in (-result.confidence).argsort(kind="stable"):
-        members[result.labels[index]].append(index)
-    shown = 2 if len(names) <= _FEW_LABELS else 1
-    rows = []
-    ranked = sorted(names, key=lambda name: -len(members[name]))
-    for name in [*ranked, *([None] if members[None] else [])]:
-        count = len(members[name])
-        typical = [*dict.fromkeys(texts[index] or "" for index in members[name])][:shown] or [""]
-        rows.append((name or "(no text)", f"{count:,}", f"{count / len(texts):.0%}", typical[0]))
-        rows += [("", "", "", text) for text in typical[1:]]
-    say("")
-    show_table(sys.stderr, ["label", "rows", "share", "most typical texts"], rows, "lrrt")
-    say("")
+def _run(
+    job: Job,
+    estimator: Estimator,
+    output: Path | None,
+    reader: Reader | None = None,
+    cluster: str | None = None,
+) -> None:
+    table, model = job.table, estimator._model
+    columns = [*table.columns, *job.added.names]
+    with job.running(estimator, reader, cluster) as rows:
+        if output:
+            save_rows(output, columns, rows, table)
+        else:
+            _print(job, columns, rows, table)
+    job.tally.notify(model, new_texts=reader is None)
+    summary.show(job.digest, model)
+    done = "Tagged" if model.SEVERAL else "Sorted"
+    say(f"{done} {counted(job.size, 'row')}{f' into {output}' if output else ''}.")
+    if estimator.speed != "exact":
+        say(summary.agreement(model) or "There were too few texts to test the faster speeds on.")
+
+
+def _print(job: Job, columns: list[str], rows: Iterator[Row], like: Table) -> None:
+    if sys.stdout.isatty():
+        first = list(islice(rows, summary.PREVIEW_ROWS))
+        for _ in rows:  # the summary counts them all
+            pass
+        summary.preview(job, first)
+    else:
+        write_rows(sys.stdout.buffer, piped_format(like), columns, rows, like)
+        sys.stdout.flush()

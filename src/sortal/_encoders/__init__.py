@@ -1,20 +1,50 @@
 """Texts in, unit vectors out."""
 
-from dataclasses import astuple
+from dataclasses import replace
 
 from sortal._encoders.cache import CachedEncoder
 from sortal._encoders.engine import OnnxEncoder, weight_bits
+from sortal._encoders.files import EncoderFiles
+from sortal._encoders.hub import WEIGHTS, folder_of
 from sortal._encoders.protocol import Encoded, Encoder, EncoderSpec, Vectors
 from sortal._encoders.settings import resolve
-from sortal._encoders.torch_engine import TorchEncoder
+from sortal._encoders.torch_engine import TorchEncoder, check_gpu
+from sortal._messages import InputError, check_choice
 
-__all__ = ["Encoded", "Encoder", "EncoderSpec", "Vectors", "open_encoder", "resolve"]
+__all__ = [
+    "Encoded",
+    "Encoder",
+    "EncoderFiles",
+    "EncoderSpec",
+    "Vectors",
+    "open_encoder",
+    "resolve",
+    "with_files",
+]
 
 
-def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool) -> Encoder:
+def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu") -> Encoder:
     """An encoder that loads its model only when it has a text to encode."""
-    engine = TorchEncoder if spec.pooling == "model" else OnnxEncoder
-    encoder = engine(spec, threads)
+    check_choice(device, "--device", ("cpu", "cuda"))
+    encoder: Encoder
+    if device == "cuda":
+        check_gpu()
+        spec = replace(spec, precision="fp32")
+    if device == "cuda" or spec.pooling == "model":
+        encoder = TorchEncoder(spec, threads, device)
+    else:
+        encoder = OnnxEncoder(spec, threads)
     if not cache:
         return encoder
-    return CachedEncoder(encoder, (astuple(spec), weight_bits(spec.precision)))
+    settings = tuple(value for name, value in vars(spec).items() if name != "files")
+    return CachedEncoder(encoder, (settings, weight_bits(spec.precision)))
+
+
+def with_files(spec: EncoderSpec) -> EncoderSpec:
+    """The same encoder, in a form that needs neither the hub nor the user's folder."""
+    if not (folder_of(spec) / WEIGHTS).is_file():
+        raise InputError(
+            f"The encoder {spec.id} has no {WEIGHTS}, so a model cannot carry it. "
+            "Save it again with sentence-transformers, or choose another."
+        )
+    return replace(spec, files=spec.files or EncoderFiles(folder_of(spec)))

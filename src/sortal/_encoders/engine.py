@@ -18,9 +18,9 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from sortal._encoders.cache import read_blob, write_blob
-from sortal._encoders.hub import WEIGHTS, locate
+from sortal._encoders.hub import WEIGHTS, folder_of
 from sortal._encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
-from sortal._encoders.settings import damaged, read_settings
+from sortal._encoders.settings import read_settings, read_tokenizer
 
 _GRAPH_VERSION = 1  # raise it with any change to graph.py, so that cached graphs are rebuilt
 
@@ -36,19 +36,15 @@ def weight_bits(precision: str) -> int:
 
 
 @functools.lru_cache(maxsize=2)
-def _load(name: str, revision: str, bits: int, max_tokens: int) -> tuple[Tokenizer, Vectors, Any]:
+def _load(spec: EncoderSpec, bits: int) -> tuple[Tokenizer, Vectors, Any]:
     """An encoder's tokenizer, token embeddings and session, shared by the whole process."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # in case the caller's program imported it first
-    folder, _ = locate(name, revision)
-    try:
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    except Exception as error:  # tokenizers raises nothing narrower
-        raise damaged(folder / "tokenizer.json") from error
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(max_tokens)
+    folder = folder_of(spec)
+    tokenizer = read_tokenizer(folder)
+    tokenizer.enable_truncation(spec.max_tokens)
 
     with safe_open(folder / WEIGHTS, "np") as weights:
 
@@ -57,7 +53,7 @@ def _load(name: str, revision: str, bits: int, max_tokens: int) -> tuple[Tokeniz
 
         table = weight("embeddings.word_embeddings.weight")
         config = read_settings(folder, "config.json")
-        key = ("graph", _GRAPH_VERSION, revision, bits, config)
+        key = ("graph", _GRAPH_VERSION, spec.revision, bits, config)
         if (graph := read_blob(key)) is None:
             from sortal._encoders.graph import build_graph  # onnx is slow to import
 
@@ -80,7 +76,7 @@ class OnnxEncoder:
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        tokenizer, table, session = _load(spec.id, spec.revision, self._bits, spec.max_tokens)
+        tokenizer, table, session = _load(spec, self._bits)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
 
         def encode_one(text: str) -> tuple[Vectors, bool]:

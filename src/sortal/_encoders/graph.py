@@ -56,6 +56,8 @@ class _Builder:
     def embeddings(self, tokens: str) -> str:
         table = self.weight("embeddings.position_embeddings.weight")
         table = table + self.weight("embeddings.token_type_embeddings.weight")[0]
+        if self.config["model_type"] != "bert":  # RoBERTa counts positions from past its padding
+            table = table[self.config["pad_token_id"] + 1 :]
         length = self.node("Shape", tokens, start=1, end=2)
         start = self.constant(np.zeros(1, np.int64))
         positions = self.node("Slice", self.constant(table), start, length)

@@ -1,12 +1,12 @@
 """Finding an encoder's files: in a folder, in Hugging Face's cache, or on the hub."""
 
-import hashlib
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from sortal._encoders.cache import read_blob, write_blob
+from sortal._encoders.files import WANTED, weights_digest
+from sortal._encoders.protocol import EncoderSpec
 from sortal._messages import InputError
 
 WEIGHTS = "model.safetensors"
@@ -18,8 +18,6 @@ _USUAL_FILES = (
     "tokenizer.json",
     WEIGHTS,
 )
-# Repositories also hold the same weights for other runtimes, which are left there.
-_WANTED = re.compile(r"(\d+_\w+/)?[^/]+\.(json|txt|model|safetensors)")
 _PATIENCE_SECONDS = 10
 
 
@@ -36,7 +34,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
             f"The folder {name} holds no encoder: it has no config.json. "
             "Give a folder that sentence-transformers saved."
         )
-    found = _digest(folder)
+    found = weights_digest(folder)
     if revision not in (None, found):
         raise InputError(
             f"The weights in {name} have changed since this model was fitted. "
@@ -45,12 +43,8 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     return folder, found
 
 
-def _digest(folder: Path) -> str:
-    digests = []
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return "+".join(digests)
+def folder_of(spec: EncoderSpec) -> Path:
+    return spec.files.folder if spec.files else locate(spec.id, spec.revision)[0]
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
@@ -75,7 +69,7 @@ def _choose(files: list[str]) -> list[str]:
         if file.endswith("pytorch_model.bin")
         and file.replace("pytorch_model.bin", WEIGHTS) not in files
     ]
-    return [file for file in files if _WANTED.fullmatch(file)] + older_weights
+    return [file for file in files if WANTED.fullmatch(file)] + older_weights
 
 
 def _download(name: str, revision: str | None) -> Path:

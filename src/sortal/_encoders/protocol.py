@@ -1,11 +1,13 @@
 """What every encoder does, and the settings that decide its vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sortal._encoders.files import EncoderFiles
 
 Vectors = NDArray[np.float32]
 
@@ -35,3 +37,5 @@ class EncoderSpec:
     prompt: str
     max_tokens: int
     english_only: bool
+    # Its files, where they belong to a model and not to the hub's cache or the user's folder.
+    files: EncoderFiles | None = field(default=None, compare=False, repr=False)

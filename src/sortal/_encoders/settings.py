@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
 
 from sortal._defaults import MAX_TOKENS
 from sortal._encoders.hub import WEIGHTS, locate
@@ -32,6 +33,17 @@ def read_settings(folder: Path, name: str, default: Any = None) -> Any:
         return {} if default is None else default
     except ValueError as error:
         raise damaged(folder / name) from error
+
+
+def read_tokenizer(folder: Path) -> Tokenizer:
+    """With no padding and no truncation, whatever its file has baked in."""
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise damaged(folder / "tokenizer.json") from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def damaged(path: Path) -> InputError:
@@ -93,7 +105,7 @@ def _built_in_pooling(folder: Path, config: dict[str, Any]) -> str | None:
     ]
     modes = [modes] if isinstance(modes, str) else modes or ["mean"]
     fits = (
-        config.get("model_type") == "bert"
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and kinds <= {"Transformer", "Pooling", "Normalize"}

@@ -1,4 +1,4 @@
-"""Any other sentence-transformers model, through the `train` extra."""
+"""Any other sentence-transformers model, and any model on a GPU, through the `train` extra."""
 
 import functools
 from collections.abc import Sequence
@@ -6,36 +6,41 @@ from typing import Any
 
 import numpy as np
 
-from sortal._encoders.hub import locate
+from sortal._encoders.hub import folder_of
 from sortal._encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec
-from sortal._messages import InputError
+from sortal._messages import InputError, needing
 
 
 @functools.lru_cache(maxsize=1)
-def _load(spec: EncoderSpec) -> Any:
-    try:
+def _load(spec: EncoderSpec, device: str) -> Any:
+    with needing("train", f"The encoder {spec.id} is not a plain BERT model, so it"):
         from sentence_transformers import SentenceTransformer
-    except ImportError as error:
-        raise InputError(
-            f"The encoder {spec.id} is not a plain BERT model, so it needs the train extra. "
-            'In your clone of Sortal, run: pip install ".[train]"'
-        ) from error
-    folder, _ = locate(spec.id, spec.revision)
+    folder = folder_of(spec)
     try:
-        model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+        model = SentenceTransformer(str(folder), device=device, local_files_only=True)
     except (OSError, ValueError) as error:
         raise InputError(f"sentence-transformers cannot load {spec.id}: {error}") from error
     model.max_seq_length = spec.max_tokens
     return model.float()
 
 
+def check_gpu() -> None:
+    with needing("train", "--device cuda, which runs on a GPU,"):
+        import torch
+    if not torch.cuda.is_available():
+        raise InputError(
+            "--device cuda was given, but PyTorch finds no CUDA GPU here. Leave it out to use the "
+            "CPU, or install a CUDA build of PyTorch and NVIDIA's driver."
+        )
+
+
 class TorchEncoder:
-    def __init__(self, spec: EncoderSpec, threads: int) -> None:
-        self._spec, self._threads = spec, threads
+    def __init__(self, spec: EncoderSpec, threads: int, device: str = "cpu") -> None:
+        self._spec, self._threads, self._device = spec, threads, device
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        model = _load(spec)
+        model = _load(spec, self._device)
         import torch
 
         torch.set_num_threads(self._threads)

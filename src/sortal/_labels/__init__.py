@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sortal._labels.files import as_entries, read_labels
-from sortal._labels.label import Label, as_label, as_words, checked
+from sortal._labels.label import Label, as_label, as_words, checked, is_catch_all, keys
 from sortal._messages import InputError
 
-__all__ = ["Label", "Labels", "as_label", "as_words", "gather"]
+__all__ = ["Label", "Labels", "as_label", "as_words", "gather", "is_catch_all", "keys"]
 
 Labels = Iterable[str | Label | Mapping[str, object]] | Mapping[str, object] | os.PathLike[str]
 
 
 def gather(labels: Labels) -> list[Label]:
-    """Checked labels, sorted by name, from any form that the estimators accept."""
+    """Checked labels, with the catch-all last, from any form that the estimators accept."""
     if isinstance(labels, os.PathLike):
         return checked(read_labels(Path(labels)))
     if isinstance(labels, str) or not isinstance(labels, Iterable):

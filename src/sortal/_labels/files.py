@@ -1,4 +1,4 @@
-"""Labels files: YAML, JSON, CSV, or one name a line."""
+"""Labels files: YAML, JSON, a table, or one name a line."""
 
 import json
 import re
@@ -8,12 +8,13 @@ from typing import Any
 
 import yaml
 
-from sortal._files import TextFile
 from sortal._labels.label import FIELDS, Label, as_label
 from sortal._messages import InputError
-from sortal._tables import read_delimited
+from sortal._tables import read_table
+from sortal._tables.cells import as_cell
+from sortal._tables.sources import Source
 
-_MAX_BYTES = 10 << 20
+_MAX_BYTES, _MAX_DEPTH = 10 << 20, 20
 _NAME_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
 _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "on", "1", "x"], True),
@@ -23,28 +24,33 @@ _FLAGS = {
 
 
 def read_labels(path: Path) -> list[Label]:
-    file = TextFile.at(path)
+    if not path.is_file():
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise InputError(f"The labels file {path} {problem}. Give the path of a file.")
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is too large for a labels file: the limit is 10 MB.")
+    source = Source.at(path)
+    is_table = source.suffix in (".csv", ".tsv", ".xlsx")
+    text = "" if is_table else "".join(source.text.lines())
+    entries = _table_entries(path) if is_table else []
     try:
-        match path.suffix.lower():
+        match source.suffix:
             case ".yaml" | ".yml":
-                entries = as_entries(yaml.load("".join(file.lines()), _TextLoader))
+                entries = as_entries(yaml.load(text, _TextLoader))
             case ".json":
-                text = "".join(file.lines())
                 entries = as_entries(
                     json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_mapping)
                 )
-            case ".csv" | ".tsv":
-                entries = _table_entries(file)
-            case _:
-                entries = [line.strip() for line in file.lines() if line.strip()]
+            case _ if not is_table:
+                entries = [line.strip() for line in text.splitlines() if line.strip()]
         return [as_label(_typed(entry)) for entry in entries]
     except (yaml.YAMLError, json.JSONDecodeError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InputError(f"{path} is not well formed: {cause}") from error
     except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a list of labels.") from None
+        raise InputError(
+            f"{path} is nested too deeply for labels: the limit is {_MAX_DEPTH}."
+        ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -81,14 +87,24 @@ def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 class _TextLoader(yaml.BaseLoader):
     """Reads every value as a string, so that yes, no and 2024 stay as they were typed."""
 
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > _MAX_DEPTH:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         return _mapping(self.construct_pairs(node, deep))
 
 
-def _table_entries(file: TextFile) -> list[object]:
-    table = read_delimited(file, _NAME_HEADINGS)
+def _table_entries(path: Path) -> list[object]:
+    table = read_table(path, headings=_NAME_HEADINGS)
     if len(table.columns) == 1:
-        names = [row[table.columns[0]].strip() for row in table.rows()]
+        names = [as_cell(row[table.columns[0]]).strip() for row in table.rows()]
         if table.has_header and table.columns[0].lower() not in _NAME_HEADINGS:
             names.insert(0, table.columns[0])
         return [name for name in names if name]
@@ -96,9 +112,13 @@ def _table_entries(file: TextFile) -> list[object]:
     if "name" not in fields.values():
         heading = next((c for c in table.columns if c.lower() in _NAME_HEADINGS), None)
         if heading is None:
-            raise InputError(f"The first row must name the columns, from: {', '.join(FIELDS)}.")
+            raise InputError(
+                f"The first row of {path} must name the columns, from: {', '.join(FIELDS)}."
+            )
         fields[heading] = "name"
-    return [{fields[key]: cell.strip() for key, cell in row.items()} for row in table.rows()]
+    return [
+        {fields[key]: as_cell(cell).strip() for key, cell in row.items()} for row in table.rows()
+    ]
 
 
 def _typed(entry: object) -> object:
@@ -108,7 +128,8 @@ def _typed(entry: object) -> object:
     typed = {key.strip().lower(): value for key, value in entry.items()}
     if isinstance(flag := typed.get("other"), str):
         typed["other"] = _FLAGS.get(flag.strip().lower(), flag)
-    for field, separators in (("keywords", r"[|,;\r\n]"), ("examples", r"[|\r\n]")):
+    for field in ("keywords", "examples", "matches", "formerly"):
         if isinstance(typed.get(field), str):
+            separators = r"[|,;\r\n]" if field == "keywords" else r"[|\r\n]"
             typed[field] = [part.strip() for part in re.split(separators, typed[field])]
     return typed

@@ -1,8 +1,9 @@
 """The phrases whose vectors, averaged, stand for a label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from sortal._labels.label import Label, as_words
+from sortal._labels.label import Label, as_words, is_catch_all, keys
 from sortal._texts import as_text
 
 Phrases = list[tuple[str, float]]  # each with its weight
@@ -24,6 +25,22 @@ _KEYWORD_TEMPLATES = _TEMPLATES[:4]
 # Examples are sentences of the user's own domain, so at full weight they would draw every
 # text towards the labels that have some.
 _EXAMPLE_WEIGHT = 0.25
+
+
+def named(labels: Sequence[Label]) -> list[Label]:
+    """Every label but the catch-all, as the encoder should read it.
+
+    A group's catch-all stands for the group at large. A name that two groups share is read
+    with its group's.
+    """
+
+    def read(label: Label, key: str) -> Label:
+        if label.other:
+            return replace(label, name=label.group)
+        return label if key == label.name else replace(label, name=f"{label.group}: {label.name}")
+
+    pairs = zip(labels, keys(labels), strict=True)
+    return [read(label, key) for label, key in pairs if not is_catch_all(label)]
 
 
 def _shared(texts: list[str], weight: float) -> Phrases:

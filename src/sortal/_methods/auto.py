@@ -33,8 +33,6 @@ _CLEARLY_UNEVEN, _UNEVEN_POWER = 0.4, 1.6
 _CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share always counts
 # Imaginary texts, and pairs of texts, spread evenly. They keep a small sample from looking uneven.
 _EVEN_TEXTS, _EVEN_PAIRS = 10, 30
-_KNOWN_FOR_HALF = 30  # the true labels of a class that close half of what is left
-_BENEFIT_OF_DOUBT = 2  # known texts that the names are assumed to have got right
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
 _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
@@ -82,8 +80,6 @@ def fit_auto(evidence: Evidence) -> Head:
         nearness = catch_all.starting_nearness(evidence)
         plausible = catch_all.plausible_share(evidence)
     membership = _assign(evidence, scorer, nearness, temperature / _FIRST_SHARPNESS)
-    doubt = _doubt_of_names(evidence, scorer)
-    membership[len(evidence.known) :] *= (1 - doubt) ** 4
     deviations = texts - texts.mean(axis=0)
     covariance = deviations.T @ deviations / count
 
@@ -93,7 +89,7 @@ def fit_auto(evidence: Evidence) -> Head:
         uneven = _unevenness(membership[:, :named])
         centre = _centre(centroids, names, uneven, count)
         learned = _discriminants(centroids - centre, deviations, covariance, membership)
-        trust = _trust(centroids - centre, names, evidence, doubt)[:, None]
+        trust = _trust(centroids - centre, names, count)[:, None]
         weights = unit(
             (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
         )
@@ -101,20 +97,17 @@ def fit_auto(evidence: Evidence) -> Head:
         if refines_catch_all:
             nearness = catch_all.nearness_to_classes(texts, membership, centre, weights, plausible)
         membership = _assign(evidence, scorer, nearness, temperature)
-    statistics = {"centroids": centroids, "sizes": sizes}
-    return Head(scorer, _REPORTED_TEMPERATURE, nearness, statistics)
+    return Head(scorer, _REPORTED_TEMPERATURE, nearness)
 
 
 def _assign(
     evidence: Evidence, scorer: Linear, nearness: Linear | None, temperature: float
 ) -> Floats:
-    """Steps 1 and 7: each text's soft membership. A text whose class is known keeps it."""
+    """Steps 1 and 7: each text's soft membership."""
     membership = softmax(scorer(evidence.texts) / temperature)
     if nearness is not None:
         far = nearness(evidence.texts).max(axis=1, keepdims=True) < 0
         membership = np.hstack([membership * ~far, far])
-    membership[: len(evidence.known)] = 0
-    membership[np.arange(len(evidence.known)), evidence.known] = 1
     return membership
 
 
@@ -176,22 +169,7 @@ def _discriminants(
     return unit(solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)
 
 
-def _doubt_of_names(evidence: Evidence, by_name: Linear) -> float:
-    """From 0 to 1: how near to chance the names are on the texts whose class is known."""
-    named = len(evidence.labels)
-    scored = np.flatnonzero(evidence.known < named)
-    wrong = (by_name(evidence.texts[scored]).argmax(axis=1) != evidence.known[scored]).sum()
-    by_chance = len(scored) * (1 - 1 / named)
-    return min(1.0, float(wrong / (by_chance + _BENEFIT_OF_DOUBT))) ** 2
-
-
-def _trust(offsets: Floats, names: _Names, evidence: Evidence, doubt: float) -> Floats:
+def _trust(offsets: Floats, names: _Names, count: int) -> Floats:
     """Step 6: each discriminant's weight against its name."""
-    count = len(evidence.texts)
     faithful = np.clip((unit(offsets) * names.directions).sum(axis=1) / _FAITHFUL, 0, 1)
-    trust = _MOST_LEARNED * count / (count + _TEXTS_FOR_HALF) * faithful
-    # True labels vouch for a centroid wherever it lies.
-    known = np.bincount(evidence.known, minlength=len(offsets)).astype(np.float32)
-    return np.asarray(
-        trust + (1 - trust) * np.maximum(known / (known + _KNOWN_FOR_HALF), doubt * (known > 0))
-    )
+    return np.asarray(_MOST_LEARNED * count / (count + _TEXTS_FOR_HALF) * faithful)

@@ -1,8 +1,7 @@
 """What every method's fitting ends in: a linear scorer, and the rule that reads its scores."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +41,6 @@ class Head:
     temperature: float
     # A text belongs to the catch-all when its nearness to every named label is below zero.
     nearness: Linear | None = None
-    # Each class's centroid and size, which let a model be refined without its texts.
-    statistics: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -55,22 +52,3 @@ class Head:
             catch_all = scores.max(axis=1) - self.nearness(vectors).max(axis=1)
             scores = np.column_stack([scores, catch_all])
         return softmax(scores / self.temperature)
-
-    def arrays(self) -> dict[str, Floats]:
-        parts = {
-            "named": vars(self.named),
-            "nearness": vars(self.nearness) if self.nearness else {},
-            "statistics": self.statistics,
-        }
-        return {f"head.{part}.{key}": a for part in parts for key, a in parts[part].items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats], temperature: float) -> Self:
-        def part(name: str) -> dict[str, Floats]:
-            start = f"head.{name}."
-            return {
-                key.removeprefix(start): a for key, a in arrays.items() if key.startswith(start)
-            }
-
-        nearness = Linear(**part("nearness")) if part("nearness") else None
-        return cls(Linear(**part("named")), temperature, nearness, part("statistics"))

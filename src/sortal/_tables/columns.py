@@ -1,12 +1,13 @@
 """Finding the column that the user named, or the one that evidently holds the texts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from sortal._messages import InputError, listed, notify
 from sortal._tables.table import Row, Table
-from sortal._texts import as_text
+from sortal._texts import CELL_BREAK, as_string
 
 TEXT_HEADINGS = frozenset(
     {"text", "texts", "message", "body", "comment", "comments", "review", "content", "feedback"}
@@ -32,48 +33,65 @@ def _key(name: str) -> str:
     return name.strip().lower()
 
 
-def text_columns(table: Table, names: Sequence[str]) -> list[str]:
+def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()) -> list[str]:
+    """The columns that --column names, or else the evident one, which is none of `never`."""
     if names:
         return [find_column(table, name, "--column") for name in names]
-    if len(table.columns) == 1:
-        if not table.has_header:
-            notify(f"{table.path} seems to have no header, so its first line is read as a text.")
-        elif _key(table.columns[0]) not in TEXT_HEADINGS:
-            notify(f"Reading the texts from the column {table.columns[0]!r}.")
-        return table.columns
-    column = _evident_column(table)
-    notify(f"Reading the texts from the column {column!r}. Choose another with --column.")
+    if not (columns := [column for column in table.columns if column not in never]):
+        raise InputError(f"{table.path} has no column of texts: only {listed(table.columns)}.")
+    if (column := _evident_column(table, columns)) is None:
+        raise InputError(
+            f"It is not evident which column of {table.path} holds the texts. "
+            f"Give --column one of: {listed(columns)}."
+        )
+    if not table.has_header:
+        notify(f"{table.path} seems to have no header, so its first line is read as a text.")
+    elif len(table.columns) > 1:
+        notify(f"Reading the texts from the column {column!r}. Choose another with --column.")
+    elif _key(column) not in TEXT_HEADINGS:
+        notify(f"Reading the texts from the column {column!r}.")
     return [column]
 
 
-def _evident_column(table: Table) -> str:
-    """The one called "text"; else by far the wordiest; else the wordiest, if named like a text."""
-    if called_text := [column for column in table.columns if _key(column) == "text"]:
-        return called_text[0]
-    words = dict.fromkeys(table.columns, 0)
+def likeliest_column(table: Table, columns: Sequence[str]) -> str:
+    """The evident one or, failing that, the wordiest."""
+    return _evident_column(table, columns) or _words(table, columns).most_common(1)[0][0]
+
+
+def _words(table: Table, columns: Sequence[str]) -> Counter[str]:
+    words = Counter(dict.fromkeys(columns, 0))
     for row in islice(table.rows(), _SAMPLE_ROWS):
-        for column, cell in row.items():
-            if isinstance(cell, str):
+        for column in columns:
+            if isinstance(cell := row.get(column), str):
                 words[column] += len(_WORD.findall(cell[:1000]))
-    first, second = sorted(words, key=words.__getitem__, reverse=True)[:2]
-    named = [column for column in table.columns if _key(column) in TEXT_HEADINGS]
-    if words[first] > 2 * words[second] or named == [first]:
-        return first
-    raise InputError(
-        f"It is not evident which column of {table.path} holds the texts. "
-        f"Give --column one of: {listed(table.columns)}."
-    )
+    return words
 
 
-def read_texts(table: Table, columns: Sequence[str]) -> Iterator[str | None]:
-    """Each row's text, with several columns joined in the order given."""
+def _evident_column(table: Table, columns: Sequence[str]) -> str | None:
+    """The one called "text"; else by far the wordiest; else the wordiest, if named like a text."""
+    if len(columns) == 1:
+        return columns[0]
+    if called_text := [column for column in columns if _key(column) == "text"]:
+        return called_text[0]
+    (first, most), (_, next_most) = _words(table, columns).most_common(2)
+    named = [column for column in columns if _key(column) in TEXT_HEADINGS]
+    return first if most > 2 * next_most or named == [first] else None
+
+
+def text_of(row: Row, columns: Sequence[str]) -> str:
+    """A row's text, with several columns joined in the order given."""
+    if len(columns) == 1:
+        return as_string(row.get(columns[0]))
+    return CELL_BREAK.join(filter(None, (as_string(row.get(column)) for column in columns)))
+
+
+def with_texts(table: Table, columns: Sequence[str]) -> Iterator[tuple[Row, str]]:
     for number, row in enumerate(table.rows(), 1):
         try:
-            yield _joined(row, columns)
+            yield row, text_of(row, columns)
         except InputError as error:
             raise InputError(f"{table.path}, row {number}: {error}") from error
 
 
-def _joined(row: Row, columns: Sequence[str]) -> str | None:
-    parts = [part for column in columns if (part := as_text(row.get(column)))]
-    return parts[0] if len(parts) == 1 else as_text(" ".join(parts))
+def read_texts(table: Table, columns: Sequence[str]) -> Iterator[str]:
+    return (text for _, text in with_texts(table, columns))

@@ -1,36 +1,37 @@
-"""Reading CSV and TSV. Every cell stays the string that it was."""
+"""CSV and TSV. Every cell stays the string that it was."""
 
 import csv
 import functools
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import BinaryIO
 
-from sortal._files import TextFile
 from sortal._messages import InputError, counted, notify
-from sortal._tables.formulas import unguard
+from sortal._tables.cells import as_cell, utf8
+from sortal._tables.formulas import guard, unguard
 from sortal._tables.layout import Layout, find_layout
 from sortal._tables.lines import without_trailing_blanks
-from sortal._tables.table import Row, Table
+from sortal._tables.sources import MAX_CHARACTERS, Source, TextFile
+from sortal._tables.table import Row, Table, column_names
 
-MAX_CELL_CHARACTERS = 50_000_000
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 2_000_000  # the layout is judged on this much
 _NO_SEPARATOR = "\x1f"
 
 
-def read_delimited(file: TextFile, headings: Collection[str]) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+def read_delimited(source: Source) -> Table:
+    file = source.text
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     head, size = [], 0
     for line in islice(file.lines(), _HEAD_LINES):
         head.append(line[:_HEAD_CHARACTERS])
         if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > 2:
             break
-    layout = find_layout(head, headings)
+    layout = find_layout(head, source.headings)
     titles = [line for line in head[: layout.first_line] if line.strip(' \t\r\n,;|"')]
     if titles := [line for line in titles if not line.lower().lstrip('"').startswith("sep=")]:
         notify(f"Skipped {counted(len(titles), 'line')} above the header of {file.path}.")
-    columns = _column_names(layout.header or ["text"])
+    columns = column_names([unguard(cell.strip()) for cell in layout.header or ["text"]], file.path)
     if layout.separator:
-        _refuse_data_as_header(file, columns)
         rows = functools.partial(_rows, file, layout, columns)
     else:
         rows = functools.partial(_single_cells, file, layout, columns[0])
@@ -38,32 +39,11 @@ def read_delimited(file: TextFile, headings: Collection[str]) -> Table:
         file.path,
         columns,
         rows,
-        format=".tsv" if file.path.suffix.lower() == ".tsv" else ".csv",
+        format=".tsv" if source.suffix == ".tsv" else ".csv",
         has_header=layout.header is not None,
         separator=layout.separator or ",",
         needs_bom=file.encoding not in ("utf_8", "utf-8", "ascii"),
     )
-
-
-def _column_names(header: list[str]) -> list[str]:
-    """Distinct names. Blank ones at the end are only the padding that spreadsheets add."""
-    cells = [unguard(cell.strip()) for cell in header]
-    while len(cells) > 1 and not cells[-1]:
-        cells.pop()
-    names: dict[str, None] = {}
-    for position, name in enumerate(cells, 1):
-        while name in names:
-            name = f"{name} ({position})".strip()
-        names[name] = None
-    return list(names)
-
-
-def _refuse_data_as_header(file: TextFile, columns: list[str]) -> None:
-    if columns[0].isdigit() and any(len(name.split()) > 3 for name in columns):
-        raise InputError(
-            f"The first row of {file.path} looks like data, not column names. "
-            "Add a header row, such as: id,text"
-        )
 
 
 def _records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
@@ -78,7 +58,7 @@ def _records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
             number = layout.first_line + reader.line_num + 1
     except csv.Error as error:
         cause = (
-            f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters"
+            f"a cell is longer than the limit of {MAX_CHARACTERS:,} characters"
             if "field limit" in str(error)
             else 'a quoted cell is not closed properly. Close it, and write a quote inside it as ""'
         )
@@ -88,9 +68,9 @@ def _records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
 def _rows(file: TextFile, layout: Layout, columns: list[str]) -> Iterator[Row]:
     width = len(columns)
     for number, cells in _records(file, layout):
-        if not any(cell.strip() for cell in cells):
+        if not any(map(str.strip, cells)):
             continue
-        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+        if len(cells) < width or any(map(str.strip, cells[width:])):
             raise InputError(
                 f"{file.path}, line {number}: the row has {counted(len(cells), 'cell')}, and the "
                 f"header names {counted(width, 'column')}. Mend the row, or put quotes around "
@@ -110,3 +90,31 @@ def _single_cells(file: TextFile, layout: Layout, column: str) -> Iterator[Row]:
         lines = islice(file.lines(), layout.first_line + (layout.header is not None), None)
         cells = (line.rstrip("\r\n") or None for line in lines)
     return ({column: unguard(cell)} for cell in without_trailing_blanks(cells))
+
+
+def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
+    """A CSV keeps the separator of the one that it came from."""
+    _write(file, columns, rows, like, like.separator if like.format == ".csv" else ",")
+
+
+def write_tsv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
+    _write(file, columns, rows, like, "\t")
+
+
+def _write(
+    file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table, separator: str
+) -> None:
+    text, guarded = utf8(file), 0
+    text.write("\ufeff" if like.needs_bom else "")
+    writer = csv.writer(text, delimiter=separator)
+    writer.writerow(map(guard, columns))
+    for row in rows:
+        cells = [*map(as_cell, map(row.get, columns))]
+        safe = [*map(guard, cells)]
+        guarded += safe != cells
+        writer.writerow(safe)
+    if guarded:
+        notify(
+            f"In {counted(guarded, 'row')}, a cell that a spreadsheet would run as a formula has "
+            "an apostrophe put before it. Sortal reads it back without; .xlsx output needs none."
+        )

@@ -12,9 +12,11 @@ _CALL = re.compile(r"\w\(|!'?\$?[A-Za-z]{1,3}\$?\d")  # a function, or a cell of
 def _acts(cell: str) -> bool:
     # Apostrophes that are there already are passed over, so that guarding can always be undone.
     cell = cell.lstrip("'").lstrip()
-    if cell.startswith(("+", "-", "@")):
-        return bool(_CALL.search(cell)) or ("|" in cell and "!" in cell)
-    return cell.startswith("=") and len(cell) > 1
+    if cell[:1] not in "=+-@":
+        return False
+    if cell.startswith("="):
+        return len(cell) > 1
+    return bool(_CALL.search(cell)) or ("|" in cell and "!" in cell)
 
 
 def guard(cell: str) -> str:

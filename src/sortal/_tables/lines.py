@@ -1,11 +1,15 @@
-"""Reading files with one record a line: JSON Lines, and plain text."""
+"""Plain text: a file with a text on each line, or a folder with a text in each file."""
 
-import json
+import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
-from sortal._files import TextFile
-from sortal._messages import InputError
+from sortal._messages import InputError, counted, listed, notify
+from sortal._tables.sources import MAX_CHARACTERS, Source
 from sortal._tables.table import Row, Table
+
+_TEXT_SUFFIXES = (".txt", ".text", ".md", ".html", ".htm", "")
 
 
 def without_trailing_blanks(lines: Iterable[str | None]) -> Iterator[str]:
@@ -15,38 +19,36 @@ def without_trailing_blanks(lines: Iterable[str | None]) -> Iterator[str]:
         if line is None:
             blanks += 1
         else:
-            yield from [""] * blanks
+            yield from ("" for _ in range(blanks))
             blanks = 0
             yield line
 
 
-def read_plain(file: TextFile) -> Table:
+def read_plain(source: Source) -> Table:
     def rows() -> Iterator[Row]:
-        lines = (line.rstrip("\r\n") or None for line in file.lines())
+        lines = (line.rstrip("\r\n") or None for line in source.text.lines())
         return ({"text": line} for line in without_trailing_blanks(lines))
 
-    return Table(file.path, ["text"], rows, ".csv")
+    return Table(source.path, ["text"], rows, ".csv")
 
 
-def read_jsonl(file: TextFile) -> Table:
+def read_folder(folder: Path, encoding: str | None) -> Table:
+    names = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        names += [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
+    wanted = sorted(name for name in names if Path(name).suffix.lower() in _TEXT_SUFFIXES)
+    if not wanted:
+        raise InputError(f"The folder {folder} has no .txt, .md or .html files. Give a file in it.")
+    if skipped := sorted(set(names) - set(wanted)):
+        notify(f"Skipped {counted(len(skipped), 'file')} of other kinds: {listed(skipped, 3)}.")
+
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(file.lines(), 1):
-            if line.strip():
-                yield _record(line, f"{file.path}, line {number}")
+        for name in wanted:
+            source = replace(Source.at(folder / name), encoding=encoding)
+            if source.size() > MAX_CHARACTERS:
+                raise InputError(f"{source.path} is past the limit of 50 MB for a text. Split it.")
+            yield {"file": name, "text": "".join(source.text_quietly().lines())}
 
-    columns = dict.fromkeys(key for row in rows() for key in row)
-    return Table(file.path, list(columns), rows, ".jsonl")
-
-
-def _record(line: str, place: str) -> Row:
-    mend = 'Each line must be one object, such as {"text": "..."}.'
-    try:
-        record = json.loads(line, strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too long or too deep"
-        raise InputError(f"{place}: not valid JSON ({cause}). {mend}") from error
-    if isinstance(record, str):
-        return {"text": record}
-    if not isinstance(record, dict):
-        raise InputError(f"{place}: not a JSON object. {mend}")
-    return record
+    return Table(folder, ["file", "text"], rows, ".csv")

@@ -13,22 +13,30 @@ from typing import Any, NamedTuple
 
 import safetensors.numpy
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 
-from sortal._files import aside, check_folder_of, replacing
+from sortal._encoders import EncoderFiles
+from sortal._files import check_folder_of, new_folder, replacing
 from sortal._messages import InputError
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 _ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.safetensors")
+_ENCODER = re.compile(r"encoder-[0-9a-f]{16}")
 
 
 class Stored(NamedTuple):
     manifest: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
+    encoder: EncoderFiles | None
 
 
 def _arrays_name(data: bytes) -> str:
     return f"arrays-{hashlib.sha256(data).hexdigest()[:16]}.safetensors"
+
+
+def _encoder_name(files: EncoderFiles) -> str:
+    return f"encoder-{files.digest()[:16]}"
 
 
 def check_model_destination(folder: Path) -> None:
@@ -43,22 +51,17 @@ def write_model(folder: Path, stored: Stored) -> None:
     check_model_destination(folder)
     if folder.is_dir() and any(folder.iterdir()):
         _write_into(folder, stored)
-        return
-    part = aside(folder)
-    try:
-        part.mkdir()
-        _write_into(part, stored)
-        if folder.is_dir():
-            folder.rmdir()
-        part.rename(folder)
-    finally:
-        shutil.rmtree(part, ignore_errors=True)
+    else:
+        with new_folder(folder) as part:
+            _write_into(part, stored)
 
 
 def _write_into(folder: Path, stored: Stored) -> None:
     data = safetensors.numpy.save({name: a.copy("C") for name, a in stored.arrays.items()})
     name = _arrays_name(data)
     manifest = {"format": "sortal-model", "version": FORMAT_VERSION, "arrays": name}
+    if files := stored.encoder:
+        manifest["encoder_files"] = _write_encoder(folder, files)
     with replacing(folder / name) as file:
         file.write(data)
     with replacing(folder / _MANIFEST) as file:
@@ -66,6 +69,20 @@ def _write_into(folder: Path, stored: Stored) -> None:
     for path in folder.iterdir():
         if _ARRAYS.fullmatch(path.name) and path.name != name:
             path.unlink(missing_ok=True)
+        elif _ENCODER.fullmatch(path.name) and path.name != manifest.get("encoder_files"):
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _write_encoder(folder: Path, files: EncoderFiles) -> str:
+    name = _encoder_name(files)
+    if _encoder_name(EncoderFiles(folder / name)) != name:
+        shutil.rmtree(folder / name, ignore_errors=True)
+        with new_folder(folder / name) as part:
+            for each in files.names():
+                (part / each).parent.mkdir(exist_ok=True)
+                with (files.folder / each).open("rb") as source, replacing(part / each) as copy:
+                    shutil.copyfileobj(source, copy)
+    return name
 
 
 def damaged_model(folder: Path, cause: str) -> InputError:
@@ -95,4 +112,12 @@ def read_model(folder: Path) -> Stored:
     data = (folder / name).read_bytes()
     if _arrays_name(data) != name:
         raise damaged_model(folder, f"{name} is truncated or altered")
-    return Stored(manifest, safetensors.numpy.load(data))
+    files = None
+    if (inside := manifest.get("encoder_files")) is not None:
+        files = EncoderFiles(folder.resolve() / str(inside))
+        if not _ENCODER.fullmatch(str(inside)) or _encoder_name(files) != inside:
+            raise damaged_model(folder, f"a file of {inside} is missing, truncated or altered")
+    try:
+        return Stored(manifest, safetensors.numpy.load(data), files)
+    except SafetensorError as error:
+        raise damaged_model(folder, f"{name} is not a safetensors file") from error

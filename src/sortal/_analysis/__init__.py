@@ -1,0 +1,1 @@
+"""What is done with a file of predictions: sampling, scoring and counting."""

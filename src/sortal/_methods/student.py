@@ -1,0 +1,94 @@
+"""A token table that imitates the encoder: a text's vector is a weighted sum of its tokens' rows.
+
+It is a ridge regression from TF-IDF, joined with the weighted sum of the encoder's own input
+embeddings, which carry it over to tokens that it never met. Since it gives vectors and not
+scores, every head and every correction works on it unchanged.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sortal._methods.evidence import Ints
+from sortal._methods.head import Floats
+
+_IDF_POWER = 0.75
+_EMBEDDING_WEIGHT, _PENALTY = 2.0, 1.0  # against the TF-IDF, whose mean square is 1
+_STEPS = 20  # of conjugate gradients; more change no label
+
+
+@dataclass(frozen=True)
+class Student:
+    mean: Floats
+    weights: Floats  # each token's IDF
+    tokens: Ints  # those that it has met
+    rows: Floats  # a vector for each of them
+    mapping: Floats  # from an input embedding to a vector
+    # Measured on texts that it did not learn from, where there were enough.
+    agreement: float | None = None  # with the encoder's labels
+    cut_off: float | None = None  # the sureness below which `balanced` asks the encoder
+
+    @classmethod
+    def blank(cls, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
+        """One that has the collection's mean and its IDF, and has learned nothing more."""
+        present = counts.copy()
+        present.sum_duplicates()
+        uses = np.bincount(present.indices, minlength=counts.shape[1])
+        weights = (np.log((len(vectors) + 1) / (uses + 1)) + 1) ** _IDF_POWER
+        width = vectors.shape[1]
+        rows, mapping = np.zeros((0, width)), np.zeros((embeddings.shape[1], width))
+        return cls(vectors.mean(axis=0), weights.astype(np.float16), uses[:0], rows, mapping)
+
+    def table(self, embeddings: Floats) -> Floats:
+        """A row for every token."""
+        table = embeddings @ self.mapping.astype(np.float32)
+        table[self.tokens] += self.rows
+        return np.asarray(table)
+
+    def features(self, counts: csr_array) -> csr_array:
+        weighted = counts.copy()
+        weighted.data = self.weights[counts.indices].astype(np.float32)
+        totals = weighted @ np.ones(counts.shape[1], np.float32)
+        weighted.data /= np.repeat(np.sqrt(totals), np.diff(counts.indptr))
+        return weighted
+
+    def vectors(self, counts: csr_array, table: Floats) -> Floats:
+        """What the encoder's vectors are expected to be, so a little short of unit length."""
+        vectors = self.features(counts) @ table
+        vectors += self.mean
+        return np.asarray(vectors)
+
+    def updated(self, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
+        """With a regression on what it gets wrong about these texts added."""
+        errors = vectors - self.vectors(counts, self.table(embeddings))
+        features = self.features(counts)
+        features.sum_duplicates()
+        tokens = np.union1d(self.tokens, features.indices)
+        sparse, dense = features[:, tokens], features @ embeddings
+        scales = [
+            len(vectors) / (np.vdot(sparse.data, sparse.data) + 1e-9),
+            _EMBEDDING_WEIGHT * len(vectors) / (np.vdot(dense, dense) + 1e-9),
+        ]
+        duals = _ridge_duals([sparse, dense], scales, errors.astype(np.float32))
+        rows = scales[0] * (sparse.T @ duals)
+        rows[np.searchsorted(tokens, self.tokens)] += self.rows
+        mapping = (self.mapping + scales[1] * (dense.T @ duals)).astype(np.float16)
+        return replace(self, tokens=tokens, rows=rows.astype(np.float16), mapping=mapping)
+
+
+def _ridge_duals(blocks: list[csr_array | Floats], scales: list[float], targets: Floats) -> Floats:
+    """Solves (sum of scale * X X' + penalty) duals = targets, for every column at once."""
+    duals, rest, step = np.zeros_like(targets), targets.copy(), targets.copy()
+    size = np.einsum("ij,ij->j", rest, rest)
+    for _ in range(_STEPS):
+        pushed = _PENALTY * step
+        for block, scale in zip(blocks, scales, strict=True):
+            pushed += block @ (np.float32(scale) * (block.T @ step))
+        length = size / (np.einsum("ij,ij->j", step, pushed) + 1e-20)
+        duals += length * step
+        rest -= length * pushed
+        size, earlier = np.einsum("ij,ij->j", rest, rest), size
+        step = rest + size / (earlier + 1e-20) * step
+    return duals

@@ -1,0 +1,60 @@
+"""Making a model's student, and running it as an encoder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sortal._encoders import Encoded, EncoderSpec
+from sortal._encoders.lexicon import lexicon_of
+from sortal._methods.student import Student
+from sortal._models import Model
+from sortal._reader import Reader, background_texts
+
+# This share of the texts, up to this many, is kept from the student in order to test it.
+_TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.1, 500, 20
+_ASKED_SHARE = 0.26  # of the texts, that `balanced` sends to the encoder
+
+
+class StudentEncoder:
+    def __init__(self, spec: EncoderSpec, student: Student) -> None:
+        self._lexicon, self._student = lexicon_of(spec), student
+        self._table = student.table(self._lexicon.embeddings())
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        counts, cut = self._lexicon.counts(texts)
+        return Encoded(np.asarray(self._student.vectors(counts, self._table), np.float32), cut)
+
+
+def distilled(model: Model, texts: Sequence[str], reader: Reader) -> Model:
+    """The model with a student. `texts` are distinct, and in a random order."""
+    tests = int(np.clip(_TESTED_SHARE * len(texts), _FEWEST_TESTED, _MOST_TESTED))
+    tests = tests if len(texts) >= 2 * tests else 0
+    tested, rest = texts[:tests], texts[tests:]
+    lexicon = lexicon_of(model.encoder)
+    embeddings = lexicon.embeddings()
+    # General text gives it something to learn from where the collection is small.
+    general = background_texts() if len(rest) < 1000 else []
+    counts, _ = lexicon.counts([*rest, *general])
+    vectors = np.vstack([reader.hold(rest).vectors, reader.background()[: len(general)]])
+    student = Student.blank(counts, vectors, embeddings).updated(counts, vectors, embeddings)
+    if tested:
+        ours = model.score(tested, StudentEncoder(model.encoder, student)).scores
+        theirs = model.score(tested, reader).scores
+        pairs = zip(model.decide(ours, None)[0], model.decide(theirs, None)[0], strict=True)
+        student = replace(
+            student,
+            agreement=float(
+                np.mean([set(a) == set(b) if model.SEVERAL else a == b for a, b in pairs])
+            ),
+            cut_off=float(np.quantile(model.sureness(ours), _ASKED_SHARE)),
+        )
+    return replace(model, student=student)
+
+
+def with_student_updated(model: Model, texts: Sequence[str], reader: Reader) -> Model:
+    if model.student is None:
+        return model
+    lexicon = lexicon_of(model.encoder)
+    counts, vectors = lexicon.counts(texts)[0], reader.hold(texts).vectors
+    return replace(model, student=model.student.updated(counts, vectors, lexicon.embeddings()))

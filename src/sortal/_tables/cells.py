@@ -1,0 +1,48 @@
+"""Values as text, for the formats that have no types or no lists."""
+
+import codecs
+import datetime
+import json
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+_ITEM = re.compile(r"((?:\\[\\|]|[^|])*)\|", re.DOTALL)
+
+
+def join_list(items: Iterable[str]) -> str:
+    """Items joined by a bar, with a backslash before any bar or backslash inside one."""
+    return "|".join(item.replace("\\", "\\\\").replace("|", "\\|") for item in items)
+
+
+def split_list(cell: str) -> list[str]:
+    cell += "\\|" if (len(cell) - len(cell.rstrip("\\"))) % 2 else "|"
+    return [re.sub(r"\\([\\|])", r"\1", item) for item in _ITEM.findall(cell)]
+
+
+def as_cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value))
+    if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
+        return join_list(map(as_cell, value))
+    if isinstance(value, bool | list | tuple | dict):
+        return as_json(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_json(value: object) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=as_cell)
+    except ValueError:  # JSON has no NaN and no infinity
+        lenient = json.dumps(value, default=as_cell)
+        return as_json(json.loads(lenient, parse_constant=lambda c: None if c == "NaN" else c))
+
+
+def utf8(file: BinaryIO) -> Any:
+    """A lone surrogate is written as \\udXXX, which in JSON is that very character."""
+    return codecs.getwriter("utf-8")(file, "backslashreplace")
