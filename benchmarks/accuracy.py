@@ -52,7 +52,7 @@ def main():
         scores.append(
             {
                 "set": name,
-                "metric": data.metric.replace("_f1", " F1"),
+                "metric": data.metric_name,
                 "`similarity`": data.score(plain),
                 "names alone": data.score(alone.predict(data.texts)),
                 "`auto`": data.score(model.predict(data.texts)),

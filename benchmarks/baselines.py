@@ -2,11 +2,17 @@
 
 import numpy as np
 from joblib import cpu_count
+from sklearn.linear_model import LogisticRegression
 
+from sortal._cleaning import message
+from sortal._corpus import Corpus
 from sortal._defaults import ENCODER
-from sortal._encoders import open_encoder, resolve
+from sortal._encoders import resolve
+from sortal._fitting import Fitting
+from sortal._labels import gather
 from sortal._methods.head import unit
-from sortal._texts import as_texts
+from sortal._reader import Reader
+from sortal._texts import MAX_CHARACTERS, as_text
 
 TEMPLATES = [
     "{}",
@@ -18,10 +24,30 @@ TEMPLATES = [
 ]
 
 
+def reader(encoder=ENCODER, precision="int8", cache=True):
+    spec = resolve(encoder, precision=precision, prompt=None, max_tokens=None)
+    return Reader(spec, threads=cpu_count(), cache=cache)
+
+
+def cleaned(texts):
+    return [as_text(message(text, MAX_CHARACTERS)) or "-" for text in texts]
+
+
+def evidence(data, corpus=None):
+    """What Sortal's methods are given for this set."""
+    own = reader()
+    index = corpus and Corpus(corpus, own.spec)
+    return Fitting(gather(data.labels), cleaned(data.texts), own, index).evidence()
+
+
+def linear_head():
+    """For centred unit vectors."""
+    return LogisticRegression(C=10, max_iter=300)
+
+
 def vectors(texts, encoder=ENCODER, precision="int8", cache=True):
     """The vectors that Sortal's defaults give these texts."""
-    spec = resolve(encoder, precision=precision, prompt=None, max_tokens=None)
-    return open_encoder(spec, threads=cpu_count(), cache=cache).encode(as_texts(texts)).vectors
+    return reader(encoder, precision, cache).encode(cleaned(texts)).vectors
 
 
 def templates(texts, names):

@@ -9,9 +9,20 @@ if TYPE_CHECKING:
     from sortal._classifier import Classifier, classify
     from sortal._labels import Label
     from sortal._load import load
+    from sortal._pipeline import pipeline
     from sortal._tagger import Tagger, tag
 
-__all__ = ["Classifier", "InputError", "Label", "Notice", "Tagger", "classify", "load", "tag"]
+__all__ = [
+    "Classifier",
+    "InputError",
+    "Label",
+    "Notice",
+    "Tagger",
+    "classify",
+    "load",
+    "pipeline",
+    "tag",
+]
 
 # Imported on first use: scikit-learn alone would triple the time of `sortal --help`.
 _HOMES = {
@@ -21,6 +32,7 @@ _HOMES = {
     "tag": "_tagger",
     "Label": "_labels",
     "load": "_load",
+    "pipeline": "_pipeline",
 }
 
 

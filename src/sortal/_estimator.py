@@ -1,7 +1,7 @@
 """The verbs and options that the Classifier and the Tagger share."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
@@ -12,13 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from sortal._cleaning import Boilerplate, learn_boilerplate, message
 from sortal._corpus import Corpus
 from sortal._defaults import ENCODER
 from sortal._encoders import EncoderSpec, resolve, with_files
-from sortal._fitting import Fitting, Learned
+from sortal._fitting import Fitting, Learned, fitting_sample
 from sortal._labels import Label, Labels, gather
-from sortal._labels.answers import Answers
 from sortal._lessons import carried, carried_columns, examples, given, teach
 from sortal._messages import check_choice, check_fraction, check_whole_number, progress
 from sortal._methods.drift import Collection
@@ -29,10 +27,8 @@ from sortal._predictor import SPEEDS, Predictor, Results
 from sortal._reader import Reader, usable_threads
 from sortal._student import distilled
 from sortal._tally import Tally
-from sortal._texts import MAX_CHARACTERS, Sample, as_text, each
+from sortal._texts import each
 
-# Fitting reads a seeded sample of this many distinct texts. More adds time, and not accuracy.
-MAX_FITTED_TEXTS = 20_000
 # These are the machine's, or are saved as the labels and the encoder.
 _UNSAVED = {"labels", "encoder", "prompt", "max_tokens", "precision", "threads", "cache", "device"}
 
@@ -153,7 +149,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         spec = earlier.encoder if earlier else self._resolve_encoder()
         reader = reader.of(spec) if reader else self._reader(spec)
         corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
-        cleaning, sample = self._sample(each(texts), labels, earlier)
+        cleaning, sample = fitting_sample(
+            texts, labels, clean=self.clean, seed=int(self.seed), earlier=earlier
+        )
         with self._bounded():
             head, reader, pseudo = self._learn(Fitting(labels, sample, reader, corpus))
             collection = Collection.of(reader.hold(sample).vectors, reader.background())
@@ -166,20 +164,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._settle(model)
         self.pseudo_labelled_ = pseudo
         return reader
-
-    def _sample(
-        self, values: Iterator[object], labels: Sequence[Label], earlier: Model | None
-    ) -> tuple[Boilerplate | None, list[str]]:
-        """What was learned about cleaning, and the distinct, cleaned texts to fit on."""
-        cells = (message(v, MAX_CHARACTERS) if self.clean else as_text(v) for v in values)
-        sample = Sample(MAX_FITTED_TEXTS, int(self.seed)).add(cells).texts()
-        cleaning = None
-        if self.clean:
-            # Taught texts are known by their cleaned form, so a relabelled model cleans as before.
-            cleaning = earlier.cleaning if earlier else learn_boilerplate(sample)
-        cleaned = (as_text(cleaning.strip(text) if cleaning else text) for text in sample)
-        answers = Answers(labels)
-        return cleaning, [t for t in dict.fromkeys(cleaned) if t and answers.of(t) is None]
 
     def _settle(self, model: Model) -> Self:
         self._model = model
@@ -218,6 +202,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         }
 
     def _resolve_encoder(self) -> EncoderSpec:
+        if isinstance(self.encoder, EncoderSpec):  # the server resolves its own once
+            return self.encoder
         if self.max_tokens is not None:
             check_whole_number(self.max_tokens, "--max-tokens", 1)
         return resolve(

@@ -1,22 +1,47 @@
 """What an estimator fits on, and the ways of fitting that both estimators offer."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sortal._cleaning import Boilerplate, learn_boilerplate, message
 from sortal._corpus import Corpus
 from sortal._labels import Label, as_words, is_catch_all, keys
+from sortal._labels.answers import Answers
 from sortal._labels.phrasing import Phrases, blank, named, phrases
 from sortal._messages import InputError, listed, notify
 from sortal._methods import Evidence
 from sortal._methods.claret import VARIANTS, best_trial
+from sortal._models import Model
 from sortal._reader import Reader
+from sortal._texts import MAX_CHARACTERS, Sample, as_text, each
 from sortal._tuning import check_can_tune, fine_tuned
 
+# Fitting reads a seeded sample of this many distinct texts. More adds time, and not accuracy.
+MAX_FITTED_TEXTS = 20_000
 _IMPLICIT_OTHER = "(no label)"
+
+
+def fitting_sample(
+    values: Iterable[object],
+    labels: Sequence[Label],
+    *,
+    clean: bool,
+    seed: int,
+    earlier: Model | None = None,
+) -> tuple[Boilerplate | None, list[str]]:
+    """What was learned about cleaning, and the distinct, cleaned texts to fit on."""
+    cells = (message(v, MAX_CHARACTERS) if clean else as_text(v) for v in each(values))
+    sample, cleaning = Sample(MAX_FITTED_TEXTS, seed).add(cells).texts(), None
+    if clean:
+        # Taught texts are known by their cleaned form, so a relabelled model cleans as before.
+        cleaning = earlier.cleaning if earlier else learn_boilerplate(sample)
+    cleaned = (as_text(cleaning.strip(text) if cleaning else text) for text in sample)
+    answers = Answers(labels)
+    return cleaning, [text for text in dict.fromkeys(cleaned) if text and answers.of(text) is None]
 
 
 class Learned(NamedTuple):

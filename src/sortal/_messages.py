@@ -4,6 +4,7 @@ import numbers
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 _BAR_DELAY = 1  # seconds: quick work shows no bar
@@ -17,8 +18,25 @@ class Notice(UserWarning):
     """Something that the user should know about a run that went ahead."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
 def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=2)
+    if (notices := _collected.get()) is None:
+        warnings.warn(message, Notice, stacklevel=2)
+    elif message not in notices:
+        notices.append(message)
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """This thread's notices go into a list. `warnings.catch_warnings` would take every thread's."""
+    notices: list[str] = []
+    earlier = _collected.set(notices)
+    try:
+        yield notices
+    finally:
+        _collected.reset(earlier)
 
 
 @contextmanager
@@ -28,7 +46,8 @@ def needing(extra: str, what: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise InputError(
-            f'{what} needs the {extra} extra. In your clone of Sortal, run: pip install ".[{extra}]"'
+            f"{what} needs the {extra} extra. In your clone of Sortal, run: "
+            f'pip install ".[{extra}]"'
         ) from error
 
 

@@ -1,5 +1,6 @@
 """Running a fitted model on rows, a chunk at a time, at one of the three speeds."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,11 @@ class Predictor:
         if speed != "exact" and model.student is not None:
             self.encoder = StudentEncoder(model.encoder, model.student)
         self._classes = np.argsort(np.array(model.keys, object))
+
+    def with_least(self, least: float) -> "Predictor":
+        changed = copy.copy(self)
+        changed._least = least
+        return changed
 
     def chunks(self, values: Iterable[object]) -> Iterator[list[str]]:
         return chunks(map(as_string, each(values)), SPEEDS[self.speed], len, CHUNK_CHARACTERS)

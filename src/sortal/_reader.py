@@ -31,6 +31,10 @@ def background_texts() -> list[str]:
     return _own_lines("background.txt")
 
 
+def everyday_topics() -> list[str]:
+    return _own_lines("topics.txt")
+
+
 class Reader:
     """Turns texts into vectors during one call of an estimator."""
 
@@ -40,6 +44,7 @@ class Reader:
         self.spec, self.threads, self.cache, self.device = spec, threads, cache, device
         self._encoder = open_encoder(spec, threads=threads, cache=cache, device=device)
         self._held: dict[str, tuple[Vectors, bool]] = {}
+        self.progress = (0, 0)  # the texts that `hold` has done, and has to do
 
     def of(self, spec: EncoderSpec) -> "Reader":
         """This reader, or one like it for another encoder."""
@@ -61,6 +66,7 @@ class Reader:
             for start in range(0, len(new), size):
                 self._held |= self._encode(chunk := new[start : start + size])
                 bar.update(len(chunk))
+                self.progress = (start + len(chunk), len(new))
         return self.encode(texts) if texts else Encoded(self.background()[:0], np.zeros(0, bool))
 
     def _encode(self, texts: list[str]) -> dict[str, tuple[Vectors, bool]]:
@@ -81,7 +87,7 @@ class Reader:
 
     def decoys(self) -> Floats:
         """The vectors of everyday topics, phrased as labels are."""
-        return self._caching.means([phrases(Label(name)) for name in _own_lines("topics.txt")])
+        return self._caching.means([phrases(Label(name)) for name in everyday_topics()])
 
     @cached_property
     def _caching(self) -> "Reader":

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 import snowballstemmer
@@ -72,19 +73,27 @@ class Mentions:
         return np.minimum(table.round(4), 1)
 
 
+def _root(phrase: str) -> str:
+    return " ".join(map(stem, phrase.split()))
+
+
 class Vocabulary:
     """A collection's words, for finding those that mark a part of it by TF-IDF."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], *, pairs: bool = False) -> None:
+        """With `pairs`, two words in a row are a keyword too."""
         spellings: Counter[str] = Counter()
         self._texts = []
         for text in texts:
-            content = {word for word in words(text) if _is_content(word)}
+            sequence = [word if _is_content(word) else "" for word in words(text)]
+            content = {*filter(None, sequence)}
+            if pairs:
+                content |= {f"{a} {b}" for a, b in pairwise(sequence) if a and b}
             spellings.update(content)
-            self._texts.append({stem(word) for word in content})
+            self._texts.append({_root(word) for word in content})
         self._frequency = Counter(root for roots in self._texts for root in roots)
         rarest_first = sorted(spellings, key=lambda word: (spellings[word], word))
-        self._spelling = {stem(word): word for word in rarest_first}
+        self._spelling = {_root(word): word for word in rarest_first}
 
     def keywords(self, members: Sequence[int], most: int, known: Iterable[str] = ()) -> list[str]:
         """The words that the texts at `members` have more often than the rest, best first."""

@@ -31,6 +31,11 @@ def _parts(cell: object) -> tuple[str, ...] | None:
     return found.groups() if found else None
 
 
+def looks_like_date(cell: object) -> bool:
+    parts = _parts(cell)
+    return bool(parts and any(_read(parts, order) for order in _ORDERS))
+
+
 def _read(parts: tuple[str, ...], order: str) -> datetime.date | None:
     if len(parts[0]) == 4 and parts[0].isdigit():
         order = "ymd"

@@ -37,14 +37,14 @@ def at_random(predictions: Predictions, count: int, seed: int) -> list[int]:
 
 def sampled_texts(
     predictions: Predictions, model: Model | None, count: int, seed: int
-) -> dict[str, tuple[int, float]]:
+) -> dict[str, tuple[int, list[float]]]:
     """The distinct texts of random rows, as they are scored, each with its row and confidence."""
     wanted, found = set(at_random(predictions, count, seed)), {}
     for at, row in enumerate(predictions.table.rows()):
         if at in wanted:
             cell = predictions.text(row)
             if text := model.prepare(cell) if model else as_text(message(cell, MAX_CHARACTERS)):
-                found[text] = at, min(predictions.confidence(row), default=_UNTAGGED)
+                found[text] = at, predictions.confidence(row)
     return found
 
 
@@ -58,7 +58,8 @@ def to_teach(
         found = {text: place for text, place in found.items() if digest(text) not in known}
     if not found:
         raise InputError(f"{predictions.table.path} has no text that is left to teach.")
-    rows, confidence = zip(*found.values(), strict=True)
+    rows = [row for row, _ in found.values()]
+    confidence = [min(numbers, default=_UNTAGGED) for _, numbers in found.values()]
     vectors = reader.hold([*found]).vectors
     return [rows[at] for at in worth_teaching(vectors, np.array(confidence), taught, count)]
 

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from sortal import _report
 from sortal._analysis import counting, sampling
 from sortal._analysis.predictions import Predictions, read_predictions
 from sortal._analysis.truths import Checked, from_audit, from_gold
-from sortal._cli.flags import Coding, Machine, Reading
-from sortal._cli.paths import check_output, open_table
+from sortal._cli.flags import Coding, Encoding, Machine, Reading
+from sortal._cli.paths import check_output, open_reader, open_table
 from sortal._cli.terminal import say, show_table
-from sortal._defaults import ENCODER
-from sortal._encoders import resolve
+from sortal._files import replacing
 from sortal._labels import gather
 from sortal._messages import InputError, check_whole_number, counted, listed, notify
 from sortal._models import Model
 from sortal._models.saving import load_model
-from sortal._reader import Reader, usable_threads
+from sortal._reader import Reader
 from sortal._tables import output_format, piped_format, read_table, save_rows, write_rows
 from sortal._tables.cells import as_cell
 
@@ -33,10 +33,7 @@ def _open(coding: Coding, reading: Reading) -> tuple[Predictions, Model | None]:
 
 
 def _reader(model: Model | None, machine: Machine) -> Reader:
-    spec = (
-        model.encoder if model else resolve(ENCODER, precision="int8", prompt=None, max_tokens=None)
-    )
-    return Reader(spec, **machine.options() | {"threads": usable_threads(machine.threads)})
+    return open_reader(machine, model.encoder if model else Encoding())
 
 
 def _audited(predictions: Predictions, path: Path) -> Checked:
@@ -119,3 +116,34 @@ def _shown(cell: object) -> str:
     if isinstance(cell, float):
         return f"{cell:.1%}"
     return f"{cell:,}" if isinstance(cell, int) else as_cell(cell)
+
+
+def report(
+    coding: Coding,
+    reading: Reading,
+    machine: Machine,
+    output: Path,
+    gold: str | None,
+    audit: Path | None,
+    by: str | None,
+    date_order: str | None,
+    with_texts: bool,
+) -> None:
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write {output}: the name must end in .html.")
+    check_output(output)
+    predictions, model = _open(coding, reading)
+    audited = _audited(predictions, audit) if audit else None
+    scored = from_gold(predictions, gold) if gold else None
+    periods = (
+        counting.split(predictions, by, date_order)
+        if by
+        else _report.evident_periods(predictions, date_order)
+    )
+    findings = _report.look_at(predictions, model, _reader(model, machine))
+    page = _report.report(
+        predictions, findings, audit=audited, gold=scored, periods=periods, with_texts=with_texts
+    )
+    with replacing(output) as file:
+        file.write(page.encode(errors="replace"))
+    say(f"Wrote the report to {output}.")

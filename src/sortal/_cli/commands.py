@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from sortal._cli import flags
 from sortal._cli.flags import (
@@ -162,16 +162,15 @@ def suggest(
     """Propose labels from the texts alone, or only those that your labels miss."""
     from sortal._cli import suggesting
 
-    options = {**vars(encoder_flags), **machine.options(), "clean": not no_clean, "seed": seed}
-    suggesting.suggest(source, labelling, reading, output, number, options)
+    suggesting.suggest(
+        source, labelling, reading, encoder_flags, machine, output, number, not no_clean, seed
+    )
 
 
 @_command
 def sample(
     coding: Coding,
-    output: Annotated[
-        Path, flags.out("SAMPLE", "A new file. In .xlsx, labels are a drop-down.")
-    ],
+    output: Annotated[Path, flags.out("SAMPLE", "A new file. In .xlsx, labels are a drop-down.")],
     reading: Reading,
     machine: Machine,
     number: Annotated[int, flag("N", "How many rows.", "--number", "-n")] = 200,
@@ -230,3 +229,52 @@ def index(
 
     machine = Machine(threads, device, no_cache=True)
     indexing.index(sources, output, reading, encoder_flags, machine, not no_clean, cluster)
+
+
+@_command
+def report(
+    coding: Coding,
+    output: Annotated[Path, flags.out("REPORT.html", "The page to write.")],
+    reading: Reading,
+    machine: Machine,
+    gold: flags.Gold = None,
+    audit: flags.Audit = None,
+    by: Annotated[
+        str | None, flag("DATE_COLUMN:month", "The trend's periods.  [default: from any dates]")
+    ] = None,
+    date_order: flags.DateOrder = None,
+    no_texts: Annotated[bool, switch("--no-texts", "Leave the texts and their words out.")] = False,
+) -> None:
+    """Write one self-contained HTML page about a file of predictions."""
+    from sortal._cli import analysing
+
+    analysing.report(coding, reading, machine, output, gold, audit, by, date_order, not no_texts)
+
+
+@_command
+def serve(
+    model: Annotated[Path | None, Argument(metavar="[MODEL]", help="For /predict.")] = None,
+    *,
+    host: Annotated[
+        str, flag("ADDRESS", "Any but this machine's own needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, flag("N", "0 takes any free one.")] = 8000,
+    token: Annotated[
+        str | None,
+        Option(metavar="SECRET", envvar="SORTAL_TOKEN", help="A bearer token to demand."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, flag("NAME", "A name that clients reach it by, as behind a proxy.")
+    ] = None,
+    workspace: Annotated[
+        Path, flag("FOLDER", "Where the workbench keeps files and corrections.")
+    ] = Path("sortal-workbench"),
+    deciding: Deciding,
+    encoder_flags: Encoding,
+    machine: Machine,
+) -> None:
+    """Run the workbench and the JSON API."""
+    from sortal._cli import serving
+
+    names = allow_host or []
+    serving.serve(model, host, port, token, names, workspace, deciding, encoder_flags, machine)

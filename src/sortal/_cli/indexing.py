@@ -3,13 +3,11 @@
 from pathlib import Path
 
 from sortal._cli.flags import Encoding, Machine, Reading
-from sortal._cli.paths import open_texts
+from sortal._cli.paths import open_reader, open_texts
 from sortal._cli.terminal import say
 from sortal._corpus.building import check_corpus_destination
-from sortal._encoders import resolve
 from sortal._jobs.indexing import index_tables
 from sortal._messages import counted
-from sortal._reader import Reader, usable_threads
 
 
 def index(
@@ -23,13 +21,6 @@ def index(
 ) -> None:
     check_corpus_destination(output)
     tables = [open_texts(source, reading) for source in sources]
-    spec = resolve(
-        encoding.encoder,
-        precision=encoding.precision,
-        prompt=encoding.prompt,
-        max_tokens=encoding.max_tokens,
-    )
-    threads = usable_threads(machine.threads)
-    reader = Reader(spec, threads=threads, cache=False, device=machine.device)
+    reader = open_reader(machine, encoding)
     rows, size = index_tables(tables, output, reader, clean=clean, cluster=cluster)
     say(f"Indexed {counted(size, 'distinct text')}, from {counted(rows, 'row')}, into {output}.")

@@ -1,11 +1,13 @@
-"""Opening the files that a command reads, and checking the ones that it will write."""
+"""Opening what a command reads, and checking the ones that it will write."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from sortal._cli.flags import Reading
+from sortal._cli.flags import Encoding, Machine, Reading
+from sortal._encoders import EncoderSpec, resolve
 from sortal._files import check_folder_of
 from sortal._messages import InputError
+from sortal._reader import Reader, usable_threads
 from sortal._tables import Table, read_table, text_columns
 
 
@@ -17,6 +19,13 @@ def open_texts(path: Path, reading: Reading) -> tuple[Table, list[str]]:
     """The table, and its columns of text."""
     table = open_table(path, reading)
     return table, text_columns(table, reading.column or [])
+
+
+def open_reader(machine: Machine, encoder: Encoding | EncoderSpec) -> Reader:
+    if isinstance(encoder, Encoding):
+        settings = {name: value for name, value in vars(encoder).items() if name != "encoder"}
+        encoder = resolve(encoder.encoder, **settings)
+    return Reader(encoder, **machine.options() | {"threads": usable_threads(machine.threads)})
 
 
 def check_output(output: Path, flag: str = "-o", **read: Path | None) -> None:

@@ -18,7 +18,8 @@ _KEYWORDS = 5
 def agreement(model: Model) -> str:
     if model.student is None or model.student.agreement is None:
         return ""
-    return f"--speed fastest agreed with the encoder on {model.student.agreement:.0%} of its test texts."
+    share = model.student.agreement
+    return f"On your texts, --speed fastest agrees with the encoder {share:.0%} of the time."
 
 
 def preview(job: Job, rows: Sequence[Row]) -> None:

@@ -83,6 +83,10 @@ def as_answer(text: str) -> str:
     return words.strip(" .,;!?_*/-\u2013\u2014\u2026")
 
 
+def has_catch_all_name(name: str) -> bool:
+    return as_words(name).lower() in _CATCH_ALL_NAMES
+
+
 def is_catch_all(label: Label) -> bool:
     """Whether it takes the texts that fit no label at all. A group's own catch-all does not."""
     return bool(label.other) and not label.group
@@ -130,9 +134,7 @@ def _with_other_settled(group: list[Label]) -> list[Label]:
     others = [label.name for label in group if label.other]
     if not others:
         others = [
-            label.name
-            for label in group
-            if label.other is None and as_words(label.name).lower() in _CATCH_ALL_NAMES
+            label.name for label in group if label.other is None and has_catch_all_name(label.name)
         ]
         if len(others) == 1:
             notify(

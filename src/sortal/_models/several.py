@@ -107,7 +107,7 @@ class TaggerModel(Model):
     def reasons(
         self, text: str | None, tags: Sequence[str], encoder: Encoder
     ) -> list[tuple[str, list[str]]]:
-        """For each of a prepared text's tags, its best sentence and the label's words in the text."""
+        """For each of a prepared text's tags, its best sentence and the label's words in it."""
         named = [at for at in map(self.keys.index, tags) if at < self._named]
         if not named or text is None:
             return [("", []) for _ in tags]

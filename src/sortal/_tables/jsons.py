@@ -94,10 +94,14 @@ def read_json(source: Source) -> Table:
 def _records_in(document: Row, source: Source) -> list[Any]:
     """The records of an object: pandas' layouts, a list wrapped by an API, or the object itself."""
     values, names, data = list(document.values()), document.get("columns"), document.get("data")
-    if isinstance(names, list) and names and isinstance(data, list):
-        if all(isinstance(cells, list) and len(cells) == len(names) for cells in data):
-            columns = column_names([str(name) or " " for name in names], source.path)
-            return [dict(zip(columns, cells, strict=True)) for cells in data]
+    if (
+        isinstance(names, list)
+        and names
+        and isinstance(data, list)
+        and all(isinstance(cells, list) and len(cells) == len(names) for cells in data)
+    ):
+        columns = column_names([str(name) or " " for name in names], source.path)
+        return [dict(zip(columns, cells, strict=True)) for cells in data]
     if values and all(isinstance(value, dict) for value in values):
         indexes = dict.fromkeys(index for column in values for index in column)
         if all(index.isdigit() for index in indexes) or source.headings & {

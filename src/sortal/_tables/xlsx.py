@@ -86,7 +86,8 @@ def _grid(file: BinaryIO, source: Source, types: dict[int, str]) -> list[list[An
         for number, cells in enumerate(sheet.iter_rows()):
             if number >= _MAX_ROWS or (cells_read := cells_read + len(cells)) > _MAX_CELLS:
                 raise InputError(
-                    f"{source.path} is past the limit of {_MAX_ROWS:,} rows or {_MAX_CELLS:,} cells. Save it as .csv."
+                    f"{source.path} is past the limit of {_MAX_ROWS:,} rows or "
+                    f"{_MAX_CELLS:,} cells. Save it as .csv."
                 )
             grid.append(_without_padding([_read(cell, at, types) for at, cell in enumerate(cells)]))
         if _without_padding(grid):
@@ -134,11 +135,14 @@ def _fitting(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[list[Any]]
             raise too_much(f"more than {_MAX_ROWS - 1:,} rows")
         values = [_storable(row.get(column)) for column in columns]
         for value in values:
-            if isinstance(value, str) and len(value) > _MAX_CHARACTERS // 2:
-                if len(value.encode("utf-16-le", "surrogatepass")) > 2 * _MAX_CHARACTERS:
-                    raise too_much(
-                        f"a cell of more than {_MAX_CHARACTERS:,} characters, as in row {number:,}"
-                    )
+            if (
+                isinstance(value, str)
+                and len(value) > _MAX_CHARACTERS // 2
+                and len(value.encode("utf-16-le", "surrogatepass")) > 2 * _MAX_CHARACTERS
+            ):
+                raise too_much(
+                    f"a cell of more than {_MAX_CHARACTERS:,} characters, as in row {number:,}"
+                )
         yield values
 
 

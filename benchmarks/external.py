@@ -1,0 +1,32 @@
+"""The external corpus that the benchmarks share. It is indexed once, into Sortal's cache folder."""
+
+import gzip
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from benchmarks.processes import measure, write_texts
+
+SIZE = 60_000
+
+
+def texts(folder, count=None):
+    """In a seeded random order."""
+    lines = []
+    for path in sorted((folder / "external").glob("*.txt.gz")):
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            lines += [line.strip() for line in file]
+    random.Random(0).shuffle(lines)
+    return lines[:count]
+
+
+def corpus(folder):
+    path = user_cache_path("sortal-benchmarks", ensure_exists=True) / f"corpus-{SIZE}"
+    if not path.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            source = write_texts(Path(scratch, "texts.jsonl"), texts(folder, SIZE))
+            measure(sys.executable, "-m", "sortal", "index", source, "-o", path)
+    return path

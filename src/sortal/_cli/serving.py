@@ -1,0 +1,39 @@
+"""`serve`."""
+
+from pathlib import Path
+
+from sortal._cli.flags import Deciding, Encoding, Machine
+from sortal._cli.paths import open_reader
+from sortal._cli.terminal import say
+from sortal._load import load
+from sortal._messages import needing
+
+
+def serve(
+    path: Path | None,
+    host: str,
+    port: int,
+    token: str | None,
+    names: list[str],
+    workspace: Path,
+    deciding: Deciding,
+    encoding: Encoding,
+    machine: Machine,
+) -> None:
+    with needing("serve", "`sortal serve`"):
+        from sortal import _server
+    access = _server.Access(host, token, names)
+    model = load(path, **vars(deciding), **machine.options() | {"cache": False}) if path else None
+    # Labels that come in a request use the model's encoder, unless another is chosen.
+    reader = open_reader(
+        machine, model._model.encoder if model and encoding == Encoding() else encoding
+    )
+    options = {"encoder": reader.spec, **machine.options()}
+    reader.background()  # a fault in an encoder should stop the start, and not the first request
+    if model:
+        model.predict(["Getting ready."])
+
+    def announce(url: str) -> None:
+        say(f"Serving at {url} (the API is at {url}/docs). Ctrl-C stops it.")
+
+    _server.serve(model, options, workspace, access, port, announce)

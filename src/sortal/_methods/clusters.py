@@ -1,0 +1,56 @@
+"""Finding the groups in a collection, and those of them that no label stands for."""
+
+import math
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import silhouette_score
+
+from sortal._methods.evidence import Ints
+from sortal._methods.head import Floats, unit
+
+_WIDTH = 48  # principal components: the rest is mostly each text's own wording
+_NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
+_MOST_JUDGED = 2000  # texts that the number of groups is chosen on
+_NEARLY_BEST = 0.9  # of the best silhouette: fewer groups are easier to use
+_COVERED = 0.6  # of how near the labels are to their own groups
+
+
+def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
+    """Each group's rows, the most typical first, and the largest group first."""
+    points = unit(texts - texts.mean(axis=0))
+    if len(points) > _WIDTH:
+        points = unit(PCA(min(_WIDTH, points.shape[1]), random_state=seed).fit_transform(points))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than groups
+        number = number or _natural_number(points[:_MOST_JUDGED], seed)
+        fitted = KMeans(min(number, len(points)), n_init=4, random_state=seed).fit(points)
+    groups = []
+    for at, centre in enumerate(fitted.cluster_centers_):
+        rows = np.flatnonzero(fitted.labels_ == at)
+        groups.append(rows[np.argsort(-points[rows] @ centre, kind="stable")])
+    return sorted(filter(len, groups), key=len, reverse=True)
+
+
+def _natural_number(points: Floats, seed: int) -> int:
+    silhouettes = {}
+    for number in (n for n in _NUMBERS if n <= min(1.5 * math.sqrt(len(points)), len(points) / 8)):
+        groups = KMeans(number, n_init=2, random_state=seed).fit_predict(points)
+        silhouettes[number] = silhouette_score(points, groups) if groups.any() else 0
+    best = max(silhouettes.values(), default=0)
+    return min((n for n, score in silhouettes.items() if score >= _NEARLY_BEST * best), default=2)
+
+
+def directions(texts: Floats, groups: list[Ints]) -> Floats:
+    """What sets each group apart from the whole collection."""
+    return unit(np.array([texts[rows].mean(axis=0) for rows in groups]) - texts.mean(axis=0))
+
+
+def unlabelled(groups: Floats, labels: Floats) -> NDArray[np.bool_]:
+    """Whether each group is far from every label. Both are given as directions."""
+    cosines = groups @ labels.T
+    return np.asarray(cosines.max(axis=1) < _COVERED * np.median(cosines.max(axis=0)))

@@ -1,0 +1,43 @@
+"""Running requests' work on a few threads, with a bounded queue."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import nullcontext
+from typing import TypeVar
+
+from starlette.exceptions import HTTPException
+
+MAX_WAITING = 128
+Result = TypeVar("Result")
+
+
+class WorkQueue:
+    def __init__(self, threads: int) -> None:
+        self._turns, self._waiting = asyncio.Semaphore(threads), 0
+
+    async def run(self, work: Callable[[], Result], lock: asyncio.Lock | None = None) -> Result:
+        if self._waiting >= MAX_WAITING:
+            raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "1"})
+        self._waiting += 1
+        try:
+            async with lock or nullcontext(), self._turns:
+                return await asyncio.wrap_future(_started(work))
+        finally:
+            self._waiting -= 1
+
+
+def _started(work: Callable[[], Result]) -> Future[Result]:
+    """On a daemon thread, since a pool's would hold up Ctrl-C until the work was done."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:  # noqa: BLE001
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

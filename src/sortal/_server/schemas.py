@@ -1,0 +1,88 @@
+"""The bodies of requests and answers. No field names a file or a model."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_TEXTS, MAX_LABELS = 1000, 200
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Passage = Annotated[str, Field(max_length=2000)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class LabelFields(Strict):
+    name: Name
+    description: Passage = ""
+    keywords: list[Name] = Field([], max_length=50)
+    examples: list[Passage] = Field([], max_length=20)
+    group: str = Field("", max_length=200)
+    other: bool | None = None
+    matches: list[Name] = Field([], max_length=50)
+
+
+class Texts(Strict):
+    texts: list[str | None] = Field(max_length=MAX_TEXTS, description="Each gets one result.")
+    scores: bool = Field(False, description="Also return the score of every label.")
+    min_confidence: float | None = Field(None, ge=0, le=1, description="Give no label below this.")
+
+
+class TextsAndLabels(Texts):
+    labels: list[Name | LabelFields] = Field(
+        min_length=1, max_length=MAX_LABELS, description="Names, or objects as in a labels file."
+    )
+
+
+class Result(BaseModel):
+    predicted: str | list[str] | None = Field(description="A label, or tags. Null for no text.")
+    predicted_group: str | list[str | None] | None = Field(
+        None, description="If labels have groups."
+    )
+    confidence: float | list[float] | None = Field(description="From 0 to 1, for each label given.")
+    scores: dict[str, float | None] | None = Field(None, description="If they were asked for.")
+
+
+class Answer(BaseModel):
+    results: list[Result] = Field(description="In the order of the texts.")
+    notices: list[str] = Field(description="What the command would have printed as notes.")
+
+
+class ZeroShotParameters(BaseModel):
+    candidate_labels: (
+        Annotated[list[Name], Field(min_length=1, max_length=MAX_LABELS)] | Passage
+    ) = Field(description="A list, or names joined by commas.")
+    multi_label: bool | None = Field(None, description="Score each label on its own.")
+    hypothesis_template: Passage | None = Field(None, description="With {} for the label.")
+
+
+class ZeroShot(BaseModel):
+    inputs: str | Annotated[list[str], Field(max_length=MAX_TEXTS)] = Field(
+        description="A text, or several."
+    )
+    parameters: ZeroShotParameters
+
+
+class LabelScore(BaseModel):
+    label: str
+    score: float
+
+
+class Refusal(BaseModel):
+    error: str = Field(description="The cause, and how to mend it.")
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Refusal, "description": meaning}
+    for status, meaning in {
+        400: "The body cannot be read.",
+        401: "The token is missing or wrong.",
+        403: "The Host or Origin is not allowed.",
+        404: "No model is loaded.",
+        413: "The body is too large.",
+        422: "The request is malformed, or past a limit.",
+        503: "The queue is full.",
+    }.items()
+}
