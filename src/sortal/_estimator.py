@@ -68,8 +68,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model = self._model
         pairs = given(list(each(texts)), labels, model.labels, several=model.SEVERAL)
         with self._bounded():
-            self._model = teach(model, pairs, self._reader(model.encoder))
-        return self
+            return self._settle(teach(model, pairs, self._reader(model.encoder)))
 
     def relabel(self, labels: Labels, texts: Iterable[object]) -> Self:
         """Fit again with other labels, keeping everything that has been taught.
@@ -79,7 +78,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         changed = replace(self, labels=gather(labels))
         changed._fit(texts, earlier=self._model)
-        vars(self).update(vars(changed))
+        self.__dict__.update(changed.__dict__)
         return self
 
     def predict(self, texts: Iterable[object]) -> list[Any]:

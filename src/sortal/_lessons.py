@@ -74,7 +74,8 @@ def carried_columns(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
     for label, key in zip(labels, keys(labels), strict=True):
         found = map(spellings.find, [f"{label.group}/{label.name}", key, *label.formerly])
         columns.append(sorted({at for at in found if at is not None}))
-    taught = [] if earlier.lessons is None else np.flatnonzero((earlier.lessons.truths > 0).any(0))
+    truths = np.zeros((0, 0)) if earlier.lessons is None else earlier.lessons.truths
+    taught = np.flatnonzero((truths > 0).any(axis=0))
     heirs = [sum(at in olds for olds in columns) for at in range(len(earlier.labels))]
     if lost := [earlier.keys[at] for at in taught if heirs[at] != 1]:
         raise InputError(

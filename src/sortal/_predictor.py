@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,9 @@ class Predictor:
         counts = Counter(rows=len(texts), empty=empty, non_answers=unscored - empty)
         counts.update(doubtful=labels.count(None) - unscored, cut=int(cut[at].sum()))
         step = -(-len(scored) // _PROBES) or 1
-        vectors = np.vstack([part.vectors for part in parts])[::step].copy() if parts else []
+        vectors = [
+            vector.copy() for vector in islice(chain(*(p.vectors for p in parts)), 0, None, step)
+        ]
         probes = dict(zip((text[:CHARACTERS] for text in scored[::step]), vectors, strict=True))
         scores = scores[at][:, self._classes]
         return Results(texts, labels, [confidence[i] for i in at], scores, counts, probes)

@@ -34,8 +34,8 @@ def suggest_topics(
     """`texts` are distinct, cleaned and in a random order. What `known` covers is left out."""
     if len(texts := texts[:MOST_TEXTS]) < FEWEST_TEXTS:
         raise InputError(
-            f"There {'is' if len(texts) == 1 else 'are'} only {counted(len(texts), 'different text')}"
-            f". Give at least {FEWEST_TEXTS} to suggest labels from."
+            f"Labels cannot be suggested from {counted(len(texts), 'different text')}. "
+            f"Give at least {FEWEST_TEXTS}."
         )
     vectors, ordinary = reader.hold(texts).vectors, reader.decoys().mean(axis=0)
     groups = clusters.cluster(vectors, None if known else number, seed % 2**32)

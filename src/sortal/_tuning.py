@@ -93,7 +93,7 @@ def _train(
     random = np.random.default_rng(seed)
     if start is None:
         with torch.no_grad():
-            centre = vectors(random.permutation(len(texts))[:64]).mean(dim=0).cpu().numpy()
+            centre = vectors(random.permutation(len(texts))[:64].tolist()).mean(dim=0).cpu().numpy()
         zeros = np.zeros((targets.shape[1], len(centre)), np.float32)
         start = Linear(centre, zeros, zeros[:, 0])
     origin, weights, biases = (torch.tensor(a, device=device) for a in vars(start).values())
@@ -148,7 +148,7 @@ def _bf16_is_faster(device: str) -> bool:
     import torch
 
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
 
     def seconds(kind: Any) -> float:
         matrix, start = torch.ones(384, 384, dtype=kind), time.perf_counter()
@@ -156,4 +156,4 @@ def _bf16_is_faster(device: str) -> bool:
         return time.perf_counter() - start
 
     bf16, fp32 = (min(seconds(k) for _ in range(5)) for k in (torch.bfloat16, torch.float32))
-    return bf16 < 0.8 * fp32
+    return bool(bf16 < 0.8 * fp32)

@@ -49,7 +49,7 @@ def hit_rates(predicted: Marks, gold: Marks) -> Floats:
     sides = np.array([predicted, ~predicted])
     hits, trials = (sides & gold).sum(axis=1), sides.sum(axis=1)
     overall = hits.sum(axis=1, keepdims=True) / np.maximum(trials.sum(axis=1, keepdims=True), 1)
-    return np.where(trials > 0, hits / np.maximum(trials, 1), overall)
+    return np.asarray(np.where(trials > 0, hits / np.maximum(trials, 1), overall))
 
 
 def true_counts(

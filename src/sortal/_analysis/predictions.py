@@ -95,7 +95,7 @@ def read_predictions(
         if is_added(column, prefix) and kind in ("score", "tag") and key not in named:
             labels[key, ""] = Label(key)
     position = {pair: at for at, pair in enumerate(labels)}
-    given = [pairs and tuple(map(position.__getitem__, pairs)) for pairs in kinds]
+    given = [None if pairs is None else tuple(position[x] for x in pairs) for pairs in kinds]
     rows = [given[number] for number in numbers]
     return Predictions(table, prefix, several, [*labels.values()], rows, columns)
 
@@ -126,7 +126,7 @@ def _holds_tags(table: Table, prefix: str) -> bool:
     """In CSV one tag looks like a label, but only a tagger leaves a real text with nothing."""
     answers, rated = Answers([]), f"{prefix}confidence" in table.columns
     # The columns that may be the text: empty wherever there is no result, and not empty elsewhere.
-    empty, filled = {name for name in table.columns if not is_added(name, prefix)}, set()
+    empty, filled = {name for name in table.columns if not is_added(name, prefix)}, set[str]()
     has_gaps = False
     for row in table.rows():
         cell, confidence = row.get(f"{prefix}predicted"), as_name(row.get(f"{prefix}confidence"))

@@ -25,7 +25,8 @@ def open_reader(machine: Machine, encoder: Encoding | EncoderSpec) -> Reader:
     if isinstance(encoder, Encoding):
         settings = {name: value for name, value in vars(encoder).items() if name != "encoder"}
         encoder = resolve(encoder.encoder, **settings)
-    return Reader(encoder, **machine.options() | {"threads": usable_threads(machine.threads)})
+    threads = usable_threads(machine.threads)
+    return Reader(encoder, threads=threads, cache=not machine.no_cache, device=machine.device)
 
 
 def check_output(output: Path, flag: str = "-o", **read: Path | None) -> None:

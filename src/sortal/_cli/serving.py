@@ -1,5 +1,6 @@
 """`serve`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sortal._cli.flags import Deciding, Encoding, Machine
@@ -23,7 +24,8 @@ def serve(
     with needing("serve", "`sortal serve`"):
         from sortal import _server
     access = _server.Access(host, token, names)
-    model = load(path, **vars(deciding), **machine.options() | {"cache": False}) if path else None
+    uncached = replace(machine, no_cache=True)
+    model = load(path, **vars(deciding), **uncached.options()) if path else None
     # Labels that come in a request use the model's encoder, unless another is chosen.
     reader = open_reader(
         machine, model._model.encoder if model and encoding == Encoding() else encoding

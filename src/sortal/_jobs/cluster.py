@@ -27,7 +27,7 @@ _SETTINGS = {
 }
 
 
-class _Installed(WorkerPlugin):
+class _Installed(WorkerPlugin):  # type: ignore[misc]
     """The scheduler gives this to every worker, and to any that joins or restarts."""
 
     def __init__(self, task: "Task", spec: EncoderSpec, device: str) -> None:

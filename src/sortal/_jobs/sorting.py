@@ -125,7 +125,7 @@ class Job:
                 if (record := journal.replay(texts)) is None:
                     waiting = chain([(rows, texts)], waiting)
                     break
-                yield rows, Done(*record, probes={})
+                yield rows, Done._make([*record, {}])
             if self.digest.rows:
                 notify(f"Resuming: {counted(self.digest.rows, 'row')} had been done.")
         for (rows, texts), done in mapper((chunk, chunk[1]) for chunk in waiting):

@@ -23,6 +23,7 @@ _SEED_SHARE = 0.1
 _OTHER_BAND = (0.0, 0.1)
 _MOST_EXAMPLES = 30_000  # over all labels: with more than 60, m is cut to fit
 _MOST_SCANNED = 200_000  # of the corpus, for texts in the Other band
+_SPREAD = 4  # the neighbourhoods of a class's seeds together hold some times as many texts as one
 _INVERSE_PENALTY = 3.0
 
 
@@ -70,6 +71,10 @@ class _Task:
         vectors = self.corpus.vectors(rows)
         return np.asarray(rows[facility_location(vectors @ vectors.T.copy(), m)])
 
+    def within_corpus(self, count: int) -> int:
+        """From a small corpus, every class would otherwise retrieve the same texts."""
+        return max(1, min(count, len(self.corpus) // self.classes))
+
     def sizes(self) -> list[int]:
         return sorted({max(1, min(m, _MOST_EXAMPLES // self.classes)) for m in _M})
 
@@ -81,7 +86,7 @@ def _from_task(task: _Task) -> Subsets:
 
 
 def _from_external(task: _Task) -> Subsets:
-    most = max(task.sizes()) * max(_N2_TIMES)
+    most = task.within_corpus(max(task.sizes()) * max(_N2_TIMES))
     ranked = task.corpus.nearest(task.names, most, thorough=True)
     if task.away is not None:
         ranked.append(_in_other_band(task.corpus, task.away))
@@ -105,7 +110,8 @@ def _in_other_band(corpus: Index, away: Floats) -> Ints:
 def _from_task_and_external(task: _Task) -> Subsets:
     # With fewer than two seeds, nothing could be in two neighbourhoods.
     seeds = task.retrieved(max(2, round(_SEED_SHARE * len(task.texts) / task.classes)))
-    around = [task.corpus.nearest(task.texts[rows], max(_N3)) for rows in seeds]
+    most = max(2, task.within_corpus(max(_N3) * _SPREAD) // _SPREAD)
+    around = [task.corpus.nearest(task.texts[rows], most) for rows in seeds]
     for n3 in _N3:
         shared = [_in_two([rows[:n3] for rows in neighbourhoods]) for neighbourhoods in around]
         picked = [task.diverse(rows, max(task.sizes())) for rows in shared]

@@ -25,6 +25,7 @@ class CosineHead:
 
     def scores(self, passages: Passages) -> Floats:
         """The three article embeddings of the paper's table 1."""
+        cosines: Floats
         if self.text_embedding == "entire":
             cosines = passages.texts @ self.topics.T
         elif self.text_embedding == "average":
@@ -36,7 +37,7 @@ class CosineHead:
 
 def mention_means(texts: Floats, explicit: Floats, otherwise: Floats) -> Floats:
     """The paper's table 2: a topic is the mean of the texts that mention it, if any do."""
-    return np.where(explicit.any(axis=0)[:, None], unit(explicit.T @ texts), otherwise)
+    return np.where(explicit.any(axis=0, keepdims=True).T, unit(explicit.T @ texts), otherwise)
 
 
 def fit_cosines(

@@ -84,7 +84,7 @@ def fit_topics(labels: Floats, decoys: Floats, background: Floats, passages: Pas
     texts = head.standardised(passages.texts)
     say = len(texts) / (len(texts) + _TEXTS_FOR_HALF)
     head = _with_thresholds(head, texts @ head.weights.T, passages, say)
-    return _with_learned_directions(head, texts, head.margins(passages) > 0)
+    return _with_learned_directions(head, texts, (head.margins(passages) > 0).astype("f"))
 
 
 def _with_thresholds(head: TopicHead, scores: Floats, passages: Passages, say: float) -> TopicHead:
@@ -110,7 +110,7 @@ def _with_learned_directions(head: TopicHead, texts: Floats, tagged: Floats) -> 
     That direction is scaled to give both groups the mean score that the name gives them, so the
     thresholds still hold.
     """
-    tagged = tagged.T.astype(np.float32)
+    tagged = tagged.T
     inside, outside = tagged.sum(axis=1, keepdims=True), (1 - tagged).sum(axis=1, keepdims=True)
     rest = (1 - tagged) @ texts / np.maximum(outside, 1)
     gap = tagged @ texts / np.maximum(inside, 1) - rest

@@ -75,8 +75,8 @@ class Model:
     def lessons_from(self, texts: Sequence[str], truths: Truths, encoder: Encoder) -> Lessons:
         """These lessons on top of the model's own. Of two about one text, the later holds."""
         scores, vectors, _ = self.untaught(texts, encoder)
-        arrays = digests(texts), vectors.astype(np.float16), truths, scores.astype(np.float32)
-        new = Lessons(*(array[::-1] for array in arrays))
+        vectors, scores = vectors.astype(np.float16), scores.astype(np.float32)
+        new = Lessons(digests(texts)[::-1], vectors[::-1], truths[::-1], scores[::-1])
         return (self.lessons or new).followed_by(new)
 
     def taught(self, lessons: Lessons) -> Self:

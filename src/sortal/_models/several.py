@@ -136,4 +136,4 @@ class TaggerModel(Model):
         return scores - self.head.cut
 
     def _from_scale(self, values: Floats) -> Floats:
-        return np.clip(values + self._neutral, 0, 1)
+        return np.asarray(np.clip(values + self._neutral, 0, 1))

@@ -35,7 +35,7 @@ def report(
     sections = [
         _counts(counts, audit, _trends(predictions, periods)),
         _groups(counts),
-        checked and _scores(checked, intervals=gold is None),
+        _scores(checked, intervals=gold is None) if checked else None,
         _attention(predictions, counts, findings, with_texts),
         _texts(counts, findings) if with_texts else None,
     ]

@@ -78,7 +78,7 @@ def router(model: Estimator | None, options: dict[str, Any], queue: WorkQueue) -
 
     @api.post("/", response_model=list[schemas.LabelScore] | list[list[schemas.LabelScore]])
     async def zero_shot_classification(body: schemas.ZeroShot) -> Response:
-        """Hugging Face's zero-shot protocol. Each text is scored alone, and the best comes first."""
+        """Hugging Face's zero-shot protocol. Each text is scored alone. The best comes first."""
         labels, is_one = body.parameters.candidate_labels, isinstance(body.inputs, str)
         if isinstance(labels, str) and labels.count(",") >= schemas.MAX_LABELS:
             raise InputError(f"There are more labels than the limit of {schemas.MAX_LABELS}.")

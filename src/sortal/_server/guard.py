@@ -19,7 +19,9 @@ from sortal._messages import InputError
 MAX_BODY, MAX_UPLOAD = 10_000_000, 100_000_000
 _UPLOAD = "/workbench/file"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }

@@ -81,7 +81,7 @@ def _grid(file: BinaryIO, source: Source, types: dict[int, str]) -> list[list[An
                 f"{source.path} has no sheet {wanted!r}. Give --sheet one of: {listed(titles)}."
             )
     for sheet in sheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state them wrongly
+        sheet.reset_dimensions()  # some programs state them wrongly
         grid, cells_read = [], 0
         for number, cells in enumerate(sheet.iter_rows()):
             if number >= _MAX_ROWS or (cells_read := cells_read + len(cells)) > _MAX_CELLS:

@@ -107,7 +107,7 @@ class Session:
         entries: list[dict[str, Any]],
         earlier: Sequence[int | None],
     ) -> None:
-        """`earlier` holds each label's position before the edit, so that a new name keeps its rows."""
+        """`earlier` holds each label's position before the edit, so a new name keeps its rows."""
         labels, old = [as_label(entry) for entry in entries], keys(self.labels)
         if labels:
             gather(labels)

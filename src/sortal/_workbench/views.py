@@ -22,7 +22,7 @@ def _tags(given: str | list[str] | None) -> list[str]:
 def state(workbench: Workbench) -> dict[str, Any]:
     if (session := workbench.current) is None:
         return {"file": None}
-    review, counts, notices, problem = session.review, Counter[str](), [], None
+    review, counts, notices, problem = session.review, Counter[str](), list[str](), None
     if review.labels:
         try:
             _, results, notices = session.sorted
