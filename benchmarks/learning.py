@@ -63,12 +63,36 @@ def takeover(folder):
         yield {"labels a class": size, "macro F1": np.mean(scores), "worst draw": min(scores)}
 
 
+def corrections(folder):
+    """Lessons as people often give them: only rows that were wrong, or only rows of one label."""
+    for name in ("agnews", "yahoo", "yelp", "banking77", "huliu_mp3", "reuters21578"):
+        whole = sets.load(folder, name, 2 * sets.QUICK_ROWS)
+        half = min(sets.QUICK_ROWS, len(whole.texts) // 2)
+        test, pool = sets.load(folder, name, half), sets.load(folder, name, half, half)
+        untaught = test.estimator()
+        untaught._fit(test.texts, distil=False)
+        gold = pool.marks(pool.gold)
+        wrong = np.flatnonzero((pool.marks(untaught.predict(pool.texts)) != gold).any(axis=1))
+        lessons = {
+            "5 mistakes": wrong[:5],
+            "50 mistakes": wrong[:50],
+            "20 of one label": np.flatnonzero(gold[:, gold.sum(axis=0).argmax()])[:20],
+            "200 at random": range(200),
+        }
+        row = {"set": name, "metric": test.metric_name, "untaught": test.score_of(untaught)}
+        for title, rows in lessons.items():
+            texts, truths = [pool.texts[at] for at in rows], [pool.gold[at] for at in rows]
+            row[title] = test.score_of(copy.copy(untaught).teach(texts, truths))
+        yield row
+
+
 def main():
     folder, table = sets.data_folder(__doc__), []
     for name in ("yahoo", "banking77"):
         pool = sets.load(folder, name, MOST_CANDIDATES, split="train")
         table += curve(sets.load(folder, name), pool)
     publish("learning", table)
+    publish("corrections", list(corrections(folder)))
     publish("takeover", list(takeover(folder)))
 
 

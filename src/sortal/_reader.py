@@ -35,6 +35,11 @@ def everyday_topics() -> list[str]:
     return _own_lines("topics.txt")
 
 
+def common_themes() -> list[str]:
+    """Names that people often give to categories."""
+    return _own_lines("themes.txt")
+
+
 class Reader:
     """Turns texts into vectors during one call of an estimator."""
 

@@ -10,7 +10,7 @@ from sortal._labels.phrasing import named, phrases
 from sortal._messages import InputError, counted
 from sortal._methods import clusters
 from sortal._methods.head import Floats, unit
-from sortal._reader import Reader, everyday_topics
+from sortal._reader import Reader, common_themes
 from sortal._words import Vocabulary, stem, words
 
 MOST_TEXTS, FEWEST_TEXTS = 4000, 6
@@ -65,8 +65,8 @@ def _short(text: str) -> str:
 def _name(
     keywords: list[str], group: Floats, reader: Reader, taken: set[str]
 ) -> tuple[str, list[str]]:
-    """The name, and the keywords that it leaves. An everyday topic may name a group too."""
-    candidates = list(dict.fromkeys([*keywords, *everyday_topics()]))
+    """The name, and the keywords that it leaves. A common theme may name a group too."""
+    candidates = list(dict.fromkeys([*keywords, *common_themes()]))
     vectors = reader.hold(candidates, "Naming").vectors
     vectors = unit(vectors - vectors.mean(axis=0))
     order = np.argsort(-vectors @ group)

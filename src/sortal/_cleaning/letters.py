@@ -35,19 +35,26 @@ def _is(pattern: re.Pattern[str], line: str) -> bool:
 
 
 def _without_quotes(lines: list[str]) -> list[str]:
+    """A mail program announces its quote, or puts it last. Any other, the writer chose to cite."""
     kept: list[str] = []
+    cited: list[str] = []
+    announced = False
     for at, line in enumerate(lines):
         following = lines[at + 1] if at + 1 < len(lines) else ""
         if line.startswith(">"):
+            cited += [] if announced else filter(None, [line.lstrip("> ")])
             continue
         if line == "wrote:" and kept and _is(_ATTRIBUTION, f"{kept[-1]} {line}"):
             line = f"{kept.pop()} {line}"
         if _is(_ATTRIBUTION, line) and following.startswith(">"):
+            announced = True
             continue  # the reply may come below the quote
         is_header = _is(_SENDER, line) and _is(_SENT, following)
         if is_header or _is(_ATTRIBUTION, line) or _is(_EARLIER_MESSAGE, line):
             break
-        kept.append(line)
+        is_reply = line != "--" and not _is(_SIGN_OFF, line) and not _is(_FOOTER, line)
+        kept += [*cited * is_reply, line]
+        cited = []
     return kept
 
 

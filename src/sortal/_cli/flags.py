@@ -96,9 +96,10 @@ class Machine:
 
 @dataclass(frozen=True)
 class Encoding:
-    encoder: Annotated[str, flag("NAME", "A Hugging Face name, a folder, or `multilingual`.")] = (
-        ENCODER
-    )
+    encoder: Annotated[
+        str,
+        flag("NAME", "A Hugging Face name, a folder, `multilingual` or KIND:PATH."),
+    ] = ENCODER
     prompt: Annotated[str | None, flag("TEXT", "Goes before every text.")] = None
     max_tokens: Annotated[
         int | None, flag("N", f"Read this much of a text.  [default: {MAX_TOKENS}]")

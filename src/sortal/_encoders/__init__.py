@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sortal._encoders.cache import CachedEncoder
 from sortal._encoders.engine import OnnxEncoder, weight_bits
+from sortal._encoders.families import FAMILIES, FamilyEncoder
 from sortal._encoders.files import EncoderFiles
 from sortal._encoders.hub import WEIGHTS, folder_of
 from sortal._encoders.protocol import Encoded, Encoder, EncoderSpec, Vectors
@@ -28,10 +29,14 @@ def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool, device: str = 
     check_choice(device, "--device", ("cpu", "cuda"))
     encoder: Encoder
     if device == "cuda":
+        if spec.pooling in FAMILIES:
+            raise InputError(f"The encoder {spec.id} runs on the CPU alone. Leave --device out.")
         check_gpu()
         spec = replace(spec, precision="fp32")
     if device == "cuda" or spec.pooling == "model":
         encoder = TorchEncoder(spec, threads, device)
+    elif spec.pooling in FAMILIES:
+        encoder = FamilyEncoder(spec)
     else:
         encoder = OnnxEncoder(spec, threads)
     if not cache:
@@ -42,9 +47,9 @@ def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool, device: str = 
 
 def with_files(spec: EncoderSpec) -> EncoderSpec:
     """The same encoder, in a form that needs neither the hub nor the user's folder."""
-    if not (folder_of(spec) / WEIGHTS).is_file():
+    if spec.pooling in FAMILIES or not (folder_of(spec) / WEIGHTS).is_file():
         raise InputError(
-            f"The encoder {spec.id} has no {WEIGHTS}, so a model cannot carry it. "
-            "Save it again with sentence-transformers, or choose another."
+            f"The encoder {spec.id} has no {WEIGHTS}, so a model or a cluster cannot carry it. "
+            "Choose one that sentence-transformers saved."
         )
     return replace(spec, files=spec.files or EncoderFiles(folder_of(spec)))

@@ -25,6 +25,8 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     """An encoder's folder and revision. It asks the network only for what is not here yet."""
     folder = Path(name)
     if not folder.is_dir():
+        if folder.is_file():
+            raise InputError(f"{name} is a file. Say what kind of encoder it is, as in glove:PATH.")
         if folder.is_absolute() or name.startswith("."):
             raise InputError(f"The encoder folder {name} does not exist. Put it back there.")
         folder = _cached(name, revision) or _download(name, revision)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from scipy.sparse import csr_array
 
+from sortal._encoders.families import FAMILIES
 from sortal._encoders.hub import WEIGHTS, folder_of
 from sortal._encoders.protocol import EncoderSpec, Vectors
 from sortal._encoders.settings import read_tokenizer
@@ -21,9 +22,11 @@ class Lexicon(dict[str, bytes]):
     """Each word's tokens, as int32. Most words recur, so this is much faster than tokenizing."""
 
     def __init__(self, spec: EncoderSpec) -> None:
-        self._folder, self._most_tokens = folder_of(spec), spec.max_tokens
-        has_tokenizer = (self._folder / "tokenizer.json").is_file()
-        self._tokenizer = read_tokenizer(self._folder) if has_tokenizer else None
+        self._most_tokens, self._tokenizer = spec.max_tokens, None
+        if spec.pooling not in FAMILIES:
+            self._folder = folder_of(spec)
+            if (self._folder / "tokenizer.json").is_file():
+                self._tokenizer = read_tokenizer(self._folder)
         self.size = self._tokenizer.get_vocab_size() if self._tokenizer else _HASHED_TOKENS
 
     def __missing__(self, word: str) -> bytes:

@@ -33,7 +33,7 @@ class EncoderSpec:
     id: str  # a Hugging Face name, or the absolute path of a folder
     revision: str  # the hub's commit, or a digest of the folder's weights
     precision: str  # int8 or fp32
-    pooling: str  # mean, cls or max on the built-in engine; "model" for sentence-transformers
+    pooling: str  # mean, cls or max on our engine; "model" on sentence-transformers; or a family
     prompt: str
     max_tokens: int
     english_only: bool

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from sortal._defaults import MAX_TOKENS
+from sortal._encoders.families import resolve_family
 from sortal._encoders.hub import WEIGHTS, locate
 from sortal._encoders.protocol import EncoderSpec
 from sortal._messages import InputError
@@ -59,6 +60,8 @@ def resolve(
     if not isinstance(encoder, str | os.PathLike) or not str(encoder):
         raise InputError("The encoder must be a Hugging Face name or the path of a folder.")
     name = _ALIASES.get(str(encoder), os.fspath(encoder))
+    if spec := resolve_family(name, prompt, max_tokens):
+        return spec
     folder, revision = locate(name)
     config = read_settings(folder, "config.json")
     pooling = _built_in_pooling(folder, config)

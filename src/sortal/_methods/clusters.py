@@ -13,18 +13,18 @@ from sklearn.metrics import silhouette_score
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
 
-_WIDTH = 48  # principal components: the rest is mostly each text's own wording
+_WIDTH = 48  # principal components at most: the rest is mostly each text's own wording
 _NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
 _MOST_JUDGED = 2000  # texts that the number of groups is chosen on
-_NEARLY_BEST = 0.9  # of the best silhouette: fewer groups are easier to use
+_NEARLY_BEST = 0.98  # of the best silhouette: fewer groups are easier to use
 _COVERED = 0.6  # of how near the labels are to their own groups
 
 
 def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
     """Each group's rows, the most typical first, and the largest group first."""
     points = unit(texts - texts.mean(axis=0))
-    if len(points) > _WIDTH:
-        points = unit(PCA(min(_WIDTH, points.shape[1]), random_state=seed).fit_transform(points))
+    width = min(_WIDTH, max(2, math.isqrt(len(points))), points.shape[1])
+    points = unit(PCA(width, random_state=seed).fit_transform(points))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than groups
         number = number or _natural_number(points[:_MOST_JUDGED], seed)

@@ -12,6 +12,7 @@ import numpy as np
 from sortal._methods.head import Floats
 
 _FEWEST_TEXTS = 30
+_SAMPLE = 512
 _DEVIATIONS = 4
 _LEAST_SHIFT = 0.001  # of the collection's variance: a smaller one changes few labels
 
@@ -22,6 +23,7 @@ class Collection:
     mean: Floats  # of general text, if there were no texts
     variance: float  # the trace of the covariance
     variance_squared: float  # the trace of its square
+    sample: Floats  # some of the vectors, for teaching
 
     @classmethod
     def of(cls, texts: Floats, background: Floats) -> Self:
@@ -29,7 +31,8 @@ class Collection:
         deviations = vectors - vectors.mean(axis=0)
         covariance = deviations.T @ deviations / len(vectors)
         squared = float(np.vdot(covariance, covariance))
-        return cls(len(texts), vectors.mean(axis=0), float(np.trace(covariance)), squared)
+        variance, sample = float(np.trace(covariance)), vectors[:_SAMPLE].astype(np.float16)
+        return cls(len(texts), vectors.mean(axis=0), variance, squared, sample)
 
     def has_drifted(self, texts: Floats) -> bool:
         """`texts` are distinct."""

@@ -12,6 +12,7 @@ from sortal._cleaning import Boilerplate, message
 from sortal._encoders import Encoder, EncoderSpec
 from sortal._labels import Label, keys
 from sortal._labels.answers import Answers
+from sortal._methods.confirmations import Verdicts, confirmed
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
 from sortal._methods.student import Student
@@ -19,6 +20,7 @@ from sortal._methods.teaching import Correction, Lessons, fit_correction
 from sortal._texts import as_text, digest
 
 Truths = NDArray[np.int8]
+_FIRMNESS = 0.3  # how far a confirmed text's score is moved towards certainty
 
 
 class Scored(NamedTuple):
@@ -82,7 +84,19 @@ class Model:
     def taught(self, lessons: Lessons) -> Self:
         untaught = self._to_scale(lessons.untaught)
         truths = np.where(lessons.truths < 0, untaught, lessons.truths - self._neutral)
-        vectors = lessons.vectors.astype(np.float32)
+        vectors, sample = (a.astype(np.float32) for a in (lessons.vectors, self.collection.sample))
+        # A text that has been taught, and so perhaps corrected, is never confirmed.
+        taught = {vector.tobytes() for vector in lessons.vectors}
+        sample = sample[[vector.tobytes() not in taught for vector in self.collection.sample]]
+        if len(sample):
+            scores = self.scores_of(sample)
+            ours = Verdicts(self._marks(lessons.untaught), self.sureness(self.scores_of(vectors)))
+            rows = confirmed(
+                lessons.truths, ours, Verdicts(self._marks(scores), self.sureness(scores))
+            )
+            own, firm = self._to_scale(scores[rows]), self._marks(scores[rows]) - self._neutral
+            vectors, untaught = np.vstack([vectors, sample[rows]]), np.vstack([untaught, own])
+            truths = np.vstack([truths, own + _FIRMNESS * (firm - own)])
         correction = fit_correction(vectors, untaught, truths, self.collection.mean)
         return replace(self, lessons=lessons, correction=correction)
 
@@ -108,6 +122,10 @@ class Model:
             f"only the first {self.encoder.max_tokens} tokens are read. Raise --max-tokens, "
             "or use `tag`, which reads long texts sentence by sentence."
         )
+
+    def _marks(self, untaught: Floats) -> NDArray[np.bool_]:
+        """The labels that untaught scores give."""
+        raise NotImplementedError
 
     # Teaching works on a scale whose zero says nothing either way.
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortal._encoders import Encoded, Encoder
 from sortal._labels import Label, is_catch_all
@@ -127,6 +128,9 @@ class TaggerModel(Model):
             f"only the first {MAX_SENTENCES:,} sentences, and {self.MOST_CHARACTERS:,} characters, "
             "are read. Split such texts into several rows."
         )
+
+    def _marks(self, untaught: Floats) -> NDArray[np.bool_]:
+        return untaught >= self.head.cut
 
     @property
     def _neutral(self) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortal._encoders import Encoder
 from sortal._methods.head import Floats, Head, softmax
@@ -38,6 +39,9 @@ class ClassifierModel(Model):
     def sureness(self, scores: Floats) -> Floats:
         second, first = np.log(np.partition(scores, -2, axis=1)[:, -2:] + _TINY).T
         return np.asarray(first - second)
+
+    def _marks(self, untaught: Floats) -> NDArray[np.bool_]:
+        return np.asarray(np.eye(len(self.labels), dtype=bool)[untaught.argmax(axis=1)])
 
     @property
     def _neutral(self) -> float:
