@@ -2,13 +2,10 @@
 
 import gzip
 import random
-import sys
-import tempfile
-from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from benchmarks.processes import measure, write_texts
+from benchmarks.processes import SORTAL, measure, scratch_folder, write_texts
 
 SIZE = 60_000
 
@@ -26,7 +23,7 @@ def texts(folder, count=None):
 def corpus(folder):
     path = user_cache_path("sortal-benchmarks", ensure_exists=True) / f"corpus-{SIZE}"
     if not path.exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            source = write_texts(Path(scratch, "texts.jsonl"), texts(folder, SIZE))
-            measure(sys.executable, "-m", "sortal", "index", source, "-o", path)
+        with scratch_folder() as scratch:
+            source = write_texts(scratch / "texts.jsonl", texts(folder, SIZE))
+            measure(*SORTAL, "index", source, "-o", path)
     return path

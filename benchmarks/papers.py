@@ -1,4 +1,4 @@
-"""Figures from CLARET's table 3."""
+"""Figures from the two papers. CLARET's accuracies are from its table 3."""
 
 CLARET_SETS = "yahoo agnews 20news dbpedia yelp emotion amazon sst2 situation comment".split()  # noqa: SIM905
 CLARET = {
@@ -10,4 +10,15 @@ CLARET_BASELINES = {
     "BM25": (39.6, 69.7, 31.1, 68.6, 49.5, 13.2, 52.0, 52.2, 14.0, 15.1),
     "0SHOT-TC": (24.9, 67.8, 19.0, 58.0, 71.0, 21.1, 78.3, 68.6, 20.1, 22.3),
     "NatCat": (48.6, 74.9, 44.8, 85.3, 50.1, 10.7, 50.8, 50.5, 27.4, 22.0),
+}
+CLARET_MILLISECONDS = (22, 15, 3)  # its table 4, on a GPU: 0SHOT-TC, NatCat and CLARET
+
+# Sarkar, Feng and Santu's micro F1 on camera 1, camera 2, cellphone, DVD and MP3.
+TOPIC_BASELINES = {
+    "GFLM-Word": (47.1, 49.7, 50.4, 48.6, 51.4),
+    "GFLM-Sentence": (46.0, 49.4, 49.7, 47.3, 50.9),
+    "words, Euclidean": (12.0, 8.4, 8.2, 9.6, 5.8),
+    "words, cosine": (11.8, 9.1, 7.4, 10.0, 6.6),
+    "mean, Euclidean": (14.2, 7.8, 8.4, 9.6, 5.3),
+    "mean, cosine": (12.7, 9.5, 6.8, 10.8, 6.9),
 }

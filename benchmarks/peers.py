@@ -3,16 +3,21 @@
 It prints the seconds that the work took once the model was loaded.
 """
 
+import functools
 import json
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+ENCODER = "intfloat/e5-small-v2"
 
-def cosine(labels):
+
+def cosine(labels, dtype="float32", **options):
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer("intfloat/e5-small-v2", device="cpu", local_files_only=True)
+    options = options or {"model_kwargs": {"dtype": dtype}}
+    model = SentenceTransformer(ENCODER, device="cpu", **options)
     model.max_seq_length = 256
 
     def run(texts):
@@ -22,16 +27,41 @@ def cosine(labels):
     return run
 
 
-def entailment(labels):
+def entailment(labels, dtype="float32"):
     from transformers import pipeline
 
-    model = pipeline("zero-shot-classification", model="facebook/bart-large-mnli", device="cpu")
+    model = pipeline(
+        "zero-shot-classification", model="facebook/bart-large-mnli", device="cpu", dtype=dtype
+    )
     return lambda texts: [answer["labels"][0] for answer in model(texts, labels)]
+
+
+def setfit(labels):
+    """The recipe of SetFit's zero-shot tutorial, on Sortal's encoder."""
+    from setfit import SetFitModel, Trainer, TrainingArguments, get_templated_dataset
+
+    model = SetFitModel.from_pretrained(ENCODER, device="cpu")
+    model.model_body.max_seq_length = 256
+    examples = get_templated_dataset(candidate_labels=labels, sample_size=8)
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = TrainingArguments(
+            scratch, batch_size=32, num_epochs=1, save_strategy="no", report_to="none"
+        )
+        Trainer(model=model, args=settings, train_dataset=examples).train()
+    return lambda texts: [labels[int(best)] for best in model.predict(texts)]
+
+
+PEERS = {
+    "cosine": cosine,
+    "cosine-bf16": functools.partial(cosine, dtype="bfloat16"),
+    "cosine-onnx": functools.partial(cosine, backend="onnx"),
+    "entailment": entailment,
+}
 
 
 def main():
     peer, source, output, *labels = sys.argv[1:]
-    run = {"cosine": cosine, "entailment": entailment}[peer](labels)
+    run = PEERS[peer](labels)
     texts = [json.loads(line)["text"] for line in Path(source).read_text().splitlines()]
     start = time.perf_counter()
     predicted = run(texts)

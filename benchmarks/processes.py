@@ -1,11 +1,25 @@
-"""Measuring whole commands."""
+"""Measuring calls and whole commands."""
 
 import json
 import os
+import re
 import subprocess
+import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
+
+SORTAL = (sys.executable, "-m", "sortal")
+# Linux counts a parent's memory in the peak of its child, so a small process starts the command.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}", end="")
+sys.exit(bool(status))
+"""
 
 
 class Measured(NamedTuple):
@@ -14,19 +28,45 @@ class Measured(NamedTuple):
     output: str
 
 
-def measure(*command):
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen([*map(str, command)], stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise RuntimeError(f"{command} failed:\n{errors.read()}")
-        return Measured(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
+def measure(*command, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *map(str, command)],
+        capture_output=True,
+        text=True,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    output, _, figures = done.stdout.rpartition("\n")
+    seconds, kilobytes = map(float, figures.split())
+    return Measured(seconds, kilobytes * 1024 / 1e6, output)
+
+
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+@contextmanager
+def scratch_folder():
+    with tempfile.TemporaryDirectory() as name:
+        yield Path(name)
+
+
+@contextmanager
+def serving(*arguments):
+    """A server on this machine: its port, and its process."""
+    command = [*SORTAL, "serve", "--port=0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            lines = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in process.stderr)
+            yield int(next(filter(None, lines))[1]), process
+        finally:
+            process.terminate()
 
 
 def write_texts(path, texts):
-    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    with path.open("w") as file:
+        file.writelines(json.dumps({"text": text}) + "\n" for text in texts)
     return path

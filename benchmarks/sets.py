@@ -93,9 +93,18 @@ def mean_row(rows, *columns):
     return dict.fromkeys(rows[0]) | {next(iter(rows[0])): "mean"} | means
 
 
+def margin(accuracy, rows):
+    """Half the width of its 95% interval, in points."""
+    return 1.96 * np.sqrt(accuracy * (100 - accuracy) / rows)
+
+
 def data_folder(description):
-    """Parse a benchmark's command line."""
+    return parser(description).parse_args().data
+
+
+def parser(description):
+    """For a benchmark's command line."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of sets: see docs/results.md")
     warnings.simplefilter("ignore", sortal.Notice)
-    return parser.parse_args().data
+    return parser

@@ -3,7 +3,6 @@
 import json
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from joblib import cpu_count
 from tokenizers import Tokenizer
 
 from benchmarks import baselines, sets
-from benchmarks.processes import measure, write_texts
+from benchmarks.processes import measure, timed, write_texts
 from benchmarks.results import publish
 from sortal._defaults import ENCODER, MAX_TOKENS
 from sortal._encoders.hub import locate
@@ -34,12 +33,6 @@ def matrix_rate():
     options.intra_op_num_threads = cpu_count()
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     return 2 * size**3 / min(timed(session.run, None, {"x": matrix}) for _ in range(30))
-
-
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
 
 
 def arithmetic_limit(texts):
@@ -69,6 +62,7 @@ def main():
         measure(*ours, few)  # a machine's first run also builds the graph
         rate = ROWS / measure(*ours, rows).seconds
         cosine = measure(*peer, "cosine", rows, out, *names)
+        bf16 = measure(*peer, "cosine-bf16", rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
     baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
     engine = ROWS / timed(baselines.vectors, data.texts, cache=False)
@@ -77,6 +71,8 @@ def main():
         "Sortal, the whole command": rate,
         "sentence-transformers, the whole command": ROWS / cosine.seconds,
         "sentence-transformers, once loaded": ROWS / float(cosine.output),
+        "the same in bf16, the whole command": ROWS / bf16.seconds,
+        "the same in bf16, once loaded": ROWS / float(bf16.output),
         "bart-large-mnli pipeline, once loaded": ENTAILMENT_ROWS / float(entailment.output),
     }
     table = [

@@ -1,9 +1,13 @@
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
+import time
 import warnings
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +20,7 @@ from sortal._cli import main
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
+TICKETS, LABELS = EXAMPLES / "tickets.csv", EXAMPLES / "labels.yaml"
 TOPICS = ["account access", "billing", "delivery", "faulty product"]
 
 settings.register_profile(
@@ -42,6 +47,42 @@ class Run(NamedTuple):
 def read_csv(path, **options):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, **options))
+
+
+def write_csv(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def varied(texts, count):
+    """As many distinct texts as a test needs."""
+    return [f"{texts[at % len(texts)]} Ref {at}" for at in range(count)]
+
+
+def start_sortal(*arguments, **options):
+    command = [sys.executable, "-m", "sortal", *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@contextmanager
+def serving(*arguments, **options):
+    """The address of a real server."""
+    with start_sortal("serve", "--port=0", *arguments, **options) as process:
+        try:
+            found = (re.search(r"Serving at (\S+)", line) for line in process.stderr)
+            yield next(filter(None, found))[1]
+        finally:
+            process.kill()
 
 
 def run_python(*arguments, cwd=None, **environment):
@@ -77,6 +118,24 @@ def tickets():
 @pytest.fixture(scope="session")
 def model(tickets):
     return sortal.Classifier(TOPICS).fit(tickets[0])
+
+
+@pytest.fixture(scope="session")
+def saved_model(model, tmp_path_factory):
+    """No test may change it."""
+    model.save(path := tmp_path_factory.mktemp("model") / "tickets.sortal")
+    return path
+
+
+@pytest.fixture
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture

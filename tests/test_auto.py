@@ -29,7 +29,6 @@ def collection(sizes, seed, unrelated=0, shared=3.0):
         blank=vectors(0 * common) if unrelated else None,
         background=vectors(noise(300)),
         texts=vectors(meanings),
-        known=np.zeros(0, np.int64),
     )
     return evidence, truth
 
@@ -63,7 +62,7 @@ def test_clusters_that_the_names_do_not_describe_are_not_followed():
     random = np.random.default_rng(1)
     signature = np.outer(random.choice([-1, 1], len(truth)), unit(random.standard_normal(WIDTH)))
     texts = unit(evidence.texts + 0.4 * signature).astype(np.float32)
-    signed = Evidence(evidence.labels, None, evidence.background, texts, evidence.known)
+    signed = Evidence(evidence.labels, None, evidence.background, texts)
     assert (predict("auto", signed) == truth).mean() > 0.85
 
 

@@ -8,6 +8,8 @@ import shutil
 import numpy as np
 import pytest
 from conftest import EXAMPLES, FIXTURES, TOPICS, run_python
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import sortal
 
@@ -30,13 +32,34 @@ def test_a_moved_model_gives_the_same_scores_in_a_new_process(tickets, tmp_path)
     np.testing.assert_allclose(json.loads(run.out), model.predict_proba(tickets[0]), atol=1e-12)
 
 
-def test_format_version_1_opens():
-    model = sortal.load(FIXTURES / "classifier-v1.sortal")
-    expected = json.loads((FIXTURES / "classifier-v1.json").read_text())
+@pytest.mark.parametrize("speed", ["exact", "fastest"])
+@pytest.mark.parametrize("kind", ["classifier", "tagger"])
+def test_format_version_1_opens(kind, speed):
+    model = sortal.load(FIXTURES / f"{kind}-v1.sortal", speed=speed)
+    expected = json.loads((FIXTURES / f"{kind}-v1.json").read_text())
     assert list(model.classes_) == expected["classes"]
-    np.testing.assert_allclose(
-        model.predict_proba(expected["texts"]), expected["scores"], atol=1e-3
-    )
+    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[speed], atol=1e-3)
+    assert model.teach(["Hello there."], ["billing"]).predict_proba(["Hello there."])[0, 1] == 1
+
+
+@given(st.data())
+def test_any_change_to_a_manifest_gives_a_result_or_status_2(cli, tmp_path, data):
+    shutil.copytree(FIXTURES / "classifier-v1.sortal", tmp_path / "m", dirs_exist_ok=True)
+    manifest = json.loads((tmp_path / "m/manifest.json").read_text())
+    parent = manifest
+    while True:
+        key = data.draw(
+            st.sampled_from(list(parent if isinstance(parent, dict) else range(len(parent))))
+        )
+        if not (parent[key] and isinstance(parent[key], dict | list)) or data.draw(st.booleans()):
+            break
+        parent = parent[key]
+    assume(key not in ("id", "revision"))  # another encoder would be looked for on the network
+    parent[key] = data.draw(st.sampled_from([None, -1, 1.5, "x", [], {}, [[]], True]))
+    content = data.draw(st.just(json.dumps(manifest).encode()) | st.binary())
+    (tmp_path / "m/manifest.json").write_bytes(content)
+    (tmp_path / "in.txt").write_text("Where is my parcel?")
+    assert cli("predict", "m", "in.txt").status in (0, 2)
 
 
 def test_a_model_holds_no_texts_and_no_pickle(saved, tickets):

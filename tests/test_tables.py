@@ -89,7 +89,7 @@ def test_huge_cells_are_whole_and_memory_is_flat(table):
     opened = table("id,text\n" + f"1,{'word ' * 200_000}\n" * 60)
     assert {len(row["text"]) for row in opened.rows()} == {1_000_000}
     tracemalloc.start()
-    assert len(list(read_texts(opened, ["text"]))) == 60
+    assert sum(1 for _ in read_texts(opened, ["text"])) == 60
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 20_000_000

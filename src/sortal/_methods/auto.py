@@ -5,7 +5,7 @@ blends it with the names, and assigns again. The steps are numbered as in docs/m
 The constants were chosen together, on the sets and resamplings of benchmarks/.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import solve
@@ -35,6 +35,9 @@ _CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share alw
 _EVEN_TEXTS, _EVEN_PAIRS = 10, 30
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
 _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
+# From a corpus: about this many texts in all, so that a collection as large borrows none. They
+# are a small part of the corpus, or they would be no neighbours.
+_BORROWED, _MOST_NEIGHBOURS, _SELECTIVITY = 600, 20, 10
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
 _REPORTED_TEMPERATURE = 0.07
 
@@ -64,6 +67,7 @@ class _Names:
 
 
 def fit_auto(evidence: Evidence) -> Head:
+    evidence = _with_neighbours(evidence)
     names, texts = _Names.of(evidence), evidence.texts
     count, named = len(texts), len(evidence.labels)
     has_catch_all = evidence.blank is not None
@@ -98,6 +102,21 @@ def fit_auto(evidence: Evidence) -> Head:
             nearness = catch_all.nearness_to_classes(texts, membership, centre, weights, plausible)
         membership = _assign(evidence, scorer, nearness, temperature)
     return Head(scorer, _REPORTED_TEMPERATURE, nearness)
+
+
+def _with_neighbours(evidence: Evidence) -> Evidence:
+    """A small collection, joined by the external texts that are nearest to its own."""
+    corpus, texts, general = evidence.corpus, evidence.texts, evidence.background.mean(axis=0)
+    if corpus is None or not len(texts):
+        return evidence
+    wanted = min(_BORROWED, len(corpus) // _SELECTIVITY)
+    if not (each := min(_MOST_NEIGHBOURS, wanted // len(texts))):
+        return evidence
+    found = corpus.vectors(np.unique(np.concatenate(corpus.nearest(unit(texts - general), each))))
+    # A corpus keeps directions from general text. Each is followed out to the unit sphere.
+    along = found @ general
+    borrowed = general + found * (np.sqrt(along**2 + 1 - general @ general) - along)[:, None]
+    return replace(evidence, texts=np.vstack([texts, borrowed]))
 
 
 def _assign(

@@ -1,0 +1,31 @@
+"""How the time to write and read each format grows with its rows. Needs an idle machine."""
+
+from pathlib import Path
+
+from benchmarks import external, sets
+from benchmarks.processes import scratch_folder, timed
+from benchmarks.results import publish
+from sortal._tables import Table, read_table, save_rows
+
+ROWS = 10_000
+
+
+def round_trip(path, texts):
+    rows = [{"id": f"{at:07}", "text": text, "stars": at % 5} for at, text in enumerate(texts)]
+    save_rows(path, list(rows[0]), rows, Table(Path(), [], list, ".jsonl"))
+    assert sum(1 for _ in read_table(path).rows()) == len(texts)
+
+
+def main():
+    texts, table = external.texts(sets.data_folder(__doc__), 10 * ROWS), []
+    with scratch_folder() as scratch:
+        for suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"):
+            path = scratch / f"table{suffix}"
+            few = min(timed(round_trip, path, texts[:ROWS]) for _ in range(2))
+            many = timed(round_trip, path, texts)
+            table.append({"format": suffix, "100,000 rows, s": many, "times 10,000": many / few})
+    publish("formats", table)
+
+
+if __name__ == "__main__":
+    main()

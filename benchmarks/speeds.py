@@ -1,0 +1,108 @@
+"""The three speeds from file to file, and at scale. Needs `train` and an otherwise idle machine."""
+
+import csv
+import random
+
+import numpy as np
+
+import sortal
+from benchmarks import baselines, external, peers, sets
+from benchmarks.processes import SORTAL, measure, scratch_folder, timed
+from benchmarks.results import publish
+from sortal._encoders.hub import folder_of
+from sortal._encoders.settings import read_tokenizer
+from sortal._predictor import SPEEDS
+
+ROWS = {"exact": 4000, "balanced": 12_000, "fastest": 300_000}
+BART_ROWS = 20
+
+
+def distinct(texts, count):
+    """No set is large enough, so each row joins the start of one text to the end of another."""
+    halves = [(w[: len(w) // 2], w[len(w) // 2 :]) for w in map(str.split, dict.fromkeys(texts))]
+    for at in range(count):
+        turn, first = divmod(at, len(halves))
+        yield " ".join(halves[first][0] + halves[(first + turn) % len(halves)][1])
+
+
+def write_csv(path, texts):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text")])
+        csv.writer(file).writerows(enumerate(texts))
+    return path
+
+
+def predicting(model, texts, speed, scratch):
+    source, options = write_csv(scratch / "in.csv", texts), ["--no-cache", f"--speed={speed}"]
+    return measure(*SORTAL, "predict", model, source, "-o", scratch / "out.csv", *options)
+
+
+def rates(data, model, scratch):
+    found = {
+        speed: rows / predicting(model, distinct(data.texts, rows), speed, scratch).seconds
+        for speed, rows in ROWS.items()
+    }
+    tokenizer = read_tokenizer(folder_of(baselines.reader().spec))
+    found["the tokenizer alone"] = len(data.texts) / min(
+        timed(tokenizer.encode_batch_fast, data.texts) for _ in range(3)
+    )
+    bart = BART_ROWS / timed(peers.entailment(data.names), data.texts[:BART_ROWS])
+    return [
+        {
+            "": name,
+            "texts a second": f"{rate:,.0f}",
+            "times `exact`": rate / found["exact"],
+            "times the bart pipeline": f"{rate / bart:,.0f}",
+            "of the tokenizer": f"{rate / found['the tokenizer alone']:.0%}",
+        }
+        for name, rate in found.items()
+    ]
+
+
+def million(data, model, scratch):
+    for rows in (100_000, 1_000_000):
+        run = predicting(model, distinct(data.texts, rows), "fastest", scratch)
+        yield {
+            "rows": f"{rows:,}",
+            "texts a second": f"{rows / run.seconds:,.0f}",
+            "peak memory, MB": round(run.megabytes),
+        }
+
+
+def many_labels(folder, data, scratch):
+    words = {word for text in external.texts(folder, 5000) for word in text.lower().split()}
+    names, seconds = random.Random(0).sample(sorted(filter(str.isalpha, words)), 1000), []
+    for count in (10, 1000):
+        labels = [sortal.Label(name, other=False) for name in names[:count]]
+        sortal.Classifier(labels).fit(data.texts[-2000:]).save(scratch / "many")
+        seconds.append(predicting(scratch / "many", data.texts[:2000], "exact", scratch).seconds)
+        yield {"labels": count, "seconds": seconds[-1], "ratio": f"{seconds[-1] / seconds[0]:.2f}"}
+
+
+def accuracies(folder):
+    """On rows that it was not fitted on."""
+    for name in ("agnews", "yahoo", "dbpedia", "yelp", "sst2"):
+        if name == "sst2":
+            test, rest = sets.load(folder, name), sets.load(folder, name, None, split="train")
+        else:
+            test, rest = sets.load(folder, name), sets.load(folder, name, None, sets.QUICK_ROWS)
+        model = sortal.Classifier(test.labels).fit(rest.texts)
+        scores = {speed: test.score_of(model.set_params(speed=speed)) for speed in SPEEDS}
+        agreement = np.float64(100 * model._model.student.agreement)
+        yield {"set": name, "fitted on": len(rest.texts), **scores, "stated agreement": agreement}
+
+
+def main():
+    folder = sets.data_folder(__doc__)
+    table = list(accuracies(folder))
+    publish("student", [*table, sets.mean_row(table, *SPEEDS)])
+    data = sets.load(folder, "agnews", None)
+    with scratch_folder() as scratch:
+        sortal.Classifier(data.labels).fit(data.texts).save(model := scratch / "model")
+        publish("speeds", rates(data, model, scratch))
+        publish("million", list(million(data, model, scratch)))
+        publish("many_labels", list(many_labels(folder, data, scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""Workbooks, Parquet, JSON, gzip, pipes and folders."""
+
+import datetime
+import gzip
+import io
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pyarrow
+import pyarrow.parquet
+import pytest
+from conftest import read_csv
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sortal._tables import Table, read_table, save_rows
+
+SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"]
+TEXTS = ["I was charged twice, café included.", "My parcel never came."]
+ROWS = [{"id": "007", "text": TEXTS[0]}, {"id": "008", "text": TEXTS[1]}]
+LIKE = Table(Path(), [], list, ".jsonl")
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("target", SUFFIXES)
+@pytest.mark.parametrize("source", SUFFIXES)
+def test_from_any_format_to_any(cli, saved_model, source, target):
+    save_rows(Path(f"in{source}"), ["id", "text"], ROWS, LIKE)
+    assert cli("predict", saved_model, f"in{source}", "-o", f"out{target}").status == 0
+    rows = [
+        (*map(row.get, ("id", "text", "predicted")),)
+        for row in read_table(Path(f"out{target}")).rows()
+    ]
+    assert rows == [("007", TEXTS[0], "billing"), ("008", TEXTS[1], "delivery")]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".json", ".jsonl"])
+def test_gzip_and_standard_input(tmp_path, monkeypatch, suffix):
+    save_rows(path := tmp_path / f"in{suffix}", ["id", "text"], ROWS, LIKE)
+    (tmp_path / f"in{suffix}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    assert list(read_table(tmp_path / f"in{suffix}.gz").rows()) == ROWS
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(path.open("rb")))
+    assert list(read_table(Path("-")).rows()) == ROWS
+
+
+def test_a_folder_has_a_text_in_each_file(tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "a.txt").write_text(TEXTS[0], "utf-16")
+    (tmp_path / "old/b.md").write_text("two\nlines")
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+    expected = [{"file": "a.txt", "text": TEXTS[0]}, {"file": "old/b.md", "text": "two\nlines"}]
+    assert list(read_table(tmp_path).rows()) == expected
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "split", "index"])
+def test_json_as_pandas_writes_it(tmp_path, orient):
+    pd.DataFrame(ROWS).to_json(tmp_path / "in.json", orient=orient, indent=2)
+    assert [row["text"] for row in read_table(tmp_path / "in.json").rows()] == TEXTS
+
+
+def test_a_sheet_with_a_title_margins_and_gaps(cli, saved_model):
+    grid = [
+        ["Tickets for March"],
+        [],
+        [None, "id", " Text "],
+        [None, *ROWS[0].values()],
+        [],
+        [None, *ROWS[1].values()],
+    ]
+    workbook("in.xlsx", Notes=[["text"], ["nothing here"]], March=grid)
+    cli("predict", saved_model, "in.xlsx", "--sheet=march", "-o", "out.csv")
+    assert [(row["id"], row["Text"]) for row in read_csv("out.csv")] == [
+        (*x.values(),) for x in ROWS
+    ]
+    assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert "'Notes', 'March'" in cli("predict", saved_model, "in.xlsx", "--sheet=May").err
+
+
+def test_types_come_back_as_they_came(cli, saved_model):
+    values = {"id": "007", "day": datetime.date(2025, 4, 3), "paid": 1.5, "count": 2, "ok": True}
+    values["text"] = "=SUM(1) was on my invoice"
+    pyarrow.parquet.write_table(table := pyarrow.Table.from_pylist([values]), "in.parquet")
+    for name in ("out.parquet", "out.xlsx"):
+        cli("predict", saved_model, "in.parquet", "-o", name)
+        assert next(read_table(Path(name)).rows()).items() >= values.items()
+    assert pyarrow.parquet.read_table("out.parquet").select([*values]).equals(table)
+    assert [cell.data_type for cell in openpyxl.load_workbook("out.xlsx").active[2]][:6] == [
+        *"sdnnbs"
+    ]
+
+
+def test_what_xlsx_cannot_hold_is_refused_before_any_encoding(cli, saved_model, encoded):
+    Path("in.txt").write_text("word " * 7000)
+    run = cli("predict", saved_model, "in.txt", "-o", "out.xlsx")
+    assert (run.status, ".csv" in run.err, encoded) == (2, True, [])
+
+
+CELLS = st.text(st.sampled_from([*"ab é€😀,;\t\"'=-_x0\r\n\x01|\\"]), min_size=1, max_size=10)
+TYPED = [
+    st.integers(-(10**14), 10**14),
+    st.booleans(),
+    st.floats(-1e9, 1e9).map(lambda x: round(x, 3)),
+    CELLS,
+]
+
+
+@given(
+    st.sampled_from(SUFFIXES[2:]),
+    st.sampled_from(TYPED).flatmap(
+        lambda kind: st.lists(st.tuples(CELLS, kind | st.none()), min_size=1)
+    ),
+)
+def test_what_is_written_reads_back(tmp_path, suffix, pairs):
+    rows = [{"id": f"{at:03}", "text": a, "value": b} for at, (a, b) in enumerate(pairs)]
+    save_rows(tmp_path / f"t{suffix}", list(rows[0]), rows, LIKE)
+    assert list(read_table(tmp_path / f"t{suffix}").rows()) == rows
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from([*SUFFIXES, ".csv.gz"]),
+    st.floats(0, 1),
+    st.binary(max_size=4),
+    st.integers(0, 9),
+)
+def test_any_damage_gives_a_result_or_status_2(cli, saved_model, suffix, place, noise, lost):
+    save_rows(whole := Path(f"whole{suffix.removesuffix('.gz')}"), ["id", "text"], ROWS, LIKE)
+    data = gzip.compress(whole.read_bytes()) if suffix.endswith(".gz") else whole.read_bytes()
+    at = int(place * len(data))
+    Path(f"in{suffix}").write_bytes(data[:at] + noise + data[at + lost :])
+    assert cli("predict", saved_model, f"in{suffix}", "-o", "out.jsonl").status in (0, 2)

@@ -1,0 +1,74 @@
+"""The student, the three speeds, and deployment."""
+
+import shutil
+
+import pytest
+from conftest import LABELS, TICKETS, TOPICS, run_python, share_right, varied
+
+import sortal
+from sortal._encoders.lexicon import lexicon_of
+from sortal._encoders.settings import read_tokenizer
+
+
+@pytest.fixture(scope="module", params=[sortal.Classifier, sortal.Tagger])
+def fitted(request, tickets):
+    return request.param(TOPICS).fit(varied(tickets[0], 300))
+
+
+def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, encoded):
+    new = [f"{text} Ref {at + 500}" for at, text in enumerate(tickets[0])]
+    fastest = fitted.set_params(speed="fastest", cache=False).predict(new)
+    assert not encoded
+    balanced = fitted.set_params(speed="balanced").predict(new)
+    assert 0 < len(set(encoded) & set(new)) < len(new) / 2
+    assert balanced == [fitted.predict([text])[0] for text in new]
+    exact = fitted.set_params(speed="exact").predict(new)
+    assert share_right(balanced, exact) >= share_right(fastest, exact) > 0.75
+
+
+def test_the_lexicon_gives_the_tokenizers_own_tokens(model):
+    lexicon, text = lexicon_of(model._model.encoder), "Café's un-shippable, 3.50€ 包裹!"
+    tokens = read_tokenizer(lexicon._folder).encode(text, add_special_tokens=False).ids
+    assert lexicon.counts([text])[0].indices.tolist() == tokens
+
+
+def test_the_agreement_is_stated_and_a_long_run_gets_advice(cli, saved_model, monkeypatch):
+    assert "agrees with the encoder" in cli("predict", saved_model, TICKETS, "--speed=fastest").err
+    assert "--speed balanced" not in cli("predict", saved_model, TICKETS).err
+    monkeypatch.setattr("sortal._cli.sorting._LONG_RUN", 60)
+    assert "--speed balanced" in cli("predict", saved_model, TICKETS).err
+
+
+def test_the_fitting_sample_covers_a_sorted_file(monkeypatch):
+    monkeypatch.setattr("sortal._fitting.MAX_FITTED_TEXTS", 100)
+    from sortal._fitting import fitting_sample
+
+    _, sample = fitting_sample(map(str, range(10_000)), [], clean=True, seed=0)
+    assert 30 < sum(int(text) >= 5000 for text in sample) < 70
+
+
+def test_a_model_with_its_encoder_needs_no_network_and_writes_nothing(cli, tmp_path):
+    expected = cli("classify", TICKETS, "--labels", LABELS, "--save=m", "--with-encoder").out
+    shutil.move("m", "moved")
+    (blocked := tmp_path / "blocked").write_text("no folder can be made below a file")
+    nowhere = {name: blocked / name for name in ("HF_HOME", "HF_HUB_CACHE", "SORTAL_CACHE")}
+    run = run_python("-m", "sortal", "predict", "moved", TICKETS, HF_HUB_OFFLINE=1, **nowhere)
+    assert run.out.splitlines() == expected.splitlines()
+
+
+def test_threads_bounds_every_pool(saved_model):
+    code = """
+import atexit, os, threadpoolctl
+sizes = lambda: {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+atexit.register(lambda: print(sizes(), os.environ["RAYON_NUM_THREADS"]))
+import sortal.__main__
+"""
+    run = run_python("-c", code, "predict", saved_model, TICKETS, "--threads=1")
+    assert run.out.endswith("{1} 1\n")
+
+
+def test_cuda_with_no_gpu_is_a_clear_error(saved_model):
+    run = run_python(
+        "-m", "sortal", "predict", saved_model, TICKETS, "--device=cuda", CUDA_VISIBLE_DEVICES=""
+    )
+    assert (run.status, "--device cuda" in run.err) == (2, True)
