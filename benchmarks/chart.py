@@ -14,7 +14,7 @@ def draw():
 
     figure, axes = pyplot.subplots(figsize=(7.5, 3.8), layout="constrained")
     for row in json.loads((STORED / "frontier.json").read_text())["rows"]:
-        colour = "#2457c5" if row["system"].startswith("Sortal") else "#6b7280"
+        colour = "#1f6f66" if row["system"].startswith("Sortal") else "#6b7280"
         x, y = row["texts a second"], row["mean"]
         axes.errorbar(x, y, row["±"], fmt="o", color=colour, capsize=3, linewidth=1)
         is_exact = row["system"].endswith("exact")  # its neighbour's name is on the right

@@ -8,7 +8,7 @@ import sortal
 from benchmarks import sets
 from benchmarks.results import publish
 
-DRAWS, FITTED, NEW = 5, 1000, 500
+DRAWS, FITTED, NEW = 5, 1700, 1000
 
 
 def notices_drift(model, texts):
@@ -42,7 +42,8 @@ def drift(data):
 def main():
     folder = sets.data_folder(__doc__)
     publish(
-        "drift", [drift(sets.load(folder, n)) for n in ("agnews", "yahoo", "20news", "banking77")]
+        "drift",
+        [drift(sets.load(folder, n, None)) for n in ("agnews", "yahoo", "20news", "banking77")],
     )
 
 

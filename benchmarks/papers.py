@@ -11,7 +11,7 @@ CLARET_BASELINES = {
     "0SHOT-TC": (24.9, 67.8, 19.0, 58.0, 71.0, 21.1, 78.3, 68.6, 20.1, 22.3),
     "NatCat": (48.6, 74.9, 44.8, 85.3, 50.1, 10.7, 50.8, 50.5, 27.4, 22.0),
 }
-CLARET_MILLISECONDS = (22, 15, 3)  # its table 4, on a GPU: 0SHOT-TC, NatCat and CLARET
+CLARET_MILLISECONDS = (22, 15, 3)  # its table 4: 0SHOT-TC, NatCat and CLARET
 
 # Sarkar, Feng and Santu's micro F1 on camera 1, camera 2, cellphone, DVD and MP3.
 TOPIC_BASELINES = {

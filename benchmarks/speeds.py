@@ -4,6 +4,7 @@ import csv
 import random
 
 import numpy as np
+from joblib import cpu_count
 
 import sortal
 from benchmarks import baselines, external, peers, sets
@@ -46,7 +47,10 @@ def rates(data, model, scratch):
     found["the tokenizer alone"] = len(data.texts) / min(
         timed(tokenizer.encode_batch_fast, data.texts) for _ in range(3)
     )
-    bart = BART_ROWS / timed(peers.entailment(data.names), data.texts[:BART_ROWS])
+    return found, BART_ROWS / timed(peers.entailment(data.names), data.texts[:BART_ROWS])
+
+
+def ratios(found, bart):
     return [
         {
             "": name,
@@ -99,7 +103,16 @@ def main():
     data = sets.load(folder, "agnews", None)
     with scratch_folder() as scratch:
         sortal.Classifier(data.labels).fit(data.texts).save(model := scratch / "model")
-        publish("speeds", rates(data, model, scratch))
+        found, bart = rates(data, model, scratch)
+        publish("speeds", ratios(found, bart))
+        hours = {speed: 1e9 / found[speed] / 3600 * cpu_count() for speed in SPEEDS}
+        publish(
+            "billion",
+            [
+                {"speed": s, "core-hours": f"{x:,.0f}", "at $0.04 each": f"${0.04 * x:,.2f}"}
+                for s, x in hours.items()
+            ],
+        )
         publish("million", list(million(data, model, scratch)))
         publish("many_labels", list(many_labels(folder, data, scratch)))
 

@@ -25,7 +25,7 @@ FOOTERS = ["Example Bank plc, payments and invoices", "Example Couriers: we deli
         f"{SAID}\nFrom: Support\nSent: Monday\nYour invoice is attached.",
         f"{SAID}\n--\nFront desk, on the ground floor of the main building",
         f"{SAID}\nSent from my iPhone",
-        "<style>p {margin: 0}</style><p>My&nbsp;parcel is <b>late</b>.</p><blockquote>Hello</blockquote>",
+        "<style>p {}</style><p>My&nbsp;parcel is <b>late</b>.</p><blockquote>Hello</blockquote>",
     ],
 )
 def test_the_message_alone_is_left(text):

@@ -137,6 +137,6 @@ def test_a_checkpoint_is_never_run_as_code(tmp_path):
 
     torch.save({"enc_lstm.weight_hh_l0": Acts()}, tmp_path / "infersent2.pkl")
     write_vectors(tmp_path / "words.vec")
-    with pytest.raises(sortal.InputError, match="plain weights.*Meta"):
+    with pytest.raises(sortal.InputError, match=r"plain weights.*Meta"):
         encode(tmp_path, ["a"])
     assert not (tmp_path / "ran").exists()

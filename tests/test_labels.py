@@ -46,7 +46,7 @@ def test_single_words_are_not_split(name):
         (["billing", " "], "empty"),
         (["billing", None], "empty"),
         ([], "no labels"),
-        (["billing"], "Add a label named 'other'"),
+        (["billing"], "Use `tag`, or add a label named 'other'"),
         ("billing", "as a list"),
         (["billing", "other", "none"], "one catch-all"),
         ([{"name": "billing", "keyword": "x"}, "tax"], "unknown field 'keyword'"),

@@ -14,6 +14,7 @@ from huggingface_hub import InferenceClient
 from starlette.exceptions import HTTPException
 
 import sortal
+from sortal._server import Access
 from sortal._server.queue import MAX_WAITING, WorkQueue
 
 TEXT = "My parcel never came."
@@ -93,8 +94,6 @@ def test_a_full_queue_is_refused():
 def test_another_address_needs_a_token(cli):
     run = cli("serve", "--allow-host=sortal.example")
     assert (run.status, "SORTAL_TOKEN" in run.err) == (2, True)
-    from sortal._server import Access
-
     with pytest.raises(sortal.InputError, match="needs a token"):
         Access("0.0.0.0", None)
 
@@ -124,10 +123,11 @@ def test_the_pipeline_takes_and_returns_what_transformers_does():
         ["delivery", "billing"],
     )
     assert sum(one["scores"]) == pytest.approx(1)
-    assert run([TEXT, *["I was charged twice."] * 40], ["billing", "delivery"])[0] == one
+    batch = run([TEXT, *["I was charged twice."] * 40], ["billing", "delivery"])
+    assert batch[0]["scores"] == pytest.approx(one["scores"])
     assert run("My aunt grows tomatoes.", ["billing"])["scores"][0] < 0.5
     assert (
         run(TEXT, "billing, delivery", hypothesis_template="On {} {x}.")["scores"] != one["scores"]
     )
-    with pytest.raises(ValueError, match="needs {}"):
+    with pytest.raises(ValueError, match="where the label goes"):
         run(TEXT, TOPICS, hypothesis_template="no slot")

@@ -8,6 +8,7 @@ from conftest import LABELS, TICKETS, TOPICS, run_python, share_right, varied
 import sortal
 from sortal._encoders.lexicon import lexicon_of
 from sortal._encoders.settings import read_tokenizer
+from sortal._fitting import fitting_sample
 
 
 @pytest.fixture(scope="module", params=[sortal.Classifier, sortal.Tagger])
@@ -41,8 +42,6 @@ def test_the_agreement_is_stated_and_a_long_run_gets_advice(cli, saved_model, mo
 
 def test_the_fitting_sample_covers_a_sorted_file(monkeypatch):
     monkeypatch.setattr("sortal._fitting.MAX_FITTED_TEXTS", 100)
-    from sortal._fitting import fitting_sample
-
     _, sample = fitting_sample(map(str, range(10_000)), [], clean=True, seed=0)
     assert 30 < sum(int(text) >= 5000 for text in sample) < 70
 

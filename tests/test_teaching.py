@@ -85,7 +85,7 @@ def test_rows_worth_teaching_are_doubtful_and_are_no_audit(cli, saved_model):
 def test_adding_renaming_and_merging_keep_every_lesson(kind, tickets):
     lessons = {"One.": "billing", "Two.": "delivery", "Three.": "faulty product"}
     model = kind(TOPICS).fit(tickets[0]).teach([*lessons], [*lessons.values()])
-    with pytest.raises(sortal.InputError, match="'billing', 'delivery'.*`formerly`"):
+    with pytest.raises(sortal.InputError, match=r"'billing', 'delivery'.*`formerly`"):
         model.relabel(["faulty product", "jobs"], tickets[0])
     labels = [
         sortal.Label("money", formerly=["billing"]),

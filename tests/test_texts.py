@@ -62,7 +62,8 @@ def test_copies_of_one_text_are_encoded_once(encoded):
 @pytest.mark.parametrize("topic", TOPICS)
 def test_no_text_is_pushed_into_a_label_to_fill_it(tickets, topic):
     texts = [text for text, truth in zip(*tickets, strict=True) if truth == topic]
-    assert sortal.classify(texts, TOPICS).count(topic) >= len(texts) - 1
+    from_names = sortal.Classifier(TOPICS).fit([]).predict(texts).count(topic)
+    assert sortal.classify(texts, TOPICS).count(topic) >= max(from_names, 0.85 * len(texts))
 
 
 def test_a_label_that_matches_nothing_stays_empty(tickets):

@@ -14,6 +14,7 @@ from sortal._reader import Reader, background_texts
 # This share of the texts, up to this many, is kept from the student in order to test it.
 _TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.1, 500, 20
 _ASKED_SHARE = 0.26  # of the texts, that `balanced` sends to the encoder
+_GOOD, _POOR = 0.8, 0.5  # as the student's agreement falls between these, it sends more, then all
 
 
 class StudentEncoder:
@@ -42,13 +43,11 @@ def distilled(model: Model, texts: Sequence[str], reader: Reader) -> Model:
         ours = model.score(tested, StudentEncoder(model.encoder, student)).scores
         theirs = model.score(tested, reader).scores
         pairs = zip(model.decide(ours, None)[0], model.decide(theirs, None)[0], strict=True)
-        student = replace(
-            student,
-            agreement=float(
-                np.mean([set(a) == set(b) if model.SEVERAL else a == b for a, b in pairs])
-            ),
-            cut_off=float(np.quantile(model.sureness(ours), _ASKED_SHARE)),
-        )
+        same = [set(a) == set(b) if model.SEVERAL else a == b for a, b in pairs]
+        agreement = float(np.mean(same))
+        asked = np.interp(agreement, [_POOR, _GOOD], [1, _ASKED_SHARE])
+        cut_off = float(np.quantile(model.sureness(ours), asked))
+        student = replace(student, agreement=agreement, cut_off=cut_off)
     return replace(model, student=student)
 
 

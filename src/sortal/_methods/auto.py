@@ -38,6 +38,8 @@ _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nea
 # From a corpus: about this many texts in all, so that a collection as large borrows none. They
 # are a small part of the corpus, or they would be no neighbours.
 _BORROWED, _MOST_NEIGHBOURS, _SELECTIVITY = 600, 20, 10
+# Texts that are too few to cover the labels have neighbours that are just as lopsided.
+_FOR_EACH_TEXT_A_LABEL = 3
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
 _REPORTED_TEMPERATURE = 0.07
 
@@ -110,7 +112,8 @@ def _with_neighbours(evidence: Evidence) -> Evidence:
     if corpus is None or not len(texts):
         return evidence
     wanted = min(_BORROWED, len(corpus) // _SELECTIVITY)
-    if not (each := min(_MOST_NEIGHBOURS, wanted // len(texts))):
+    earned = _FOR_EACH_TEXT_A_LABEL * len(texts) // len(evidence.labels)
+    if not (each := min(_MOST_NEIGHBOURS, earned, wanted // len(texts))):
         return evidence
     found = corpus.vectors(np.unique(np.concatenate(corpus.nearest(unit(texts - general), each))))
     # A corpus keeps directions from general text. Each is followed out to the unit sphere.

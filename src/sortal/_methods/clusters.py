@@ -17,7 +17,8 @@ _WIDTH = 48  # principal components at most: the rest is mostly each text's own 
 _NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
 _MOST_JUDGED = 2000  # texts that the number of groups is chosen on
 _NEARLY_BEST = 0.98  # of the best silhouette: fewer groups are easier to use
-_COVERED = 0.6  # of how near the labels are to their own groups
+# Of how near the labels are to their own groups. Less will do for the group nearest to a label.
+_COVERED, _COVERED_IF_NEAREST = 0.6, 0.4
 
 
 def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
@@ -53,4 +54,6 @@ def directions(texts: Floats, groups: list[Ints]) -> Floats:
 def unlabelled(groups: Floats, labels: Floats) -> NDArray[np.bool_]:
     """Whether each group is far from every label. Both are given as directions."""
     cosines = groups @ labels.T
-    return np.asarray(cosines.max(axis=1) < _COVERED * np.median(cosines.max(axis=0)))
+    bars = np.full(len(groups), _COVERED)
+    bars[cosines.argmax(axis=0)] = _COVERED_IF_NEAREST
+    return np.asarray(cosines.max(axis=1) < bars * np.median(cosines.max(axis=0)))

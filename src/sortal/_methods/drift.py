@@ -13,7 +13,7 @@ from sortal._methods.head import Floats
 
 _FEWEST_TEXTS = 30
 _SAMPLE = 512
-_DEVIATIONS = 4
+_DEVIATIONS = 3.5
 _LEAST_SHIFT = 0.001  # of the collection's variance: a smaller one changes few labels
 
 
@@ -30,8 +30,8 @@ class Collection:
         vectors = texts if len(texts) >= _FEWEST_TEXTS else np.vstack([texts, background])
         deviations = vectors - vectors.mean(axis=0)
         covariance = deviations.T @ deviations / len(vectors)
-        squared = float(np.vdot(covariance, covariance))
         variance, sample = float(np.trace(covariance)), vectors[:_SAMPLE].astype(np.float16)
+        squared = max(0.0, float(np.vdot(covariance, covariance)) - variance**2 / len(vectors))
         return cls(len(texts), vectors.mean(axis=0), variance, squared, sample)
 
     def has_drifted(self, texts: Floats) -> bool:

@@ -1,0 +1,55 @@
+"""The manual's examples run, its links lead somewhere, and its tables are the stored ones."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import EXAMPLES, ROOT, read_csv, run_python, write_csv
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [x for x in PAGES if EXAMPLE.search(x.read_text())], ids=lambda x: x.name
+)
+def test_the_examples_run(cli, page):
+    shutil.copytree(EXAMPLES, "examples")
+    names, ran = {}, 0
+    for language, code in EXAMPLE.findall(page.read_text()):
+        if language == "python":
+            exec(code, names)
+            ran += 1
+        for line in re.split(r"\n|&& ", code.replace("\\\n", "")) if language == "sh" else []:
+            if sample := re.match(r"# Fill in the gold column of (\S+csv)", line):
+                write_csv(sample[1], [row | {"gold": row["topic"]} for row in read_csv(sample[1])])
+            elif command := re.match(r"(\.venv/bin/)?sortal (.*)", line):
+                run = cli(*shlex.split(command[2], comments=True))
+                assert run.status == 0, (line, run.err)
+                ran += 1
+    assert ran
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
+
+
+def test_every_flag_is_in_the_reference(cli):
+    commands = re.findall(r"^  ([a-z]+) ", cli("--help").out, re.MULTILINE)
+    flags = {x for name in commands for x in re.findall(r"--[a-z-]+[a-z]", cli(name, "--help").out)}
+    known = set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text()))
+    assert len(commands) > 10
+    assert flags <= known
+
+
+def test_the_results_page_is_built_from_the_stored_results(tmp_path):
+    for folder in ("benchmarks", "docs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    assert run_python("-m", "benchmarks.results", cwd=tmp_path).status == 0
+    assert (tmp_path / "docs/results.md").read_text() == (ROOT / "docs/results.md").read_text()
