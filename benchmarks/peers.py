@@ -5,6 +5,7 @@ It prints the seconds that the work took once the model was loaded.
 
 import functools
 import json
+import os
 import sys
 import tempfile
 import time
@@ -60,6 +61,7 @@ PEERS = {
 
 
 def main():
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     peer, source, output, *labels = sys.argv[1:]
     run = PEERS[peer](labels)
     texts = [json.loads(line)["text"] for line in Path(source).read_text().splitlines()]

@@ -50,7 +50,10 @@ def arithmetic_limit(texts):
 
 
 def main():
-    data = sets.load(sets.data_folder(__doc__), "agnews", ROWS)
+    parser = sets.parser(__doc__)
+    parser.add_argument("--onnx", help="a Python with sentence-transformers[onnx], to time it too")
+    given = parser.parse_args()
+    data = sets.load(given.data, "agnews", ROWS)
     names = [label["name"] for label in data.labels]
     with tempfile.TemporaryDirectory() as scratch:
         rows = write_texts(Path(scratch, "rows.jsonl"), data.texts)
@@ -63,6 +66,7 @@ def main():
         rate = ROWS / measure(*ours, rows).seconds
         cosine = measure(*peer, "cosine", rows, out, *names)
         bf16 = measure(*peer, "cosine-bf16", rows, out, *names)
+        onnx = given.onnx and measure(given.onnx, *peer[1:], "cosine-onnx", rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
     baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
     engine = ROWS / timed(baselines.vectors, data.texts, cache=False)
@@ -73,6 +77,7 @@ def main():
         "sentence-transformers, once loaded": ROWS / float(cosine.output),
         "the same in bf16, the whole command": ROWS / bf16.seconds,
         "the same in bf16, once loaded": ROWS / float(bf16.output),
+        **({"the same on ONNX, once loaded": ROWS / float(onnx.output)} if onnx else {}),
         "bart-large-mnli pipeline, once loaded": ENTAILMENT_ROWS / float(entailment.output),
     }
     table = [

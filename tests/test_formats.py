@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow
 import pyarrow.parquet
 import pytest
-from conftest import read_csv
+from conftest import TICKETS, read_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -86,6 +87,26 @@ def test_a_sheet_with_a_title_margins_and_gaps(cli, saved_model):
     ]
     assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     assert "'Notes', 'March'" in cli("predict", saved_model, "in.xlsx", "--sheet=May").err
+
+
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    path = workbook(
+        tmp_path / "in.xlsx",
+        Cover=[["Exported in March"]],
+        Data=[["text"], *zip(TEXTS, strict=True)],
+    )
+    assert [row["text"] for row in read_table(path).rows()] == TEXTS
+
+
+def test_an_array_named_jsonl(tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps(ROWS, indent=1))
+    assert list(read_table(tmp_path / "in.jsonl").rows()) == ROWS
+
+
+def test_a_labels_table_may_have_columns_of_its_own(cli, tmp_path):
+    workbook("labels.xlsx", Codes=[["Name", "Owner"], ["billing", "Finance"], ["delivery", None]])
+    run = cli("classify", TICKETS, "--labels=labels.xlsx")
+    assert (run.status, "Ignored 'Owner'" in run.err) == (0, True)
 
 
 def test_types_come_back_as_they_came(cli, saved_model):

@@ -9,6 +9,7 @@ from sortal._methods.head import Floats
 
 _Z = 1.96
 _DRAWS = 4000
+_CONTINUITY = 0.25  # half the usual correction, without which some intervals are too short
 
 
 class Interval(NamedTuple):
@@ -65,11 +66,12 @@ def true_counts(
     hits, audited = (sides & gold).sum(axis=1), sides.sum(axis=1)
     sizes = np.array([counts, rows - counts])
     unseen = sizes - audited
-    rate = proportion(hits, audited)
-    value = np.where(audited > 0, rate.value, usual)
+    least = proportion(np.maximum(hits - _CONTINUITY, 0), audited).low
+    most = proportion(np.minimum(hits + _CONTINUITY, audited), audited).high
+    value = np.where(audited > 0, hits / np.maximum(audited, 1), usual)
     estimate = (hits + unseen * value).sum(axis=0)
     spread = np.sqrt(sizes * unseen)  # the stratum's size, with the finite-population correction
-    low = estimate - np.hypot(*(spread * (value - rate.low)))
-    high = estimate + np.hypot(*(spread * (rate.high - value)))
+    low = estimate - np.hypot(*(spread * (value - least)))
+    high = estimate + np.hypot(*(spread * (most - value)))
     known = hits.sum(axis=0)
     return Interval(estimate, np.maximum(low, known), np.minimum(high, known + unseen.sum(axis=0)))

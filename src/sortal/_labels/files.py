@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from sortal._labels.label import FIELDS, Label, as_label
-from sortal._messages import InputError
+from sortal._messages import InputError, listed, notify
 from sortal._tables import read_table
 from sortal._tables.cells import as_cell
 from sortal._tables.sources import Source
@@ -116,8 +116,11 @@ def _table_entries(path: Path) -> list[object]:
                 f"The first row of {path} must name the columns, from: {', '.join(FIELDS)}."
             )
         fields[heading] = "name"
+    if unknown := [column for column, field in fields.items() if field not in FIELDS]:
+        notify(f"Ignored {listed(unknown)} in {path}. A label's fields are {listed(FIELDS)}.")
     return [
-        {fields[key]: as_cell(cell).strip() for key, cell in row.items()} for row in table.rows()
+        {fields[key]: as_cell(cell).strip() for key, cell in row.items() if key not in unknown}
+        for row in table.rows()
     ]
 
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from sortal._methods.head import Floats
 
-# For each mistake beyond this many to a right answer, so many texts are confirmed.
-_USUAL_MISTAKES, _FOR_EACH_MISTAKE = 0.6, 10
+# Hard rows bring up to this many mistakes to a right answer, for each choice that there is. For
+# each mistake beyond that, so many texts are confirmed.
+_USUAL_MISTAKES, _FOR_EACH_MISTAKE = 0.3, 10
 # That is only where the names work. Their mistakes are then among the less sure texts, at a mean
 # quantile of 0.1 to 0.3. Where the names fail it is 0.5, and the lessons have to take over.
 _NAMES_WORK, _NAMES_FAIL, _EXPECTED_QUANTILE = 0.31, 0.41, 0.25
@@ -27,13 +28,15 @@ class Verdicts(NamedTuple):
     sureness: Floats
 
 
-def confirmed(truths: NDArray[np.int8], taught: Verdicts, sample: Verdicts) -> NDArray[np.bool_]:
+def confirmed(
+    truths: NDArray[np.int8], taught: Verdicts, sample: Verdicts, choices: int
+) -> NDArray[np.bool_]:
     """The texts of the sample, which is in a random order, to add to the lessons."""
     wrong = ((truths >= 0) & (truths != taught.marks)).any(axis=1)
     quantiles = np.searchsorted(np.sort(sample.sureness), taught.sureness[wrong])
     quantile = (quantiles.sum() / len(sample.marks) + _EXPECTED_QUANTILE) / (wrong.sum() + 1)
     belief = np.clip((_NAMES_FAIL - quantile) / (_NAMES_FAIL - _NAMES_WORK), 0, 1)
-    excess = wrong.sum() - _USUAL_MISTAKES * (~wrong).sum()
+    excess = wrong.sum() - _USUAL_MISTAKES * choices * (~wrong).sum()
     chosen = np.arange(len(sample.marks)) + 1 <= _FOR_EACH_MISTAKE * excess * belief
 
     # A label that no lesson has, or that every lesson has, gets as many as the others have.

@@ -91,9 +91,8 @@ class Model:
         if len(sample):
             scores = self.scores_of(sample)
             ours = Verdicts(self._marks(lessons.untaught), self.sureness(self.scores_of(vectors)))
-            rows = confirmed(
-                lessons.truths, ours, Verdicts(self._marks(scores), self.sureness(scores))
-            )
+            theirs = Verdicts(self._marks(scores), self.sureness(scores))
+            rows = confirmed(lessons.truths, ours, theirs, round(1 / self._neutral))
             own, firm = self._to_scale(scores[rows]), self._marks(scores[rows]) - self._neutral
             vectors, untaught = np.vstack([vectors, sample[rows]]), np.vstack([untaught, own])
             truths = np.vstack([truths, own + _FIRMNESS * (firm - own)])

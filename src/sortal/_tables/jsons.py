@@ -1,6 +1,7 @@
 """JSON Lines, and JSON in the shapes that exports have."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
@@ -57,6 +58,9 @@ def _has_a_record_a_line(source: Source) -> bool:
 
 
 def read_jsonl(source: Source) -> Table:
+    if re.match(r"\s*\[\s*(\{|$)", next(source.text.lines(), "")):
+        return read_json(source)  # an array under the wrong name
+
     def rows() -> Iterator[Row]:
         for number, line in enumerate(source.text.lines(), 1):
             if not line.isspace() and line:

@@ -18,6 +18,7 @@ from sortal._tables.table import MAX_COLUMNS, Row, Table, column_names
 
 _MAX_ROWS, _MAX_CHARACTERS = 1_048_576, 32_767  # Excel's own
 _MAX_UNPACKED, _MAX_CELLS = 1_000_000_000, 100_000_000
+_JUDGED_ROWS = 20
 _MAX_DIGITS = 10**15  # Excel rounds a longer number
 # What XML cannot hold is written as _xHHHH_, and so is the _ of a text that looks like that.
 _TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -82,6 +83,9 @@ def _grid(file: BinaryIO, source: Source, types: dict[int, str]) -> list[list[An
             )
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state them wrongly
+    # A sheet with far fewer rows than another is a cover note, and is tried last.
+    sizes = {x.title: sum(map(any, islice(x.values, _JUDGED_ROWS))) for x in sheets}
+    for sheet in sorted(sheets, key=lambda x: 2 * sizes[x.title] < max(sizes.values())):
         grid, cells_read = [], 0
         for number, cells in enumerate(sheet.iter_rows()):
             if number >= _MAX_ROWS or (cells_read := cells_read + len(cells)) > _MAX_CELLS:
