@@ -12,6 +12,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from scipy.stats import entropy
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from sortal._methods.evidence import Evidence, Index, Ints, Passages
 from sortal._methods.head import Floats, Head, Linear, unit
@@ -157,7 +158,8 @@ def best_trial(variant: str, evidence: Evidence) -> Trial:
 def _classifier(classes: list[Floats], general: Floats) -> Head:
     targets = np.repeat(np.arange(len(classes)), [len(members) for members in classes])
     fitted = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=300)
-    fitted.fit(np.vstack(classes), targets)
+    with threadpool_limits(1):  # NumPy's and SciPy's pools take turns here, and stall each other
+        fitted.fit(np.vstack(classes), targets)
     weights, biases = fitted.coef_, fitted.intercept_
     if len(classes) == 2:  # scikit-learn gives the second class's row alone
         weights, biases = np.vstack([0 * weights, weights]), np.concatenate([0 * biases, biases])
