@@ -56,7 +56,9 @@ def test_the_grid_point_with_the_highest_entropy_is_chosen():
 
 
 def test_only_texts_in_two_neighbourhoods_are_kept():
-    assert claret._in_two([np.array(x) for x in ([1, 2, 3], [3, 4], [3, 2])]).tolist() == [3, 2]
+    classes = [[[1, 2, 3], [3, 4], [3, 2]], [[3, 5], [3, 5]]]
+    found = claret._in_two([[*map(np.array, each)] for each in classes])
+    assert [rows.tolist() for rows in found] == [[3, 2], [5]]
 
 
 @pytest.mark.parametrize("seed", range(5))

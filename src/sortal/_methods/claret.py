@@ -5,8 +5,9 @@ Retrieval". Its encoder gives unrelated texts a cosine near 0. So that any encod
 measured here from the mean of general text, and labels from the mean of the labels.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -25,7 +26,9 @@ _OTHER_BAND = (0.0, 0.1)
 _MOST_EXAMPLES = 30_000  # over all labels: with more than 60, m is cut to fit
 _MOST_SCANNED = 200_000  # of the corpus, for texts in the Other band
 _SPREAD = 4  # the neighbourhoods of a class's seeds together hold some times as many texts as one
-_INVERSE_PENALTY = 3.0
+# Pseudo-labels are noisy, so the penalty is strong. The temperature undoes its flattening.
+_INVERSE_PENALTY, _TEMPERATURE = 0.5, 0.5
+_TEXTS_FOR_HALF = 30  # that earn the collection's mean half of its say
 
 
 class Trial(NamedTuple):
@@ -114,17 +117,23 @@ def _from_task_and_external(task: _Task) -> Subsets:
     most = max(2, task.within_corpus(max(_N3) * _SPREAD) // _SPREAD)
     around = [task.corpus.nearest(task.texts[rows], most) for rows in seeds]
     for n3 in _N3:
-        shared = [_in_two([rows[:n3] for rows in neighbourhoods]) for neighbourhoods in around]
+        shared = _in_two([[rows[:n3] for rows in neighbourhoods] for neighbourhoods in around])
         picked = [task.diverse(rows, max(task.sizes())) for rows in shared]
         for m in task.sizes():
             yield {"n3": n3, "m": m}, [rows[:m] for rows in picked]
 
 
-def _in_two(neighbourhoods: list[Ints]) -> Ints:
-    """Section 3.2: the rows in at least two neighbourhoods, those in the most first."""
-    rows, counts = np.unique(np.concatenate([[], *neighbourhoods]), return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:MOST_CANDIDATES]
-    return np.asarray(rows[order][counts[order] >= 2], np.int64)
+def _in_two(classes: list[list[Ints]]) -> list[Ints]:
+    """Section 3.2: the rows in at least two of a class's neighbourhoods, those in the most first.
+
+    A row that several classes have goes to the one that has it most often.
+    """
+    counts = [Counter(row for rows in each for row in rows.tolist()) for each in classes]
+    most = Counter[int]()
+    for each in counts:
+        most |= each
+    kept = ([row for row, n in each.most_common() if n >= max(2, most[row])] for each in counts)
+    return [np.array(rows[:MOST_CANDIDATES], np.int64) for rows in kept]
 
 
 VARIANTS: dict[str, Callable[[_Task], Subsets]] = {
@@ -146,6 +155,8 @@ def trials(variant: str, evidence: Evidence) -> Iterator[Trial]:
     for theta, examples in VARIANTS[variant](task):
         classes = [vectors_of(r) if len(r) else stand_ins[[j]] for j, r in enumerate(examples)]
         head = _classifier(classes, general)
+        if variant != "claret-task" and blank is None:
+            head = _moved(head, np.mean([x.mean(axis=0) for x in classes], axis=0), task.texts)
         # Equations 2 and 3.
         counts = np.bincount(head.named(evidence.texts).argmax(axis=1), minlength=task.classes)
         yield Trial(theta, examples, head, float(entropy(counts)) if counts.any() else 0.0)
@@ -153,6 +164,13 @@ def trials(variant: str, evidence: Evidence) -> Iterator[Trial]:
 
 def best_trial(variant: str, evidence: Evidence) -> Trial:
     return max(trials(variant, evidence), key=lambda trial: trial.entropy)
+
+
+def _moved(head: Head, source: Floats, texts: Floats) -> Head:
+    """External texts differ from the user's in style, which says nothing about their classes."""
+    gap = (texts - source).sum(axis=0) / (len(texts) + _TEXTS_FOR_HALF)
+    biases = (head.named.biases - head.named.weights @ gap).astype(np.float32)
+    return replace(head, named=replace(head.named, biases=biases))
 
 
 def _classifier(classes: list[Floats], general: Floats) -> Head:
@@ -163,7 +181,9 @@ def _classifier(classes: list[Floats], general: Floats) -> Head:
     weights, biases = fitted.coef_, fitted.intercept_
     if len(classes) == 2:  # scikit-learn gives the second class's row alone
         weights, biases = np.vstack([0 * weights, weights]), np.concatenate([0 * biases, biases])
-    return Head(Linear(general, weights.astype(np.float32), biases.astype(np.float32)), 1.0)
+    return Head(
+        Linear(general, weights.astype(np.float32), biases.astype(np.float32)), _TEMPERATURE
+    )
 
 
 @dataclass(frozen=True)
