@@ -17,11 +17,11 @@ BART = "bart-large-mnli pipeline"
 
 
 def bart_answers(data):
-    """It is run once, in bf16, and the position of each answer among the names is stored."""
+    """It is run once, and the position of each answer among the names is stored."""
     path = STORED / "bart_answers.json"
     stored = json.loads(path.read_text()) if path.exists() else {}
     if data.name not in stored:
-        answers = peers.entailment(data.names, "bfloat16")(data.texts)
+        answers = peers.entailment(data.names)(data.texts)
         stored[data.name] = [data.names.index(name) for name in answers]
         path.write_text(json.dumps(stored) + "\n")
     return [data.names[at] for at in stored[data.name]]

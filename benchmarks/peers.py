@@ -28,12 +28,10 @@ def cosine(labels, dtype="float32", **options):
     return run
 
 
-def entailment(labels, dtype="float32"):
+def entailment(labels):
     from transformers import pipeline
 
-    model = pipeline(
-        "zero-shot-classification", model="facebook/bart-large-mnli", device="cpu", dtype=dtype
-    )
+    model = pipeline("zero-shot-classification", model="facebook/bart-large-mnli", device="cpu")
     return lambda texts: [answer["labels"][0] for answer in model(texts, labels)]
 
 

@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "benchmarks" / "results"
-_PLACE = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_PLACE = re.compile(r"(<!-- (\w+)(, timed)? -->\n).*?<!-- end -->", re.DOTALL)
 
 
 def _processor():
@@ -31,7 +31,10 @@ def markdown(rows):
 
 
 def publish(name, rows):
-    """`rows` are dicts with the same keys. The page marks the table's place with its name."""
+    """`rows` are dicts with the same keys. The page marks the table's place with its name.
+
+    A mark that ends in ", timed" also gets the name of the processor.
+    """
     rows = [
         {key: round(float(v), 3) if isinstance(v, float) else v for key, v in row.items()}
         for row in rows
@@ -51,8 +54,11 @@ def publish(name, rows):
 def rebuild():
     def filled(place):
         path = STORED / f"{place[2]}.json"
-        table = markdown(json.loads(path.read_text())["rows"]) if path.exists() else ""
-        return f"{place[1]}\n{table}\n{place[3]}"
+        if not path.exists():
+            return f"{place[1]}\nNot measured.\n\n<!-- end -->"
+        stored = json.loads(path.read_text())
+        caption = f"Timed on: {stored['machine']['processor']}.\n\n" if place[3] else ""
+        return f"{place[1]}\n{markdown(stored['rows'])}\n{caption}<!-- end -->"
 
     for page in (ROOT / "docs").glob("*.md"):
         page.write_text(_PLACE.sub(filled, page.read_text("utf-8")), "utf-8")

@@ -13,7 +13,9 @@ from benchmarks import baselines, sets
 from benchmarks.processes import measure, timed, write_texts
 from benchmarks.results import publish
 from sortal._defaults import ENCODER, MAX_TOKENS
+from sortal._encoders.engine import weight_bits
 from sortal._encoders.hub import locate
+from sortal._tuning import _bf16_is_faster
 
 ROWS, ENTAILMENT_ROWS = 4000, 40
 
@@ -36,7 +38,7 @@ def matrix_rate():
 
 
 def arithmetic_limit(texts):
-    """Texts a second, were the matrix products all the work. An int8 product is 4 times as fast."""
+    """Texts a second, were the matrix products all the work."""
     folder, _ = locate(ENCODER)
     config = json.loads((folder / "config.json").read_text())
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -46,7 +48,9 @@ def arithmetic_limit(texts):
     width, layers = config["hidden_size"], config["num_hidden_layers"]
     int8 = 2 * layers * width * (4 * width + 2 * config["intermediate_size"]) * tokens
     attention = 4 * layers * width * tokens**2  # this stays in fp32
-    return matrix_rate() / (int8 / 4 + attention).mean()
+    # VNNI does four products for each one of fp32, but without it that takes three instructions.
+    gain = 4 if weight_bits("int8") == 8 else 4 / 3
+    return matrix_rate() / (int8 / gain + attention).mean()
 
 
 def main():
@@ -65,8 +69,11 @@ def main():
         measure(*ours, few)  # a machine's first run also builds the graph
         rate = ROWS / measure(*ours, rows).seconds
         cosine = measure(*peer, "cosine", rows, out, *names)
-        bf16 = measure(*peer, "cosine-bf16", rows, out, *names)
-        onnx = given.onnx and measure(given.onnx, *peer[1:], "cosine-onnx", rows, out, *names)
+        others = {}
+        if _bf16_is_faster("cpu"):
+            others["in bf16"] = measure(*peer, "cosine-bf16", rows, out, *names)
+        if given.onnx:
+            others["on ONNX"] = measure(given.onnx, *peer[1:], "cosine-onnx", rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
     baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
     engine = ROWS / timed(baselines.vectors, data.texts, cache=False)
@@ -75,9 +82,7 @@ def main():
         "Sortal, the whole command": rate,
         "sentence-transformers, the whole command": ROWS / cosine.seconds,
         "sentence-transformers, once loaded": ROWS / float(cosine.output),
-        "the same in bf16, the whole command": ROWS / bf16.seconds,
-        "the same in bf16, once loaded": ROWS / float(bf16.output),
-        **({"the same on ONNX, once loaded": ROWS / float(onnx.output)} if onnx else {}),
+        **{f"the same {how}, once loaded": ROWS / float(x.output) for how, x in others.items()},
         "bart-large-mnli pipeline, once loaded": ENTAILMENT_ROWS / float(entailment.output),
     }
     table = [
