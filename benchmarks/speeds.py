@@ -3,7 +3,6 @@
 import csv
 import random
 
-import numpy as np
 from joblib import cpu_count
 
 import sortal
@@ -83,23 +82,8 @@ def many_labels(folder, data, scratch):
         yield {"labels": count, "seconds": seconds[-1], "ratio": f"{seconds[-1] / seconds[0]:.2f}"}
 
 
-def accuracies(folder):
-    """On rows that it was not fitted on."""
-    for name in ("agnews", "yahoo", "dbpedia", "yelp", "sst2"):
-        if name == "sst2":
-            test, rest = sets.load(folder, name), sets.load(folder, name, None, split="train")
-        else:
-            test, rest = sets.load(folder, name), sets.load(folder, name, None, sets.QUICK_ROWS)
-        model = sortal.Classifier(test.labels).fit(rest.texts)
-        scores = {speed: test.score_of(model.set_params(speed=speed)) for speed in SPEEDS}
-        agreement = np.float64(100 * model._model.student.agreement)
-        yield {"set": name, "fitted on": len(rest.texts), **scores, "stated agreement": agreement}
-
-
 def main():
     folder = sets.data_folder(__doc__)
-    table = list(accuracies(folder))
-    publish("student", [*table, sets.mean_row(table, *SPEEDS)])
     data = sets.load(folder, "agnews", None)
     with scratch_folder() as scratch:
         sortal.Classifier(data.labels).fit(data.texts).save(model := scratch / "model")

@@ -2,13 +2,16 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from conftest import LABELS, TICKETS, TOPICS, run_python, share_right, varied
+from scipy.sparse import csr_array
 
 import sortal
 from sortal._encoders.lexicon import lexicon_of
 from sortal._encoders.settings import read_tokenizer
 from sortal._fitting import fitting_sample
+from sortal._methods.student import _ridge_duals
 
 
 @pytest.fixture(scope="module", params=[sortal.Classifier, sortal.Tagger])
@@ -25,6 +28,17 @@ def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, enc
     assert balanced == [fitted.predict([text])[0] for text in new]
     exact = fitted.set_params(speed="exact").predict(new)
     assert share_right(balanced, exact) >= share_right(fastest, exact) > 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_students_regression_converges_when_ill_conditioned(seed):
+    random = np.random.default_rng(seed)
+    sparse = (random.random((600, 2000)) < 0.01).astype(np.float32)
+    dense = (random.standard_normal((600, 100)) * np.geomspace(30, 0.03, 100)).astype(np.float32)
+    targets = random.standard_normal((600, 3)).astype(np.float32)
+    duals = _ridge_duals(csr_array(sparse), dense, [0.05, 0.2], targets)
+    system = 0.05 * sparse @ sparse.T + 0.2 * dense @ dense.T + np.eye(600)
+    assert np.linalg.norm(system @ duals - targets) < 0.02 * np.linalg.norm(targets)
 
 
 def test_the_lexicon_gives_the_tokenizers_own_tokens(model):

@@ -16,7 +16,7 @@ from sortal._methods.head import Floats
 
 _IDF_POWER = 0.75
 _EMBEDDING_WEIGHT, _PENALTY = 2.0, 1.0  # against the TF-IDF, whose mean square is 1
-_STEPS = 20  # of conjugate gradients; more change no label
+_TOLERANCE, _MOST_STEPS = 0.01, 100  # of conjugate gradients
 
 
 @dataclass(frozen=True)
@@ -71,24 +71,33 @@ class Student:
             len(vectors) / (np.vdot(sparse.data, sparse.data) + 1e-9),
             _EMBEDDING_WEIGHT * len(vectors) / (np.vdot(dense, dense) + 1e-9),
         ]
-        duals = _ridge_duals([sparse, dense], scales, errors.astype(np.float32))
+        duals = _ridge_duals(sparse, dense, scales, errors.astype(np.float32))
         rows = scales[0] * (sparse.T @ duals)
         rows[np.searchsorted(tokens, self.tokens)] += self.rows
         mapping = (self.mapping + scales[1] * (dense.T @ duals)).astype(np.float16)
         return replace(self, tokens=tokens, rows=rows.astype(np.float16), mapping=mapping)
 
 
-def _ridge_duals(blocks: list[csr_array | Floats], scales: list[float], targets: Floats) -> Floats:
-    """Solves (sum of scale * X X' + penalty) duals = targets, for every column at once."""
-    duals, rest, step = np.zeros_like(targets), targets.copy(), targets.copy()
-    size = np.einsum("ij,ij->j", rest, rest)
-    for _ in range(_STEPS):
-        pushed = _PENALTY * step
-        for block, scale in zip(blocks, scales, strict=True):
-            pushed += block @ (np.float32(scale) * (block.T @ step))
+def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], targets: Floats) -> Floats:
+    """Solves (sum of scale * X X' + penalty) duals = targets, for every column at once.
+
+    The dense block has the large eigenvalues, so the preconditioner is the same system with the
+    sparse block taken as the identity, which Woodbury's formula inverts.
+    """
+    dense = np.float32(np.sqrt(scales[1])) * dense
+    gram = dense.T.astype(np.float64) @ dense + (_PENALTY + 1) * np.eye(dense.shape[1])
+    inverse = np.linalg.solve(gram, dense.T).astype(np.float32)
+    duals, rest, step = np.zeros_like(targets), targets.copy(), np.zeros_like(targets)
+    size = np.ones(targets.shape[1], np.float32)
+    for _ in range(_MOST_STEPS):
+        eased = rest - dense @ (inverse @ rest)
+        size, earlier = np.einsum("ij,ij->j", rest, eased), size
+        step = eased + size / (earlier + 1e-20) * step
+        pushed = _PENALTY * step + dense @ (dense.T @ step)
+        pushed += sparse @ (np.float32(scales[0]) * (sparse.T @ step))
         length = size / (np.einsum("ij,ij->j", step, pushed) + 1e-20)
         duals += length * step
         rest -= length * pushed
-        size, earlier = np.einsum("ij,ij->j", rest, rest), size
-        step = rest + size / (earlier + 1e-20) * step
+        if np.linalg.norm(rest) <= _TOLERANCE * np.linalg.norm(targets):
+            break
     return duals
