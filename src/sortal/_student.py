@@ -1,5 +1,6 @@
 """Making a model's student, and running it as an encoder."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from sortal._encoders import Encoded, EncoderSpec
 from sortal._encoders.lexicon import lexicon_of
+from sortal._methods.head import Floats
 from sortal._methods.student import Student
 from sortal._models import Model
 from sortal._reader import Reader, background_texts
@@ -17,10 +19,16 @@ _ASKED_SHARE = 0.26  # of the texts, that `balanced` sends to the encoder
 _GOOD, _POOR = 0.8, 0.5  # as the student's agreement falls between these, it sends more, then all
 
 
+@functools.lru_cache(maxsize=1)
+def _table(spec: EncoderSpec, student: Student) -> Floats:
+    """Building it takes as long as scoring thousands of texts, so it is kept between calls."""
+    return student.table(lexicon_of(spec).embeddings())
+
+
 class StudentEncoder:
     def __init__(self, spec: EncoderSpec, student: Student) -> None:
         self._lexicon, self._student = lexicon_of(spec), student
-        self._table = student.table(self._lexicon.embeddings())
+        self._table = _table(spec, student)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         counts, cut = self._lexicon.counts(texts)

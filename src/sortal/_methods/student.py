@@ -19,7 +19,7 @@ _EMBEDDING_WEIGHT, _PENALTY = 2.0, 1.0  # against the TF-IDF, whose mean square 
 _TOLERANCE, _MOST_STEPS = 0.01, 100  # of conjugate gradients
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Student:
     mean: Floats
     weights: Floats  # each token's IDF
