@@ -140,9 +140,9 @@ def test_index_replaces_nothing_but_a_corpus(cli, tmp_path):
 def test_a_fine_tuned_model_saves_loads_and_goes_on_training(tickets, tmp_path):
     pytest.importorskip("torch")
     texts, truth = tickets
-    model = sortal.Classifier(TOPICS, method="claret-task", fine_tune=MINILM, cache=False)
+    model = sortal.Classifier(TOPICS, method="claret-task", fine_tune=MINILM, threads=1)
     model.fit(texts).save(tmp_path / "m")
-    loaded = sortal.load(tmp_path / "m", cache=False)
+    loaded = sortal.load(tmp_path / "m", cache=False, threads=1)
     assert loaded.predict(texts) == model.predict(texts)
     assert loaded.score(texts, truth) > 0.75
     before = loaded._model.encoder.revision

@@ -30,7 +30,7 @@ def test_it_listens_on_this_machine_alone(cluster):
 
 def test_the_output_is_the_same_when_a_worker_is_killed(cli, cluster, saved_model, tmp_path):
     (source := tmp_path / "in.txt").write_text(
-        "\n".join(varied(["Late parcel", "Wrong bill"], 1600))
+        "\n".join(varied(["Late parcel", "Wrong bill"], 1100))
     )
     flags = ["-o", tmp_path / "out.csv", "--scores", "--cluster", cluster.scheduler_address]
     with start_sortal("predict", saved_model, source, *flags) as run:

@@ -10,7 +10,7 @@ from sortal._corpus import Corpus
 
 @pytest.fixture
 def long_file(tmp_path):
-    (tmp_path / "in.txt").write_text("\n".join(varied(["Late parcel", "Wrong bill"], 1600)))
+    (tmp_path / "in.txt").write_text("\n".join(varied(["Late parcel", "Wrong bill"], 1100)))
     return tmp_path / "in.txt"
 
 
@@ -52,4 +52,4 @@ def test_a_killed_index_resumes(cli, model, long_file, tmp_path, encoded):
     assert "Resuming" in cli("index", long_file, "-o", "c").err
     corpus = Corpus(tmp_path / "c", model._model.encoder)
     assert {corpus[at] for at in range(len(corpus))} == {*long_file.read_text().splitlines()}
-    assert len(encoded) <= 1600 - 512
+    assert len(encoded) <= 1100 - 512

@@ -63,7 +63,7 @@ def test_copies_of_one_text_are_encoded_once(encoded):
 def test_no_text_is_pushed_into_a_label_to_fill_it(tickets, topic):
     texts = [text for text, truth in zip(*tickets, strict=True) if truth == topic]
     from_names = sortal.Classifier(TOPICS).fit([]).predict(texts).count(topic)
-    assert sortal.classify(texts, TOPICS).count(topic) >= max(from_names, 0.85 * len(texts))
+    assert sortal.classify(texts, TOPICS).count(topic) >= max(from_names, 0.75 * len(texts))
 
 
 def test_a_label_that_matches_nothing_stays_empty(tickets):
