@@ -11,17 +11,19 @@ from benchmarks.processes import timed
 from benchmarks.results import STORED, publish
 from sortal._encoders.lexicon import lexicon_of
 from sortal._predictor import SPEEDS
+from sortal._tuning import _bf16_is_faster
 
 SETS, ROWS, TIMED_BART_ROWS = ["agnews", "yahoo", "yelp", "sst2"], 200, 8
 BART = "bart-large-mnli pipeline"
 
 
 def bart_answers(data):
-    """It is run once, and the position of each answer among the names is stored."""
+    """It is run once, in bf16 if that is faster, and each answer's position is stored."""
     path = STORED / "bart_answers.json"
     stored = json.loads(path.read_text()) if path.exists() else {}
     if data.name not in stored:
-        answers = peers.entailment(data.names)(data.texts)
+        dtype = "bfloat16" if _bf16_is_faster("cpu") else "float32"
+        answers = peers.entailment(data.names, dtype)(data.texts)
         stored[data.name] = [data.names.index(name) for name in answers]
         path.write_text(json.dumps(stored) + "\n")
     return [data.names[at] for at in stored[data.name]]

@@ -28,10 +28,12 @@ def cosine(labels, dtype="float32", **options):
     return run
 
 
-def entailment(labels):
+def entailment(labels, dtype="float32"):
     from transformers import pipeline
 
-    model = pipeline("zero-shot-classification", model="facebook/bart-large-mnli", device="cpu")
+    model = pipeline(
+        "zero-shot-classification", model="facebook/bart-large-mnli", device="cpu", dtype=dtype
+    )
     return lambda texts: [answer["labels"][0] for answer in model(texts, labels)]
 
 

@@ -28,7 +28,10 @@ def write_long_texts(path, texts, rows):
 
 
 def main():
-    texts = short_texts(sets.data_folder(__doc__))
+    parser = sets.parser(__doc__)
+    parser.add_argument("--no-memory", action="store_true", help="leave out the long runs")
+    given = parser.parse_args()
+    texts = short_texts(given.data)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         measure(sys.executable, "-m", "venv", scratch / "env")
@@ -36,6 +39,10 @@ def main():
         size = int(measure("du", "-sk", scratch / "env").output.split()[0]) * 1024 / 1e6
         sortal = scratch / "env/bin/sortal"
         help_seconds = sorted(measure(sortal, "--help").seconds for _ in range(5))[2]
+        row = {"a fresh environment with Sortal, MB": round(size)}
+        publish("weight", [row | {"`sortal --help`, median of 5, s": f"{help_seconds:.2f}"}])
+        if given.no_memory:
+            return
 
         def peak(source, labels=("politics", "sports", "business", "technology")):
             names = scratch / "labels.txt"
@@ -47,8 +54,6 @@ def main():
             {word for text in texts for word in text.lower().split() if word.isalpha()}
         )
         found = {
-            "A fresh environment with Sortal in it": f"{size:.0f} MB",
-            "`sortal --help`, median of 5": f"{help_seconds:.2f} s",
             "Peak memory, 100,000 short rows": peak(write_texts(scratch / "a.jsonl", texts)),
             "Peak memory, 20,000 short rows and 1,000 labels": peak(
                 write_texts(scratch / "a.jsonl", texts[:20_000]),
@@ -61,7 +66,7 @@ def main():
                 for rows in (100, 1000)
             },
         }
-    publish("weight", [{"measure": what, "result": value} for what, value in found.items()])
+    publish("memory", [{"measure": what, "result": value} for what, value in found.items()])
 
 
 if __name__ == "__main__":

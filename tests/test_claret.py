@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -128,6 +129,14 @@ def test_a_label_that_retrieves_nothing_stands_on_its_name(corpus):
     with pytest.warns(sortal.Notice, match="Nothing was retrieved for"):
         model = sortal.Classifier(TOPICS, method="claret-task-external", corpus=corpus).fit([])
     assert model.predict(["My parcel has not been delivered."]) == ["delivery"]
+
+
+def test_without_the_extra_nothing_is_encoded(cli, corpus, monkeypatch, encoded):
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    for command in (["index", "-o", "c"], ["classify", "--labels", LABELS, "--corpus", corpus]):
+        run = cli(*command, TICKETS)
+        assert (run.status, 'pip install ".[corpus]"' in run.err) == (2, True)
+    assert not encoded
 
 
 def test_index_replaces_nothing_but_a_corpus(cli, tmp_path):

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sortal._corpus.index import FORMAT, MANIFEST, VERSION, identity, read_manifest
+from sortal._corpus.index import FORMAT, MANIFEST, VERSION, identity, read_manifest, require_faiss
 from sortal._encoders import EncoderSpec
 from sortal._files import check_folder_of, new_folder, replacing
 from sortal._messages import InputError, counted, notify, progress
@@ -47,6 +47,7 @@ def build_corpus(
     centre: Floats,
 ) -> int:
     """Returns its size. `source` stands for the inputs: a run resumes only if it is the same."""
+    require_faiss()
     work = folder.with_name(f".{folder.name}.resume")
     try:
         with closing(_open_work(work, ascii((source, spec)))) as database:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._encoders import EncoderSpec
-from sortal._messages import InputError
+from sortal._messages import InputError, needing
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
 
@@ -40,6 +40,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def require_faiss() -> None:
+    """Called before any text is encoded."""
+    with needing("corpus", "An external corpus"):
+        import faiss  # noqa: F401
+
+
 def _damaged(folder: Path, name: str) -> InputError:
     return InputError(
         f"The corpus {folder} is damaged: {name} is truncated or altered. Index again."
@@ -48,6 +54,7 @@ def _damaged(folder: Path, name: str) -> InputError:
 
 class Corpus:
     def __init__(self, folder: Path, encoder: EncoderSpec) -> None:
+        require_faiss()
         manifest = read_manifest(folder)
         if manifest.get("version") != VERSION:
             raise InputError(
