@@ -21,8 +21,10 @@ def main():
     with scratch_folder() as scratch:
         for suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"):
             path = scratch / f"table{suffix}"
-            few = min(timed(round_trip, path, texts[:ROWS]) for _ in range(2))
-            many = timed(round_trip, path, texts)
+            few, many = (
+                min(timed(round_trip, path, some) for _ in range(3))
+                for some in (texts[:ROWS], texts)
+            )
             table.append({"format": suffix, "100,000 rows, s": many, "times 10,000": many / few})
     publish("formats", table)
 
