@@ -19,10 +19,11 @@ PRETRAINING_RATE, TEACHING_RATE, LABELS_A_CLASS = 2e-5, 5e-5, (2, 8)
 
 
 def pretrained_natcat(path, minutes):
-    pairs = pair_models.wordnet_pairs()
     if path:
         with path.open(newline="", encoding="utf-8") as file:
             pairs = [(document, category) for document, category in csv.reader(file)]
+    else:
+        pairs = pair_models.wordnet_pairs()
     model = PairModel(NATCAT_BASE, yes=1, num_labels=2)
     read = model.train(pairs, PRETRAINING_RATE, epochs=100, minutes=minutes)
     publish("natcat", [{"pairs": len(pairs), "minutes": minutes, "documents read": read}])

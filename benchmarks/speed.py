@@ -2,15 +2,13 @@
 
 import json
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from joblib import cpu_count
 from tokenizers import Tokenizer
 
 from benchmarks import baselines, sets
-from benchmarks.processes import measure, timed, write_texts
+from benchmarks.processes import SORTAL, measure, scratch_folder, timed, write_texts
 from benchmarks.results import publish
 from sortal._defaults import ENCODER, MAX_TOKENS
 from sortal._encoders.engine import weight_bits
@@ -59,11 +57,11 @@ def main():
     given = parser.parse_args()
     data = sets.load(given.data, "agnews", ROWS)
     names = [label["name"] for label in data.labels]
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = write_texts(Path(scratch, "rows.jsonl"), data.texts)
-        few = write_texts(Path(scratch, "few.jsonl"), data.texts[:ENTAILMENT_ROWS])
-        out = Path(scratch, "out.jsonl")
-        ours = [sys.executable, "-m", "sortal", "classify", "--no-cache", "-o", out]
+    with scratch_folder() as scratch:
+        rows = write_texts(scratch / "rows.jsonl", data.texts)
+        few = write_texts(scratch / "few.jsonl", data.texts[:ENTAILMENT_ROWS])
+        out = scratch / "out.jsonl"
+        ours = [*SORTAL, "classify", "--no-cache", "-o", out]
         ours += [f"--label={name}" for name in names]
         peer = [sys.executable, "-m", "benchmarks.peers"]
         measure(*ours, few)  # a machine's first run also builds the graph

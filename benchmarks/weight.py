@@ -3,12 +3,10 @@
 import gzip
 import random
 import sys
-import tempfile
 from itertools import islice
-from pathlib import Path
 
 from benchmarks import sets
-from benchmarks.processes import measure, write_texts
+from benchmarks.processes import measure, scratch_folder, write_texts
 from benchmarks.results import ROOT, publish
 
 
@@ -32,8 +30,7 @@ def main():
     parser.add_argument("--no-memory", action="store_true", help="leave out the long runs")
     given = parser.parse_args()
     texts = short_texts(given.data)
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         measure(sys.executable, "-m", "venv", scratch / "env")
         measure(scratch / "env/bin/pip", "install", ROOT)
         size = int(measure("du", "-sk", scratch / "env").output.split()[0]) * 1024 / 1e6

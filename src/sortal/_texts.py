@@ -61,10 +61,6 @@ def as_text(value: object, most: int = MAX_CHARACTERS) -> str | None:
     return text if any(unicodedata.category(c) not in _INVISIBLE for c in text) else None
 
 
-def as_texts(values: Iterable[object]) -> list[str | None]:
-    return [as_text(value) for value in each(values)]
-
-
 def chunks(
     values: Iterable[Item], size: int, weigh: Callable[[Item], int], most: int
 ) -> Iterator[list[Item]]:

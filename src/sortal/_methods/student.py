@@ -88,7 +88,7 @@ def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], targets:
     gram = dense.T.astype(np.float64) @ dense + (_PENALTY + 1) * np.eye(dense.shape[1])
     inverse = np.linalg.solve(gram, dense.T).astype(np.float32)
     duals, rest, step = np.zeros_like(targets), targets.copy(), np.zeros_like(targets)
-    size = np.ones(targets.shape[1], np.float32)
+    size, enough = np.ones(targets.shape[1], np.float32), _TOLERANCE * np.linalg.norm(targets)
     for _ in range(_MOST_STEPS):
         eased = rest - dense @ (inverse @ rest)
         size, earlier = np.einsum("ij,ij->j", rest, eased), size
@@ -98,6 +98,6 @@ def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], targets:
         length = size / (np.einsum("ij,ij->j", step, pushed) + 1e-20)
         duals += length * step
         rest -= length * pushed
-        if np.linalg.norm(rest) <= _TOLERANCE * np.linalg.norm(targets):
+        if np.linalg.norm(rest) <= enough:
             break
     return duals
