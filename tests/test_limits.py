@@ -5,6 +5,7 @@ import json
 import sys
 import zipfile
 
+import openpyxl
 import pytest
 from conftest import TICKETS, run_python
 
@@ -20,6 +21,20 @@ def too_large(path):
             )
         case "deep.json" | "deep.yaml":
             path.write_text("[" * 100_000)
+        case "large.json" | "large.yaml":
+            with path.open("wb") as file:
+                file.write(b"[" + b" " * 100_000)
+                for _ in range(501 if path.suffix == ".json" else 11):
+                    file.write(b" " * 10**6 + b"\n")
+        case "line.txt":
+            path.write_text("a" * 50_000_001)
+        case "tall.xlsx":
+            book = openpyxl.Workbook()
+            book.active["A1"], book.active["A999999"] = "text", "the last row"
+            book.save(short := path.with_name("short.xlsx"))
+            with zipfile.ZipFile(short) as old, zipfile.ZipFile(path, "w") as new:
+                for name in old.namelist():
+                    new.writestr(name, old.read(name).replace(b'999999"', b'1048577"'))
         case "many.json":
             path.write_text(json.dumps([f"label {at}" for at in range(5001)]))
         case "packed.txt.gz":
@@ -41,6 +56,10 @@ def too_large(path):
         "cell.csv.gz",
         "columns.csv",
         "deep.json",
+        "large.json",
+        "line.txt",
+        "tall.xlsx",
+        "large.yaml",
         "packed.txt.gz",
         "packed.xlsx",
         "deep.yaml",
@@ -49,7 +68,7 @@ def too_large(path):
 )
 def test_each_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, name):
     path = too_large(tmp_path / name)
-    is_labels = name in ("deep.yaml", "many.json")
+    is_labels = name in ("deep.yaml", "large.yaml", "many.json")
     arguments = [TICKETS, "--labels", path] if is_labels else [path, "--label=a", "--label=b"]
     code = """
 import resource
