@@ -6,6 +6,7 @@ from benchmarks.papers import CLARET, CLARET_SETS
 from benchmarks.processes import timed
 from benchmarks.results import publish
 
+ROWS = 1000
 RUNS = [
     ("sst2", "FacebookAI/roberta-base"),
     ("sst2", "google-bert/bert-base-uncased"),
@@ -16,7 +17,7 @@ RUNS = [
 def main():
     folder, table = sets.data_folder(__doc__), []
     for name, base in RUNS:
-        data = sets.load(folder, name)
+        data = sets.load(folder, name, ROWS)
         model = sortal.Classifier(data.labels, method="claret-task", fine_tune=base)
         seconds = timed(model._fit, data.texts, distil=False)
         table.append(
