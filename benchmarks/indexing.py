@@ -6,14 +6,13 @@ from benchmarks.results import publish
 from sortal._methods.head import unit
 from sortal._methods.selection import facility_location
 
-# Vectors of the default's width at a quarter of its cost. Sortal's own share of the time and the
+# Vectors of the default's width at a fraction of its cost. Sortal's own share of the time and the
 # memory, which is what could grow, is the same with any encoder.
 QUICK_ENCODER = ["--encoder=sentence-transformers/all-MiniLM-L6-v2", "--max-tokens=16"]
 
 
-def main():
-    texts = external.texts(sets.data_folder(__doc__))
-    reader, some = baselines.reader(cache=False), texts[:5000]
+def facility(some):
+    reader = baselines.reader(cache=False)
     reader.background()
     encoding = timed(reader.hold, some)
     points = unit(reader.hold(some).vectors - reader.background().mean(axis=0))
@@ -21,6 +20,8 @@ def main():
     row = {"encoding 5,000 texts, s": encoding, "picking 500, s": f"{picking:.2f}"}
     publish("facility", [{**row, "ratio": f"{picking / encoding:.3f}"}])
 
+
+def indexing(texts):
     table = []
     with scratch_folder() as scratch:
         for size in (len(texts) // 10, len(texts)):
@@ -36,6 +37,12 @@ def main():
                 }
             )
     publish("indexing", table)
+
+
+def main():
+    texts = external.texts(sets.data_folder(__doc__))
+    facility(texts[:5000])
+    indexing(texts)
 
 
 if __name__ == "__main__":
