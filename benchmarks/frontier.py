@@ -7,7 +7,7 @@ import numpy as np
 
 import sortal
 from benchmarks import peers, sets
-from benchmarks.processes import timed
+from benchmarks.processes import clocked, timed
 from benchmarks.results import STORED, publish
 from sortal._encoders.lexicon import lexicon_of
 from sortal._predictor import SPEEDS
@@ -23,8 +23,8 @@ def bart_answers(data):
     stored = json.loads(path.read_text()) if path.exists() else {}
     if data.name not in stored:
         dtype = "bfloat16" if _bf16_is_faster("cpu") else "float32"
-        answers = peers.entailment(data.names, dtype)(data.texts)
-        stored[data.name] = [data.names.index(name) for name in answers]
+        run = peers.entailment(data.names, dtype, batch_size=len(data.names))  # a text at a time
+        stored[data.name] = [data.names.index(name) for name in run(data.texts)]
         path.write_text(json.dumps(stored) + "\n")
     return [data.names[at] for at in stored[data.name]]
 
@@ -46,8 +46,9 @@ def main():
         data, rest = sets.load(folder, name, ROWS), sets.load(folder, name, None, ROWS)
         for system, run in systems(data, rest):
             run(rest.texts[:4])
-            seconds[system].append(timed(run, data.texts) / ROWS)
-            scores[system][name] = data.score(run(data.texts))
+            answers, took = clocked(run, data.texts)
+            scores[system][name] = data.score(answers)
+            seconds[system].append(took / ROWS)
         scores[BART][name] = data.score(bart_answers(data))
         few = data.texts[:TIMED_BART_ROWS]
         seconds[BART].append(timed(peers.entailment(data.names), few) / len(few))

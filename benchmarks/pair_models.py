@@ -84,7 +84,8 @@ def defined():
     wordnet = WordNet.installed()
 
     def phrase(label):
-        senses = ([*wordnet.definitions(word), word][0] for word in label.split() if word != "&")
+        words = label.replace("&", " ").split()
+        senses = ([*wordnet.definitions(word), word][0] for word in words)
         return related(", or ".join(senses))
 
     return phrase

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-import sortal
 from benchmarks import pair_models, sets
 from benchmarks.pair_models import PairModel
 from benchmarks.papers import CLARET_BASELINES, CLARET_MILLISECONDS, CLARET_SETS
-from benchmarks.processes import timed
+from benchmarks.processes import clocked
 from benchmarks.results import publish
 
 SETS, ROWS = ["agnews", "yahoo", "sst2", "yelp", "emotion"], 100
 MNLI_MODEL, NATCAT_BASE = "cross-encoder/nli-MiniLM2-L6-H768", "distilbert/distilbert-base-uncased"
 PRETRAINING_RATE, TEACHING_RATE, LABELS_A_CLASS = 2e-5, 5e-5, (2, 8)
+IN_TABLE_4 = ["0SHOT-TC", "NatCat", "Sortal"]  # Sortal stands beside CLARET
 
 
 def pretrained_natcat(path, minutes):
@@ -30,32 +30,38 @@ def pretrained_natcat(path, minutes):
     return model
 
 
-def accuracy_rows(loaded, models, ours):
-    def row(title, scores):
-        cells = {
-            d.name: f"{x:.0f} ± {sets.margin(x, ROWS):.0f}"
-            for d, x in zip(loaded, scores, strict=True)
-        }
-        return {"system": title, **cells, "mean": np.mean(scores)}
+def measured(run, loaded):
+    """The score on each set, and the seconds that each took."""
+    runs = {data.name: clocked(run, data) for data in loaded}
+    scores = {data.name: data.score(runs[data.name][0]) for data in loaded}
+    return scores, {name: seconds for name, (_, seconds) in runs.items()}
 
-    for title, model in models.items():
-        yield row(title, [data.score(model.predict(data)) for data in loaded])
-    yield row("Sortal", [data.score_of(ours[data.name]) for data in loaded])
+
+def accuracy_rows(scores):
+    for title, found in scores.items():
+        cells = {name: f"{x:.0f} ± {sets.margin(x, ROWS):.0f}" for name, x in found.items()}
+        yield {"system": title, **cells, "mean": np.mean([*found.values()])}
     for title in ("0SHOT-TC", "NatCat"):
         theirs = {name: CLARET_BASELINES[title][CLARET_SETS.index(name)] for name in SETS}
         yield {"system": f"{title}, the paper's", **theirs, "mean": np.mean([*theirs.values()])}
 
 
-def curve_rows(test, pool, models, ours):
-    for size in (0, *LABELS_A_CLASS):
+def time_rows(seconds):
+    for title, theirs in zip(IN_TABLE_4, CLARET_MILLISECONDS, strict=True):
+        ours = 1000 * seconds[title]["yahoo"] / ROWS
+        yield {"system": title, "ms a text": ours, "the paper's": theirs}
+
+
+def curve_rows(test, pool, natcat, ours):
+    for size in LABELS_A_CLASS:
         texts, gold = (each[: size * len(test.names)] for each in (pool.texts, pool.gold))
-        row = {"labels a class": size}
-        for title, model in models.items():
-            taught = copy.deepcopy(model)
-            if size:
-                taught.train([*zip(texts, gold, strict=True)], TEACHING_RATE, epochs=4, negatives=3)
-            row[title] = test.score(taught.predict(test))
-        yield row | {"Sortal": test.score_of(copy.copy(ours).teach(texts, gold))}
+        taught = copy.deepcopy(natcat)
+        taught.train([*zip(texts, gold, strict=True)], TEACHING_RATE, epochs=4, negatives=3)
+        yield {
+            "labels a class": size,
+            "NatCat": test.score(taught.predict(test)),
+            "Sortal": test.score_of(copy.copy(ours).teach(texts, gold)),
+        }
 
 
 def main():
@@ -63,31 +69,27 @@ def main():
     parser.add_argument("--pairs", type=Path, help="a CSV of document,category (default: WordNet)")
     parser.add_argument("--minutes", type=float, default=20, help="that NatCat is trained for")
     given = parser.parse_args()
-    loaded = [sets.load(given.data, name, ROWS) for name in SETS]
-    ours = {
-        data.name: sortal.Classifier(data.labels).fit(sets.load(given.data, data.name).texts)
-        for data in loaded
+    loaded, ours = [sets.load(given.data, name, ROWS) for name in SETS], {}
+    for data in loaded:
+        fitted = data.estimator().fit(sets.load(given.data, data.name).texts)
+        ours[data.name] = fitted.set_params(cache=False)
+    natcat = pretrained_natcat(given.pairs, given.minutes)
+    systems = {
+        "0SHOT-TC": PairModel(MNLI_MODEL, 1, pair_models.related).predict,
+        "0SHOT-TC, definitions": PairModel(MNLI_MODEL, 1, pair_models.defined()).predict,
+        "NatCat": natcat.predict,
+        "Sortal": lambda data: ours[data.name].predict(data.texts),
     }
-    models = {
-        "0SHOT-TC": PairModel(MNLI_MODEL, 1, pair_models.related),
-        "NatCat": pretrained_natcat(given.pairs, given.minutes),
-    }
-    defined = {"0SHOT-TC, definitions": PairModel(MNLI_MODEL, 1, pair_models.defined())}
-    publish("pairs", list(accuracy_rows(loaded, models | defined, ours)))
+    scores, seconds = {}, {}
+    for title, run in systems.items():
+        scores[title], seconds[title] = measured(run, loaded)
+    publish("pairs", list(accuracy_rows(scores)))
+    publish("pair_times", list(time_rows(seconds)))
 
-    yahoo, uncached = loaded[SETS.index("yahoo")], copy.copy(ours["yahoo"]).set_params(cache=False)
-    seconds = {title: timed(model.predict, yahoo) for title, model in models.items()}
-    seconds["Sortal"] = timed(uncached.predict, yahoo.texts)
-    times = zip(seconds.items(), CLARET_MILLISECONDS, strict=True)
-    publish(
-        "pair_times",
-        [
-            {"system": name, "ms a text": 1000 * s / ROWS, "the paper's": theirs}
-            for (name, s), theirs in times
-        ],
-    )
-    pool = sets.load(given.data, "yahoo", split="train")
-    publish("pair_curves", list(curve_rows(yahoo, pool, models, ours["yahoo"])))
+    untaught = {title: scores[title]["yahoo"] for title in ("NatCat", "Sortal")}
+    test, pool = loaded[SETS.index("yahoo")], sets.load(given.data, "yahoo", split="train")
+    taught = curve_rows(test, pool, natcat, ours["yahoo"])
+    publish("pair_curves", [{"labels a class": 0, **untaught}, *taught])
 
 
 if __name__ == "__main__":

@@ -28,13 +28,13 @@ def cosine(labels, dtype="float32", **options):
     return run
 
 
-def entailment(labels, dtype="float32"):
+def entailment(labels, dtype="float32", **options):
     from transformers import pipeline
 
     model = pipeline(
         "zero-shot-classification", model="facebook/bart-large-mnli", device="cpu", dtype=dtype
     )
-    return lambda texts: [answer["labels"][0] for answer in model(texts, labels)]
+    return lambda texts: [answer["labels"][0] for answer in model(texts, labels, **options)]
 
 
 def setfit(labels):

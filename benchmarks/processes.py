@@ -42,10 +42,14 @@ def measure(*command, **environment):
     return Measured(seconds, kilobytes * 1024 / 1e6, output)
 
 
-def timed(function, *arguments, **options):
+def clocked(function, *arguments, **options):
+    """Its result, and the seconds that it took."""
     start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
+    return function(*arguments, **options), time.perf_counter() - start
+
+
+def timed(function, *arguments, **options):
+    return clocked(function, *arguments, **options)[1]
 
 
 @contextmanager
