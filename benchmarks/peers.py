@@ -56,6 +56,7 @@ PEERS = {
     "cosine": cosine,
     "cosine-bf16": functools.partial(cosine, dtype="bfloat16"),
     "cosine-onnx": functools.partial(cosine, backend="onnx"),
+    "cosine-openvino": functools.partial(cosine, backend="openvino"),
     "entailment": entailment,
 }
 

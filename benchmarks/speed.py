@@ -53,7 +53,12 @@ def arithmetic_limit(texts):
 
 def main():
     parser = sets.parser(__doc__)
-    parser.add_argument("--onnx", help="a Python with sentence-transformers[onnx], to time it too")
+    parser.add_argument(
+        "--back-ends",
+        metavar="PYTHON",
+        help="one with sentence-transformers[onnx,openvino], to time those too. Uninstall its"
+        " openvino-telemetry first",
+    )
     given = parser.parse_args()
     data = sets.load(given.data, "agnews", ROWS)
     names = [label["name"] for label in data.labels]
@@ -70,8 +75,9 @@ def main():
         others = {}
         if _bf16_is_faster("cpu"):
             others["in bf16"] = measure(*peer, "cosine-bf16", rows, out, *names)
-        if given.onnx:
-            others["on ONNX"] = measure(given.onnx, *peer[1:], "cosine-onnx", rows, out, *names)
+        for name in ("ONNX", "OpenVINO") if given.back_ends else ():
+            command = [given.back_ends, *peer[1:], f"cosine-{name.lower()}"]
+            others[f"on {name}"] = measure(*command, rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
     baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
     engine = ROWS / timed(baselines.vectors, data.texts, cache=False)
@@ -91,7 +97,7 @@ def main():
         }
         for name, theirs in peers.items()
     ]
-    publish("speed", table)
+    publish("speed" if weight_bits("int8") == 8 else "speed_without_vnni", table)
     shares = {"arithmetic limit": limit, "the engine alone": engine, "the whole command": rate}
     table = [
         {"": name, "texts a second": round(each), "share of the limit": f"{each / limit:.0%}"}
