@@ -60,7 +60,7 @@ def rebuild():
         caption = f"Timed on: {stored['machine']['processor']}.\n\n" if place[3] else ""
         return f"{place[1]}\n{markdown(stored['rows'])}\n{caption}<!-- end -->"
 
-    for page in (ROOT / "docs").glob("*.md"):
+    for page in (ROOT / "docs").rglob("*.md"):
         page.write_text(_PLACE.sub(filled, page.read_text("utf-8")), "utf-8")
 
 

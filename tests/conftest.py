@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import sortal
-from sortal._cli import main
+from sortal._apps.command import main
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -103,8 +103,11 @@ def share_right(predicted, truth):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
+    """A new one for each run, which its processes share. SORTAL_TEST_CACHE names one to keep."""
+    base = tmp_path_factory.getbasetemp()
+    fresh = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SORTAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SORTAL_CACHE", os.environ.get("SORTAL_TEST_CACHE", str(fresh)))
         yield
 
 
@@ -155,7 +158,7 @@ def cli(capsys, monkeypatch, tmp_path):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every text that reaches the real engine."""
-    from sortal._encoders.engine import OnnxEncoder
+    from sortal._engines.encoders.engine import OnnxEncoder
 
     seen, encode = [], OnnxEncoder.encode
 

@@ -8,7 +8,7 @@ import pytest
 from conftest import EXAMPLES, TOPICS, run_python
 
 import sortal
-from sortal._encoders import cache
+from sortal._engines import cache
 
 TEXTS = ["A private note about a late parcel", "A private note about a wrong invoice"]
 

@@ -10,11 +10,11 @@ import pytest
 from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, run_python
 
 import sortal
-from sortal._corpus import Corpus, building
+from sortal._engines.corpus import Corpus, building
 from sortal._methods import Evidence, claret
 from sortal._methods.head import unit
 from sortal._methods.selection import facility_location
-from sortal._reader import background_texts
+from sortal._text.bundled import background_texts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -99,8 +99,8 @@ def test_a_large_corpus_is_an_inverted_file_that_finds_the_same(monkeypatch, tmp
 
 def test_format_version_1_opens(model):
     opened = Corpus(FIXTURES / "corpus-v1", model._model.encoder)
-    reader = model._reader(model._model.encoder)
-    query = unit(reader.hold(["a late parcel"]).vectors - reader.background().mean(axis=0))
+    embedder = model._embedder(model._model.encoder)
+    query = unit(embedder.hold(["a late parcel"]).vectors - embedder.background().mean(axis=0))
     assert opened[opened.nearest(query, 1)[0][0]] == "My parcel is late."
 
 

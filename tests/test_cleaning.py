@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal._cleaning import learn_boilerplate, message
-from sortal._texts import as_text
+from sortal._text.cleaning import learn_boilerplate, message
+from sortal._text.texts import as_text
 
 SAID = "My parcel is late."
 FOOTERS = ["Example Bank plc, payments and invoices", "Example Couriers: we deliver parcels daily"]

@@ -135,7 +135,7 @@ def test_evaluate(cli, tmp_path):
 def test_a_terminal_gets_a_progress_bar_and_a_short_table(tmp_path):
     texts = ["[red]Late\x1b[2J parcel", *(f"Invoice number {n} is wrong" for n in range(200))]
     (tmp_path / "in.txt").write_text("\n".join(texts))
-    code = "import sortal._messages as r, sortal._cli as c; r._BAR_DELAY = 0; c.main()"
+    code = "import sortal._io.messages as r, sortal._apps.command as c; r._BAR_DELAY = 0; c.main()"
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (30, 100))
     command = [sys.executable, "-c", code, "classify", "in.txt", *TWO, "--no-cache"]

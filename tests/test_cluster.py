@@ -7,8 +7,8 @@ import psutil
 import pytest
 from conftest import TICKETS, start_sortal, varied, wait_until
 
-from sortal._corpus import Corpus
-from sortal._jobs.cluster import _local
+from sortal._engines.corpus import Corpus
+from sortal._workflows.cluster import _local
 
 
 @pytest.fixture(scope="module")

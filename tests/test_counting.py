@@ -12,8 +12,8 @@ from conftest import LABELS, TICKETS, TOPICS, read_csv, write_csv
 from sklearn.metrics import cohen_kappa_score
 
 import sortal
-from sortal._analysis.estimates import hit_rates, kappas, true_counts
-from sortal._reader import background_texts
+from sortal._text.bundled import background_texts
+from sortal._workflows.analysis.estimates import hit_rates, kappas, true_counts
 
 GROUPED = """
 - {name: billing, group: account}

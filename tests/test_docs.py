@@ -7,7 +7,7 @@ import shutil
 import pytest
 from conftest import EXAMPLES, ROOT, read_csv, run_python, write_csv
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -40,16 +40,23 @@ def test_the_links_lead_somewhere(page):
         assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
 
 
-def test_every_flag_is_in_the_reference(cli):
+def test_every_flag_is_in_the_manual(cli):
     commands = re.findall(r"^  ([a-z]+) ", cli("--help").out, re.MULTILINE)
     flags = {x for name in commands for x in re.findall(r"--[a-z-]+[a-z]", cli(name, "--help").out)}
-    known = set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text()))
+    known = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
     assert len(commands) > 10
     assert flags <= known
 
 
-def test_the_results_page_is_built_from_the_stored_results(tmp_path):
+def test_the_results_pages_are_built_from_the_stored_results(tmp_path):
     for folder in ("benchmarks", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     assert run_python("-m", "benchmarks.results", cwd=tmp_path).status == 0
-    assert (tmp_path / "docs/results.md").read_text() == (ROOT / "docs/results.md").read_text()
+    for page in PAGES[1:]:
+        assert (tmp_path / page.relative_to(ROOT)).read_text() == page.read_text()
+        assert "Not measured." not in page.read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_is_short(page):
+    assert len(page.read_text().splitlines()) <= 350

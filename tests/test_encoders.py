@@ -12,9 +12,9 @@ import pytest
 from conftest import FIXTURES, TOPICS, run_python
 
 import sortal
-from sortal._defaults import ENCODER
-from sortal._encoders import open_encoder, resolve
-from sortal._encoders.hub import locate
+from sortal._engines.encoders import open_encoder, resolve
+from sortal._engines.encoders.hub import locate
+from sortal._io.defaults import ENCODER
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # From sentence-transformers in fp32, with each model's prompt and Sortal's length limit.
@@ -43,7 +43,7 @@ def test_golden_vectors(encoder):
 
 def test_seven_bit_weights(monkeypatch):
     full = cosines(ENCODER, ENCODER, "fp32")
-    monkeypatch.setattr("sortal._encoders.engine.weight_bits", lambda _: 7)
+    monkeypatch.setattr("sortal._engines.encoders.engine.weight_bits", lambda _: 7)
     assert 0.995 < cosines(ENCODER, ENCODER, "int8").mean() < full.mean()
 
 

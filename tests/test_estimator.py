@@ -27,8 +27,8 @@ def test_names_alone(tickets):
 
 def test_similarity_is_the_plain_cosine_with_the_bare_name(tickets):
     model = sortal.Classifier(TOPICS, method="similarity").fit(tickets[0])
-    reader = model._reader(model._model.encoder)
-    nearest = (reader.hold(tickets[0]).vectors @ reader.hold(TOPICS).vectors.T).argmax(axis=1)
+    embedder = model._embedder(model._model.encoder)
+    nearest = (embedder.hold(tickets[0]).vectors @ embedder.hold(TOPICS).vectors.T).argmax(axis=1)
     assert model.predict(tickets[0]) == [TOPICS[index] for index in nearest]
 
 
@@ -63,7 +63,7 @@ def test_bad_true_labels(y, message):
 
 
 def test_fitting_reads_a_seeded_sample_of_distinct_texts(monkeypatch, encoded, tickets):
-    monkeypatch.setattr("sortal._fitting.MAX_FITTED_TEXTS", 10)
+    monkeypatch.setattr("sortal._estimators.fitting.MAX_FITTED_TEXTS", 10)
 
     def sample(seed):
         encoded.clear()

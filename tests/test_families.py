@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, TICKETS, run_python
 
 import sortal
-from sortal._encoders import open_encoder, resolve
+from sortal._engines.encoders import open_encoder, resolve
 from sortal._methods.head import unit
 
 WORDS = ["the", "<p>", "</p>", "do", "n't", "parcel", "delivery", "invoice", "billing", ". . ."]

@@ -16,7 +16,7 @@ from conftest import TICKETS, read_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sortal._tables import Table, read_table, save_rows
+from sortal._io.tables import Table, read_table, save_rows
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"]
 TEXTS = ["I was charged twice, café included.", "My parcel never came."]

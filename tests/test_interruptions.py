@@ -5,7 +5,7 @@ import signal
 import pytest
 from conftest import read_csv, start_sortal, varied, wait_until
 
-from sortal._corpus import Corpus
+from sortal._engines.corpus import Corpus
 
 
 @pytest.fixture

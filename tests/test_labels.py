@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sortal
 from sortal import Label
-from sortal._labels import as_words, gather
+from sortal._text.labels import as_words, gather
 
 ODD_NAMES = ["Food, Drink & Dining", "C++", "a/b", "{x}", "[red]", "Café", "[/b]", "=SUM(A1)"]
 

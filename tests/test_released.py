@@ -12,7 +12,7 @@ from conftest import FIXTURES, run_python, serving
 from typer.main import get_command
 
 import sortal
-from sortal._cli.commands import app
+from sortal._apps.command.commands import app
 
 RELEASE = FIXTURES / "release-1"
 SURFACE = json.loads((RELEASE / "surface.json").read_text())

@@ -14,8 +14,8 @@ from huggingface_hub import InferenceClient
 from starlette.exceptions import HTTPException
 
 import sortal
-from sortal._server import Access
-from sortal._server.queue import MAX_WAITING, WorkQueue
+from sortal._apps.api import Access
+from sortal._apps.api.queue import MAX_WAITING, WorkQueue
 
 TEXT = "My parcel never came."
 

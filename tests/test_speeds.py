@@ -8,9 +8,9 @@ from conftest import LABELS, TICKETS, TOPICS, run_python, share_right, varied
 from scipy.sparse import csr_array
 
 import sortal
-from sortal._encoders.lexicon import lexicon_of
-from sortal._encoders.settings import read_tokenizer
-from sortal._fitting import fitting_sample
+from sortal._engines.encoders.lexicon import lexicon_of
+from sortal._engines.encoders.settings import read_tokenizer
+from sortal._estimators.fitting import fitting_sample
 from sortal._methods.student import _ridge_duals
 
 
@@ -50,12 +50,12 @@ def test_the_lexicon_gives_the_tokenizers_own_tokens(model):
 def test_the_agreement_is_stated_and_a_long_run_gets_advice(cli, saved_model, monkeypatch):
     assert "agrees with the encoder" in cli("predict", saved_model, TICKETS, "--speed=fastest").err
     assert "--speed balanced" not in cli("predict", saved_model, TICKETS).err
-    monkeypatch.setattr("sortal._cli.sorting._LONG_RUN", 60)
+    monkeypatch.setattr("sortal._apps.command.sorting._LONG_RUN", 60)
     assert "--speed balanced" in cli("predict", saved_model, TICKETS).err
 
 
 def test_the_fitting_sample_covers_a_sorted_file(monkeypatch):
-    monkeypatch.setattr("sortal._fitting.MAX_FITTED_TEXTS", 100)
+    monkeypatch.setattr("sortal._estimators.fitting.MAX_FITTED_TEXTS", 100)
     _, sample = fitting_sample(map(str, range(10_000)), [], clean=True, seed=0)
     assert 30 < sum(int(text) >= 5000 for text in sample) < 70
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sortal import InputError, Notice
-from sortal._tables import Table, read_table, read_texts, text_columns, write_rows
-from sortal._tables.formulas import guard, unguard
+from sortal._io.tables import Table, read_table, read_texts, text_columns, write_rows
+from sortal._io.tables.formulas import guard, unguard
 
 CLEAN = (
     'id,text,paid\n007,"Café, late again",03/04/2025\n008,"Said ""no""\nthen left","1,50"\n009,,x\n'

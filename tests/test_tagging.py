@@ -9,8 +9,8 @@ from conftest import LABELS, TICKETS, TOPICS, read_csv, share_right
 from sklearn.base import clone
 
 import sortal
-from sortal._labels.wordnet import WordNet
-from sortal._words import Mentions
+from sortal._text.labels.wordnet import WordNet
+from sortal._text.words import Mentions
 
 PARTS = ["battery", "screen"]
 REVIEWS = {
@@ -109,8 +109,8 @@ def test_the_twelve_pairs(text, topic, request):
 
 def test_the_three_text_embeddings_are_the_papers(tagger):
     parts = ["The screen flickers.", "Also, the battery drains overnight."]
-    reader = tagger._reader(tagger._model.encoder)
-    whole, first, second, topic = reader.hold([" ".join(parts), *parts, "battery"]).vectors
+    embedder = tagger._embedder(tagger._model.encoder)
+    whole, first, second, topic = embedder.hold([" ".join(parts), *parts, "battery"]).vectors
     mean = (first + second) / np.linalg.norm(first + second)
     expected = {"entire": whole, "average": mean, "sentences": second}
     for way, vector in expected.items():

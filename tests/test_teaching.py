@@ -10,8 +10,8 @@ from test_auto import collection
 
 import sortal
 from sortal._methods import METHODS
+from sortal._methods.correction import Lessons
 from sortal._methods.drift import Collection
-from sortal._methods.teaching import Lessons
 
 ODD = "The courier was lovely about the invoice."
 

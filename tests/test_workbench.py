@@ -9,7 +9,7 @@ from conftest import FIXTURES, read_csv, serving, write_csv
 from playwright.sync_api import expect
 
 import sortal
-from sortal._workbench import Workbench
+from sortal._workflows.projects import Workbench
 
 ATTACK = "<script>document.title='taken'</script>"
 expect.set_options(timeout=60_000)

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sortal._messages import InputError, Notice
+from sortal._io.messages import InputError, Notice
 
 if TYPE_CHECKING:
-    from sortal._classifier import Classifier, classify
-    from sortal._labels import Label
-    from sortal._load import load
-    from sortal._pipeline import pipeline
-    from sortal._tagger import Tagger, tag
+    from sortal._estimators.classifier import Classifier, classify
+    from sortal._estimators.loading import load
+    from sortal._estimators.pipeline import pipeline
+    from sortal._estimators.tagger import Tagger, tag
+    from sortal._text.labels import Label
 
 __all__ = [
     "Classifier",
@@ -26,13 +26,13 @@ __all__ = [
 
 # Imported on first use: scikit-learn alone would triple the time of `sortal --help`.
 _HOMES = {
-    "Classifier": "_classifier",
-    "classify": "_classifier",
-    "Tagger": "_tagger",
-    "tag": "_tagger",
-    "Label": "_labels",
-    "load": "_load",
-    "pipeline": "_pipeline",
+    "Classifier": "_estimators.classifier",
+    "classify": "_estimators.classifier",
+    "Tagger": "_estimators.tagger",
+    "tag": "_estimators.tagger",
+    "Label": "_text.labels",
+    "load": "_estimators.loading",
+    "pipeline": "_estimators.pipeline",
 }
 
 

@@ -1,3 +1,3 @@
-from sortal._cli import main
+from sortal._apps.command import main
 
 main()

@@ -195,7 +195,7 @@ class RivalsHead:
 
     classifier: Head
 
-    cut: ClassVar[float] = 0.5
+    threshold: ClassVar[float] = 0.5
     reads_sentences: ClassVar[bool] = False
 
     def scores(self, passages: Passages) -> Floats:

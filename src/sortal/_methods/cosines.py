@@ -17,7 +17,7 @@ _DEVIATIONS, _FEWEST_TEXTS = 2, 30
 class CosineHead:
     topics: Floats
     text_embedding: str
-    cut: float
+    threshold: float
 
     @property
     def reads_sentences(self) -> bool:
@@ -51,4 +51,4 @@ def fit_cosines(
     if threshold is not None:
         return head
     usual = head.scores(passages) if len(passages.texts) >= _FEWEST_TEXTS else background @ topics.T
-    return replace(head, cut=float(usual.mean() + _DEVIATIONS * usual.std()))
+    return replace(head, threshold=float(usual.mean() + _DEVIATIONS * usual.std()))

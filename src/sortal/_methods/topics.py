@@ -41,7 +41,7 @@ class TopicHead:
     biases: Floats
     thresholds: Floats
 
-    cut: ClassVar[float] = 0.5
+    threshold: ClassVar[float] = 0.5
     reads_sentences: ClassVar[bool] = True
 
     def standardised(self, vectors: Floats) -> Floats:

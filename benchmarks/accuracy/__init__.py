@@ -1,0 +1,1 @@
+"""How often is Sortal right, from the names alone?"""

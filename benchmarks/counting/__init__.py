@@ -1,0 +1,1 @@
+"""Can its counts, changes and warnings be trusted?"""

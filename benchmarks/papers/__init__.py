@@ -1,0 +1,1 @@
+"""How does it compare with the two papers, and their baselines?"""

@@ -1,0 +1,1 @@
+"""Does it hold up on large files, under load and when killed?"""

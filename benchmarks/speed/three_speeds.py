@@ -1,0 +1,107 @@
+"""The three speeds from file to file, and at scale. Needs `train` and an otherwise idle machine."""
+
+import csv
+import random
+
+from joblib import cpu_count
+
+import sortal
+from benchmarks import sets
+from benchmarks.papers import baselines, external
+from benchmarks.processes import SORTAL, measure, scratch_folder, timed
+from benchmarks.results import publish
+from benchmarks.speed import peers
+from sortal._engines.encoders.hub import folder_of
+from sortal._engines.encoders.settings import read_tokenizer
+from sortal._model.predictor import SPEEDS
+
+ROWS = {"exact": 4000, "balanced": 12_000, "fastest": 300_000}
+BART_ROWS = 20
+
+
+def distinct(texts, count):
+    """No set is large enough, so each row joins the start of one text to the end of another."""
+    halves = [(w[: len(w) // 2], w[len(w) // 2 :]) for w in map(str.split, dict.fromkeys(texts))]
+    for at in range(count):
+        turn, first = divmod(at, len(halves))
+        yield " ".join(halves[first][0] + halves[(first + turn) % len(halves)][1])
+
+
+def write_csv(path, texts):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text")])
+        csv.writer(file).writerows(enumerate(texts))
+    return path
+
+
+def predicting(model, texts, speed, scratch):
+    source, options = write_csv(scratch / "in.csv", texts), ["--no-cache", f"--speed={speed}"]
+    return measure(*SORTAL, "predict", model, source, "-o", scratch / "out.csv", *options)
+
+
+def rates(data, model, scratch):
+    found = {
+        speed: rows / predicting(model, distinct(data.texts, rows), speed, scratch).seconds
+        for speed, rows in ROWS.items()
+    }
+    tokenizer = read_tokenizer(folder_of(baselines.embedder().spec))
+    found["the tokenizer alone"] = len(data.texts) / min(
+        timed(tokenizer.encode_batch_fast, data.texts) for _ in range(3)
+    )
+    return found, BART_ROWS / timed(peers.entailment(data.names), data.texts[:BART_ROWS])
+
+
+def ratios(found, bart):
+    return [
+        {
+            "": name,
+            "texts a second": f"{rate:,.0f}",
+            "times `exact`": rate / found["exact"],
+            "times the bart pipeline": f"{rate / bart:,.0f}",
+            "of the tokenizer": f"{rate / found['the tokenizer alone']:.0%}",
+        }
+        for name, rate in found.items()
+    ]
+
+
+def million(data, model, scratch):
+    for rows in (100_000, 1_000_000):
+        run = predicting(model, distinct(data.texts, rows), "fastest", scratch)
+        yield {
+            "rows": f"{rows:,}",
+            "texts a second": f"{rows / run.seconds:,.0f}",
+            "peak memory, MB": round(run.megabytes),
+        }
+
+
+def many_labels(folder, data, scratch):
+    words = {word for text in external.texts(folder, 5000) for word in text.lower().split()}
+    names, seconds = random.Random(0).sample(sorted(filter(str.isalpha, words)), 1000), []
+    for count in (10, 1000):
+        labels = [sortal.Label(name, other=False) for name in names[:count]]
+        sortal.Classifier(labels).fit(data.texts[-2000:]).save(scratch / "many")
+        seconds.append(predicting(scratch / "many", data.texts[:2000], "exact", scratch).seconds)
+        yield {"labels": count, "seconds": seconds[-1], "ratio": f"{seconds[-1] / seconds[0]:.2f}"}
+
+
+def main():
+    folder = sets.data_folder(__doc__)
+    data = sets.load(folder, "agnews", None)
+    with scratch_folder() as scratch:
+        sortal.Classifier(data.labels).fit(data.texts).save(model := scratch / "model")
+        found, bart = rates(data, model, scratch)
+        publish("speeds", ratios(found, bart))
+        hours = {speed: 1e9 / found[speed] / 3600 * cpu_count() for speed in SPEEDS}
+        publish(
+            "billion",
+            [
+                {"speed": s, "core-hours": f"{x:,.0f}", "at $0.04 each": f"${0.04 * x:,.2f}"}
+                for s, x in hours.items()
+            ],
+        )
+        publish("million", list(million(data, model, scratch)))
+        publish("many_labels", list(many_labels(folder, data, scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What does it gain from true labels, or from a teacher?"""

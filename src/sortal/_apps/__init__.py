@@ -1,0 +1,1 @@
+"""The command, the API, the workbench and the report. They parse, call and show."""

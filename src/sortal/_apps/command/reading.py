@@ -1,0 +1,27 @@
+"""The flags of every command that reads a table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from sortal._apps.command.flags import flag
+
+if TYPE_CHECKING:
+    from sortal._workflows.inputs import InputFile
+
+INPUT_HELP = "CSV, TSV, xlsx, Parquet, JSON, JSONL, a text a line, a folder, or - for a pipe."
+Input = Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)]
+
+
+@dataclass(frozen=True)
+class Reading:
+    column: Annotated[list[str] | None, flag("NAME", "The text column. Repeat to join.")] = None
+    sheet: Annotated[str | None, flag("NAME", "The sheet of an xlsx file.")] = None
+    encoding: Annotated[str | None, flag("NAME", "If it is not UTF-8, UTF-16 or cp1252.")] = None
+
+    def of(self, path: Path) -> "InputFile":
+        from sortal._workflows.inputs import InputFile
+
+        return InputFile(path, self.column or (), self.sheet, self.encoding)

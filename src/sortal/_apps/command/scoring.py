@@ -1,0 +1,40 @@
+"""Showing how well predictions match the truth."""
+
+import sys
+
+from sortal._apps.command.terminal import show_table
+from sortal._io.messages import counted, notify
+from sortal._workflows.analysis import metrics
+from sortal._workflows.analysis.truths import Checked
+
+_CONFUSIONS = 10
+
+
+def show(checked: Checked, *, intervals: bool) -> None:
+    if not checked.multi_label and (unlabelled := int((~checked.predicted.any(axis=1)).sum())):
+        notify(f"Counted {counted(unlabelled, 'row')} with no prediction as wrong.")
+    if checked.scores is not None and not checked.scores[~checked.predicted].any():
+        notify("LRAP ranks only the tags that were given. To rank every label, tag with --scores.")
+    _level(checked, "", intervals)
+    if groups := checked.by_group():
+        print()
+        _level(groups, "group ", intervals)
+    if confusions := metrics.confusions(checked).most_common(_CONFUSIONS):
+        print("\nCommonest confusions")
+        rows = [(gold, predicted, f"{count:,}") for (gold, predicted), count in confusions]
+        show_table(sys.stdout, ["gold", "predicted", "rows"], rows, "llr")
+    if intervals:
+        print("\nThe brackets hold 95% intervals.")
+
+
+def _level(checked: Checked, kind: str, intervals: bool) -> None:
+    figures = metrics.overall(checked, intervals=intervals)
+    width = max(map(len, figures))
+    for name, value in figures.items():
+        if name != "rows" or not kind:
+            print(f"{kind}{name:<{width}}  {value}")
+    print()
+    columns = metrics.by_label(checked, intervals=intervals)
+    headings = [kind.strip() or "label", *list(columns)[1:]]
+    rows = sorted(zip(*columns.values(), strict=True))
+    show_table(sys.stdout, headings, rows, "l" + "r" * (len(columns) - 1))

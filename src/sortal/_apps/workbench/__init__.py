@@ -1,0 +1,1 @@
+"""The workbench's page, and the routes that it calls."""

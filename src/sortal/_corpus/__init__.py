@@ -1,5 +1,0 @@
-"""The external corpus: texts and their vectors, in a folder that is memory-mapped."""
-
-from sortal._corpus.index import Corpus
-
-__all__ = ["Corpus"]

@@ -1,0 +1,84 @@
+"""Running an encoder for an estimator, so that no text is encoded twice in one call."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from joblib import cpu_count
+
+from sortal._engines.encoders import Encoded, EncoderSpec, Vectors, open_encoder
+from sortal._io.messages import check_whole_number, progress
+from sortal._methods.head import Floats, unit
+from sortal._text.bundled import background_texts, everyday_topics
+from sortal._text.labels import Label
+from sortal._text.labels.phrasing import Phrases, phrases
+
+_CHUNK = 64  # texts a thread between steps of the progress bar
+
+
+def usable_threads(wanted: int | None) -> int:
+    cores: int = cpu_count()  # which heeds CPU affinity and a container's quota
+    if wanted is not None:
+        check_whole_number(wanted, "--threads", 1)
+    return min(int(wanted or cores), cores)
+
+
+class Embedder:
+    """Turns texts into vectors during one call of an estimator."""
+
+    def __init__(
+        self, spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu"
+    ) -> None:
+        self.spec, self.threads, self.cache, self.device = spec, threads, cache, device
+        self._encoder = open_encoder(spec, threads=threads, cache=cache, device=device)
+        self._held: dict[str, tuple[Vectors, bool]] = {}
+        self.progress = (0, 0)  # the texts that `hold` has done, and has to do
+
+    def of(self, spec: EncoderSpec) -> "Embedder":
+        """This embedder, or one like it for another encoder."""
+        if spec == self.spec:
+            return self
+        return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        """The vectors of one or more texts."""
+        new = self._encode([text for text in dict.fromkeys(texts) if text not in self._held])
+        vectors, truncated = zip(
+            *(new.get(text) or self._held[text] for text in texts), strict=True
+        )
+        return Encoded(np.stack(vectors), np.array(truncated))
+
+    def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Encoded:
+        """Like `encode`, with a progress bar, and the vectors are kept for later calls."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._held]
+        size = _CHUNK * self.threads
+        with progress(task, len(new), "texts") as bar:
+            for start in range(0, len(new), size):
+                self._held |= self._encode(chunk := new[start : start + size])
+                bar.update(len(chunk))
+                self.progress = (start + len(chunk), len(new))
+        return self.encode(texts) if texts else Encoded(self.background()[:0], np.zeros(0, bool))
+
+    def _encode(self, texts: list[str]) -> dict[str, tuple[Vectors, bool]]:
+        rows = zip(*self._encoder.encode(texts), strict=True) if texts else []
+        return dict(zip(texts, rows, strict=True))
+
+    def means(self, groups: Sequence[Phrases]) -> Floats:
+        """One unit vector for each group of weighted phrases."""
+        self.hold([text for group in groups for text, _ in group], "Reading labels")
+        sums = [sum(weight * self._held[text][0] for text, weight in group) for group in groups]
+        return unit(np.array(sums, np.float32))
+
+    # The next two are Sortal's own texts, so they are always cached.
+
+    def background(self) -> Vectors:
+        """The vectors of general text."""
+        return self._caching.hold(background_texts(), "Getting ready").vectors
+
+    def decoys(self) -> Floats:
+        """The vectors of everyday topics, phrased as labels are."""
+        return self._caching.means([phrases(Label(name)) for name in everyday_topics()])
+
+    @cached_property
+    def _caching(self) -> "Embedder":
+        return Embedder(self.spec, threads=self.threads, cache=True, device=self.device)

@@ -1,0 +1,41 @@
+"""What every encoder does, and the settings that decide its vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal._engines.encoders.files import EncoderFiles
+
+Vectors = NDArray[np.float32]
+
+# A text is clipped before it is tokenised, since the tokenizer's cost follows the whole text's
+# length even when it truncates. Real tokens average four or five characters.
+CHARACTERS_PER_TOKEN = 16
+
+
+class Encoded(NamedTuple):
+    vectors: Vectors  # one unit row a text
+    truncated: NDArray[np.bool_]  # whether the text ran past the length limit
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        """Encode one or more texts. A text's vector depends on that text alone."""
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Everything that decides a text's vector: a model's manifest holds it, as do cache keys."""
+
+    id: str  # a Hugging Face name, or the absolute path of a folder
+    revision: str  # the hub's commit, or a digest of the folder's weights
+    precision: str  # int8 or fp32
+    pooling: str  # mean, cls or max on our engine; "model" on sentence-transformers; or a family
+    prompt: str
+    max_tokens: int
+    english_only: bool
+    # Its files, where they belong to a model and not to the hub's cache or the user's folder.
+    files: EncoderFiles | None = field(default=None, compare=False, repr=False)

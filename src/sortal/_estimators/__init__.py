@@ -1,0 +1,1 @@
+"""Classifier, Tagger and pipeline, and the steps of their `fit`."""

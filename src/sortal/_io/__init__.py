@@ -1,0 +1,1 @@
+"""Users' files and values in and out: tables, safe writes and messages."""

@@ -1,0 +1,1 @@
+"""Labels, cleaning and sentences: strings in, strings out."""

@@ -1,0 +1,20 @@
+"""Texts that come with Sortal. They are model-written."""
+
+from importlib import resources
+
+
+def _own_lines(name: str) -> list[str]:
+    return (resources.files(__name__) / name).read_text("utf-8").splitlines()
+
+
+def background_texts() -> list[str]:
+    return _own_lines("background.txt")
+
+
+def everyday_topics() -> list[str]:
+    return _own_lines("topics.txt")
+
+
+def common_themes() -> list[str]:
+    """Names that people often give to categories."""
+    return _own_lines("themes.txt")

@@ -1,0 +1,81 @@
+"""True labels as people type them."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal._io.messages import InputError, listed
+from sortal._io.tables.cells import split_list
+from sortal._io.values import is_missing
+from sortal._text.labels.label import Label, as_words, keys
+
+NO_TAGS = "none"  # since a blank cell is one that has not been filled in
+UNKNOWN = -1  # in a table of truths, beside 0 and 1
+
+
+def as_name(value: object) -> str:
+    """A cell that holds one label. Spreadsheets and pandas turn the label 1 into 1.0."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return "" if is_missing(value) else str(value).strip()
+
+
+def as_names(value: object) -> list[str] | None:
+    """A cell that holds any number of labels, or None if it is blank. "[]" says there are none."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        return [name for each in value if (name := as_name(each))]
+    return [name for each in split_list(as_name(value)) if (name := each.strip())] or None
+
+
+class Spellings:
+    """Finds a label by its name, or by group/name, in any case."""
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self._keys = keys(labels)
+        loose: dict[str, set[int]] = {}
+        for at, label in enumerate(labels):
+            for spelling in (label.name, f"{label.group}/{label.name}"):
+                loose.setdefault(as_words(spelling).casefold(), set()).add(at)
+        self._loose = {spelling: min(found) for spelling, found in loose.items() if len(found) == 1}
+        self._exact = {key.strip(): at for at, key in enumerate(self._keys)}
+
+    def find(self, name: str) -> int | None:
+        return self._exact.get(name, self._loose.get(as_words(name).casefold()))
+
+    def positions(self, value: object, row: int, *, multi_label: bool) -> list[int] | None:
+        """The labels that a gold cell names, or None if it is blank."""
+        if (whole := self.find(as_name(value))) is not None:
+            return [whole]
+        if (names := as_names(value)) is None:
+            return None
+        if multi_label and len(names) == 1 and names[0].casefold() in (NO_TAGS, "-"):
+            return []
+        found = [self.find(name) for name in names]
+        if None in found:
+            raise InputError(
+                f"In row {row:,}, {listed([names[found.index(None)]])} is not a known label. "
+                f"Correct it or leave it blank. The labels are {listed(sorted(self._keys))}."
+            )
+        if not multi_label and len(found) != 1:
+            raise InputError(f"In row {row:,}, {value!r:.60} is not one label. Give one a row.")
+        return [at for at in found if at is not None]
+
+
+def read_truths(
+    values: Sequence[object], labels: Sequence[Label], *, multi_label: bool
+) -> dict[int, NDArray[np.int8]]:
+    """For the position of each value that is not blank, a 0 or a 1 for each label."""
+    spellings, truths = Spellings(labels), {}
+    for row, value in enumerate(values):
+        if (found := spellings.positions(value, row + 1, multi_label=multi_label)) is not None:
+            truths[row] = np.zeros(len(labels), np.int8)
+            truths[row][found] = 1
+    return truths

@@ -1,0 +1,169 @@
+"""A label, and the checks that a set of labels has to pass."""
+
+import numbers
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any
+
+from sortal._io.messages import InputError, listed, notify
+from sortal._text.texts import as_text
+
+MAX_LABELS = 5000
+_CATCH_ALL_NAMES = {"other", "others", "none", "none of the above", "misc", "miscellaneous"}
+
+
+@dataclass(frozen=True)
+class Label:
+    """A category: its name, and whatever else helps to say what belongs in it.
+
+    `other=True` makes it the catch-all, for texts that are far from every other label. Left as
+    None, that is decided by the name: "other", "none" and "miscellaneous" are catch-alls.
+    In a `group`, it is that group's catch-all. `matches` lists whole answers that always get this
+    label. `formerly` lists the labels whose corrections it takes over in `relabel`.
+    """
+
+    name: str
+    _: KW_ONLY
+    description: str = ""
+    keywords: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    group: str = ""
+    other: bool | None = None
+    matches: Sequence[str] = ()
+    formerly: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        name = _string(self.name, "A label's name")
+        if as_text(name) is None:
+            raise InputError(f"A label is empty ({self.name!r}). Give it a name or remove it.")
+        if self.other not in (None, True, False):
+            raise InputError(f"'other' of {name!r} must be true or false, not {self.other!r}.")
+        tidy = {
+            "name": name,
+            "description": _string(self.description, f"The description of {name!r}"),
+            "group": _string(self.group, f"The group of {name!r}"),
+            "keywords": _strings(self.keywords, f"A keyword of {name!r}"),
+            "examples": _strings(self.examples, f"An example of {name!r}"),
+            "matches": _strings(self.matches, f"An answer that {name!r} matches"),
+            "formerly": _strings(self.formerly, f"A former name of {name!r}"),
+        }
+        for field, value in tidy.items():
+            object.__setattr__(self, field, value)
+
+
+FIELDS = tuple(field.name for field in fields(Label))
+
+
+def _string(value: object, what: str) -> str:
+    if value is not None and not isinstance(value, str | numbers.Real):
+        raise InputError(f"{what} must be text, not a {type(value).__name__}.")
+    return "" if value is None else str(value)
+
+
+def _strings(values: object, what: str) -> tuple[str, ...]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        values = [values]
+    return tuple(text for value in values if (text := _string(value, what)).strip())
+
+
+def as_words(name: str) -> str:
+    """A name as the encoder should read it: card_arrival and CardArrival are two words."""
+    name = re.sub(r"_+|(?<=\w)-(?=\w)", " ", unicodedata.normalize("NFC", name))
+    if " " not in name.strip():
+        name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name)
+    return as_text(re.sub(r"(?<=\w\w)&(?=\w\w)", " & ", name)) or name
+
+
+def as_answer(text: str) -> str:
+    """A whole answer, without regard to case or to the marks around it."""
+    words = " ".join(text.replace("\u2019", "'").casefold().split())
+    return words.strip(" .,;!?_*/-\u2013\u2014\u2026")
+
+
+def has_catch_all_name(name: str) -> bool:
+    return as_words(name).lower() in _CATCH_ALL_NAMES
+
+
+def is_catch_all(label: Label) -> bool:
+    """Whether it takes the texts that fit no label at all. A group's own catch-all does not."""
+    return bool(label.other) and not label.group
+
+
+def keys(labels: Sequence[Label]) -> list[str]:
+    """What each label is called in results: its name or, if two share that, group/name."""
+    uses = Counter(label.name for label in labels)
+    return [f"{x.group}/{x.name}" if uses[x.name] > 1 and x.group else x.name for x in labels]
+
+
+def as_label(entry: object) -> Label:
+    """A label from a name or from a mapping of its fields."""
+    if isinstance(entry, Label):
+        return entry
+    if not isinstance(entry, Mapping):
+        return Label(_string(entry, "A label"))
+    given: dict[str, Any] = {str(key).strip().lower(): value for key, value in entry.items()}
+    if unknown := [key for key in given if key not in FIELDS]:
+        raise InputError(
+            f"A label has the unknown field {listed(unknown)}. The fields are {listed(FIELDS)}; "
+            "a name that holds a colon needs quotes."
+        )
+    if "name" not in given:
+        raise InputError(f"A label has {listed(given)} but no 'name'. Give it one.")
+    return Label(**given)
+
+
+def checked(labels: Sequence[Label]) -> list[Label]:
+    """The labels in order, with the catch-all last and `other` settled as True or False."""
+    if not labels:
+        raise InputError("There are no labels. Name the categories to sort the texts into.")
+    if len(labels) > MAX_LABELS:
+        raise InputError(f"There are {len(labels):,} labels, and the limit is {MAX_LABELS:,}.")
+    _refuse_twins(labels)
+    groups: dict[str, list[Label]] = {}
+    for label in labels:
+        groups.setdefault(label.group, []).append(label)
+    settled = [label for members in groups.values() for label in _with_other_settled(members)]
+    return sorted(settled, key=lambda label: (is_catch_all(label), label.name, label.group))
+
+
+def _with_other_settled(group: list[Label]) -> list[Label]:
+    where = f" of the group {group[0].group!r}" if group[0].group else ""
+    others = [label.name for label in group if label.other]
+    if not others:
+        others = [
+            label.name for label in group if label.other is None and has_catch_all_name(label.name)
+        ]
+        if len(others) == 1:
+            notify(
+                f"{others[0]!r} is treated as the catch-all{where}, for texts that fit no other "
+                "label. Give it `other: false` in a labels file to treat it as an ordinary label."
+            )
+    if len(others) > 1:
+        raise InputError(
+            f"There can be one catch-all label{where}, and there are {len(others)}: "
+            f"{listed(others)}. Keep one, or give the rest `other: false`."
+        )
+    return [replace(label, other=label.name in others) for label in group]
+
+
+def _refuse_twins(labels: Sequence[Label]) -> None:
+    if twice := [key for key, uses in Counter(keys(labels)).items() if uses > 1]:
+        raise InputError(f"The label {twice[0]!r} is given twice. Remove one.")
+    meanings: dict[object, Label] = {}
+    answers: dict[str, Label] = {}
+    for label in labels:
+        words = as_words(label.name).lower()
+        meaning = (words, label.group, label.description, label.keywords, label.examples)
+        if (twin := meanings.setdefault(meaning, label)) is not label:
+            raise InputError(
+                f"The labels {twin.name!r} and {label.name!r} read the same. "
+                "Remove one, or describe how they differ."
+            )
+        for answer in label.matches:
+            if (twin := answers.setdefault(as_answer(answer), label)) is not label:
+                raise InputError(
+                    f"Both {twin.name!r} and {label.name!r} match {answer!r}. Remove it from one."
+                )

@@ -1,0 +1,1 @@
+"""Work on whole files: sorting, indexing, sampling, scoring and counting."""

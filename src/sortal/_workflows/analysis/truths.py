@@ -1,0 +1,177 @@
+"""Predictions beside their true labels, from a gold column or from an audit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.tables import Table, find_column
+from sortal._io.tables.cells import as_cell
+from sortal._methods.head import Floats
+from sortal._text.labels import Label, keys
+from sortal._text.labels.gold import NO_TAGS, Spellings, as_name, as_names
+from sortal._workflows.analysis.sampling import GOLD, PICKED, ROW, sample_columns
+from sortal._workflows.analysis.sorted_file import Given, SortedFile
+
+Marks = NDArray[np.bool_]
+
+
+def as_marks(given: Sequence[Given | list[int]], labels: int) -> Marks:
+    """A row for each text, and a column for each label."""
+    marks = np.zeros((len(given), labels), bool)
+    rows = [row for row, positions in enumerate(given) for _ in positions or ()]
+    marks[rows, [at for positions in given for at in positions or ()]] = True
+    return marks
+
+
+def groups_of(labels: Sequence[Label]) -> tuple[list[Label], list[int]]:
+    """The groups, and each label's position among them. A label with none stands for itself."""
+    names = [label.group or label.name for label in labels]
+    position = {name: at for at, name in enumerate(dict.fromkeys(names))}
+    return [*map(Label, position)], [position[name] for name in names]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The rows whose truth is known."""
+
+    labels: list[Label]
+    multi_label: bool
+    rows: list[int]  # their positions in the file
+    predicted: Marks
+    gold: Marks
+    scores: Floats | None = None  # of a tagger, by which its labels are ranked
+
+    @property
+    def keys(self) -> list[str]:
+        return keys(self.labels)
+
+    def by_group(self) -> Self | None:
+        if not any(label.group for label in self.labels):
+            return None
+        groups, positions = groups_of(self.labels)
+        member = np.eye(len(groups), dtype=bool)[positions]
+        predicted, gold = self.predicted @ member, self.gold @ member
+        return replace(self, labels=groups, predicted=predicted, gold=gold, scores=None)
+
+
+def from_gold(predictions: SortedFile, column: str) -> Checked:
+    table, labels = predictions.table, predictions.labels
+    column = find_column(table, column, "--gold")
+    cells = [row.get(column) for row in table.rows()]
+    spellings = Spellings(labels)
+    names = {
+        name
+        for cell in cells
+        if spellings.find(as_name(cell)) is None
+        for name in as_names(cell) or []
+        if spellings.find(name) is None
+    }
+    multi_label = predictions.multi_label or any(
+        len(as_names(cell) or []) > 1 and spellings.find(as_name(cell)) is None for cell in cells
+    )
+    names -= {name for name in names if multi_label and name.casefold() in (NO_TAGS, "-")}
+    if twice := sorted(names & {label.name for label in labels}):
+        raise InputError(f"{listed(twice)} is in several groups. In {column!r}, write group/name.")
+    if never := sorted({name.casefold(): name for name in sorted(names)}.values()):
+        notify(f"No row is predicted as {listed(never)}. Is the gold spelt as the labels are?")
+    labels = [*labels, *map(Label, never)]
+    spellings = Spellings(labels)
+    truths = {
+        at: spellings.positions(c, at + 1, multi_label=multi_label) for at, c in enumerate(cells)
+    }
+    if multi_label and any(truths.values()):
+        # A spreadsheet has no other way to write an empty list.
+        if blank := [at for at, truth in truths.items() if truth is None and cells[at] is not None]:
+            notify(f"Took the blank gold cell of {counted(len(blank), 'row')} for no tags.")
+        truths |= {at: [] for at in blank}
+    return _checked(
+        replace(predictions, labels=labels, multi_label=multi_label), truths, table, column
+    )
+
+
+def from_audit(predictions: SortedFile, audit: Table) -> Checked:
+    if PICKED in audit.columns:
+        raise InputError(
+            f"The rows of {audit.path} were picked with --to-teach, so they are not random and "
+            "would give a biased audit. Draw one with `sortal sample`, without --to-teach."
+        )
+    text = predictions.text_columns[0]
+    columns = {name.strip().lower(): name for name in audit.columns}
+    wanted = [ROW, GOLD, sample_columns(predictions).get(text, text)]
+    if missing := [name for name in wanted if name.strip().lower() not in columns]:
+        raise InputError(
+            f"{audit.path} has no column {listed(missing)}. Give a file that `sortal sample` drew "
+            f"from {predictions.table.path}, with all of its columns."
+        )
+    row_column, gold_column, text_column = (columns[name.strip().lower()] for name in wanted)
+    found: dict[int, dict[str, Any]] = {}
+    for row in audit.rows():
+        number = as_name(row.get(row_column))
+        if not number.isdecimal() or not 0 < int(number[:18]) <= len(predictions.given):
+            raise _foreign(audit, predictions, f"it has the row {number!r:.30}, which that lacks")
+        if found.setdefault(int(number) - 1, row) is not row:
+            raise InputError(f"{audit.path} has row {number} twice. Remove one.")
+    for at, row in enumerate(predictions.table.rows()):
+        if at in found and _essence(row.get(text)) != _essence(found[at].get(text_column)):
+            raise _foreign(audit, predictions, f"row {at + 1} has another {text!r} there")
+    spellings, multi_label = Spellings(predictions.labels), predictions.multi_label
+    try:
+        truths = {
+            at: spellings.positions(row.get(gold_column), at + 1, multi_label=multi_label)
+            for at, row in sorted(found.items())
+        }
+    except InputError as error:
+        hint = "If it is a label that no row got, give --labels or --model."
+        raise InputError(f"{audit.path}: {error} {hint}") from error
+    return _checked(predictions, truths, audit, gold_column)
+
+
+def _foreign(audit: Table, predictions: SortedFile, cause: str) -> InputError:
+    return InputError(
+        f"{audit.path} was not drawn from {predictions.table.path} as it is now: {cause}. "
+        "Give the file that it was drawn from, with its rows in the same order."
+    )
+
+
+def _essence(cell: object) -> str:
+    """What is left of a text after any spreadsheet has saved it."""
+    return "".join(filter(str.isalnum, as_cell(cell)[:5000])).casefold()[:200].lstrip("0")
+
+
+def _checked(
+    predictions: SortedFile, truths: dict[int, list[int] | None], source: Table, column: str
+) -> Checked:
+    known = {at: truth for at, truth in truths.items() if truth is not None}
+    if not known:
+        raise InputError(
+            f"The column {column!r} of {source.path} is empty. Fill in the true labels."
+        )
+    if skipped := len(truths) - len(known):
+        hint = f' For a text with no tags, write "{NO_TAGS}".' if predictions.multi_label else ""
+        notify(f"Skipped {counted(skipped, 'row')} with no gold label.{hint}")
+    width = len(predictions.labels)
+    predicted = as_marks([predictions.given[at] for at in known], width)
+    scores = _scores(predictions, [*known]) if predictions.multi_label else None
+    gold = as_marks([*known.values()], width)
+    return Checked(predictions.labels, predictions.multi_label, [*known], predicted, gold, scores)
+
+
+def _scores(predictions: SortedFile, rows: list[int]) -> Floats:
+    """From the --scores columns. Without them, only the tags that were given have a rank."""
+    place = {at: number for number, at in enumerate(rows)}
+    scores = np.zeros((len(rows), len(predictions.labels)))
+    columns = {at: f"score:{key}" for at, key in enumerate(predictions.keys)}
+    columns = {
+        a: c for a, c in columns.items() if predictions.prefix + c in predictions.table.columns
+    }
+    for at, row in enumerate(predictions.table.rows()):
+        if at in place:
+            given, numbers = predictions.given[at] or (), predictions.confidence(row)
+            scores[place[at], [*given]] = numbers if len(numbers) == len(given) else 1
+            for label, column in columns.items():
+                scores[place[at], label] = sum(predictions.numbers(row, column))
+    return scores
