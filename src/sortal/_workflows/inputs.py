@@ -13,10 +13,12 @@ class InputFile:
     columns: Sequence[str] = ()  # of the texts
     sheet: str | None = None
     encoding: str | None = None
+    header_row: int | None = None  # counted from 1, and 0 for no header
 
     def table(self, *expected: str) -> Table:
         """`expected` are further columns that it should have, which help to find its header."""
-        return read_table(self.path, self.encoding, [*self.columns, *expected], self.sheet)
+        names = [*self.columns, *expected]
+        return read_table(self.path, self.encoding, names, self.sheet, header_row=self.header_row)
 
     def texts(self) -> tuple[Table, list[str]]:
         """The table, and its columns of text."""

@@ -20,8 +20,11 @@ class Reading:
     column: Annotated[list[str] | None, flag("NAME", "The text column. Repeat to join.")] = None
     sheet: Annotated[str | None, flag("NAME", "The sheet of an xlsx file.")] = None
     encoding: Annotated[str | None, flag("NAME", "If it is not UTF-8, UTF-16 or cp1252.")] = None
+    header_row: Annotated[
+        int | None, flag("N", "The row that names the columns, or 0 for none.  [default: found]")
+    ] = None
 
     def of(self, path: Path) -> "InputFile":
         from sortal._workflows.inputs import InputFile
 
-        return InputFile(path, self.column or (), self.sheet, self.encoding)
+        return InputFile(path, self.column or (), self.sheet, self.encoding, self.header_row)

@@ -1,21 +1,32 @@
 """Users' tables, in and out."""
 
-from sortal._io.tables.columns import find_column, read_texts, text_columns, with_texts
+from sortal._io.tables.columns import (
+    find_column,
+    likeliest_column,
+    read_texts,
+    text_columns,
+    with_texts,
+)
 from sortal._io.tables.formats import (
     FORMATS,
+    check_writable,
     output_format,
     piped_format,
     read_table,
     save_rows,
     write_rows,
 )
+from sortal._io.tables.paths import cell_of
 from sortal._io.tables.table import Row, Table
 
 __all__ = [
     "FORMATS",
     "Row",
     "Table",
+    "cell_of",
+    "check_writable",
     "find_column",
+    "likeliest_column",
     "output_format",
     "piped_format",
     "read_table",

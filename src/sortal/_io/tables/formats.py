@@ -45,13 +45,15 @@ def read_table(
     expected: Iterable[str] = (),
     sheet: str | None = None,
     headings: Set[str] = TEXT_HEADINGS,
+    header_row: int | None = None,
 ) -> Table:
     """Open a table. The `expected` column names help to find its header."""
     if path != STANDARD_INPUT and path.is_dir():
         table = lines.read_folder(path, encoding)
     else:
         headings = {*headings, *(name.strip().lower() for name in expected)}
-        table = _read(replace(Source.at(path), encoding=encoding, sheet=sheet, headings=headings))
+        source = replace(Source.at(path), encoding=encoding, sheet=sheet, headings=headings)
+        table = _read(replace(source, header_row=header_row))
     if sheet is not None and table.format != ".xlsx":
         raise InputError(f"--sheet is for .xlsx files, and {table.path} is not one. Leave it out.")
     if not table.columns or next(table.rows(), None) is None:
@@ -100,8 +102,25 @@ def piped_format(table: Table) -> str:
     return {".xlsx": ".csv", ".parquet": ".jsonl"}.get(table.format, table.format)
 
 
+def check_writable(
+    format: str, columns: Sequence[str], like: Table, *, keep_layout: bool = False
+) -> None:
+    """Refuse, before any long work, to write all of `like` with these columns, if it would fail."""
+    if keep_layout and format != like.format:
+        raise InputError(
+            f"--keep-layout writes a copy of {like.path}, so -o must end in {like.format} too."
+        )
+    FORMATS[format].check(columns, like.rows())
+
+
 def write_rows(
-    file: BinaryIO, format: str, columns: Sequence[str], rows: Iterable[Row], like: Table
+    file: BinaryIO,
+    format: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    like: Table,
+    *,
+    keep_layout: bool = False,
 ) -> None:
     """`like` is the table that the rows came from, whose conventions they keep."""
     write = FORMATS[format].write
@@ -109,6 +128,13 @@ def write_rows(
     write(file, columns, rows, like)
 
 
-def save_rows(path: Path, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
+def save_rows(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    like: Table,
+    *,
+    keep_layout: bool = False,
+) -> None:
     with replacing(path) as file:
-        write_rows(file, output_format(path), columns, rows, like)
+        write_rows(file, output_format(path), columns, rows, like, keep_layout=keep_layout)

@@ -40,6 +40,7 @@ class Source:
     suffix: str
     encoding: str | None = None
     sheet: str | None = None
+    header_row: int | None = None
     headings: Set[str] = frozenset()  # names, in lower case, that mark a row as the header
 
     @classmethod

@@ -22,6 +22,11 @@ class Table:
     needs_bom: bool = False  # it came from Excel, which reads UTF-8 only after a byte-order mark
     types: dict[str, Any] = field(default_factory=dict)  # of columns, as that format states them
     choices: dict[str, list[str]] = field(default_factory=dict)  # for a spreadsheet's drop-downs
+    # What was chosen in reading it. Each is None, or empty, where the format has no such choice.
+    sheets: Sequence[str] = ()  # the names of a workbook's sheets
+    sheet: str | None = None
+    header_row: int | None = None  # as --header-row counts: from 1, and 0 for no header
+    encoding: str | None = None
 
 
 def weight(row: Row) -> int:
