@@ -31,7 +31,7 @@ def _parts(cell: object) -> tuple[str, ...] | None:
     return found.groups() if found else None
 
 
-def looks_like_date(cell: object) -> bool:
+def looks_like_date(cell: object, column: str = "") -> bool:
     parts = _parts(cell)
     return bool(parts and any(_read(parts, order) for order in _ORDERS))
 
