@@ -44,7 +44,7 @@ def test_no_cache_stores_nothing_of_the_users(model, encoded):
 
 
 def test_the_cache_holds_no_text_and_is_capped(model, folder, monkeypatch, encoded):
-    monkeypatch.setattr(cache, "MAX_VECTORS", 1)
+    monkeypatch.setattr("sortal._engines.encoders.cached.MAX_VECTORS", 1)
     model.predict(TEXTS)
     model.predict(TEXTS)
     assert encoded == [*TEXTS, TEXTS[0]]

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from sortal._engines.cache import CachedEncoder
-from sortal._engines.encoders.engine import OnnxEncoder, weight_bits
+from sortal._engines.encoders.cached import CachedEncoder
+from sortal._engines.encoders.engine import OnnxEncoder
 from sortal._engines.encoders.families import FAMILIES, FamilyEncoder
 from sortal._engines.encoders.files import EncoderFiles
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import Encoded, Encoder, EncoderSpec, Vectors
+from sortal._engines.encoders.runtime import weight_bits
 from sortal._engines.encoders.settings import resolve
 from sortal._engines.encoders.torch_engine import TorchEncoder, check_gpu
 from sortal._io.messages import InputError, check_choice

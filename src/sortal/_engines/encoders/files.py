@@ -10,8 +10,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from sortal._io.messages import InputError
+
 # Repositories also hold the same weights for other runtimes, which are left there.
 WANTED = re.compile(r"(\d+_\w+/)?[^/]+\.(json|txt|model|safetensors)")
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"The model's file {path} is damaged. Delete it and download it again.")
 
 
 def file_digest(path: Path) -> str:
@@ -19,9 +25,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def weights_digest(folder: Path) -> str:
-    paths = sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")])
-    return "+".join(map(file_digest, paths))
+def weights_digest(folder: Path, *, modules: bool = True) -> str:
+    """Of the body's weights, and then those of modules such as 2_Dense."""
+    places = [folder, *sorted(folder.glob("[0-9]*_*/"))] if modules else [folder]
+    paths = [sorted([*place.glob("*.safetensors"), *place.glob("*.bin")]) for place in places]
+    return "+".join(file_digest(path) for each in paths for path in each)
 
 
 def _remove(folder: Path, owner: int) -> None:

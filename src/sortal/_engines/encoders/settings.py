@@ -10,12 +10,13 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from sortal._engines.encoders.families import resolve_family
-from sortal._engines.encoders.hub import WEIGHTS, locate
+from sortal._engines.encoders.files import damaged
+from sortal._engines.encoders.hub import MULTILINGUAL, WEIGHTS, locate
 from sortal._engines.encoders.protocol import EncoderSpec
 from sortal._io.defaults import MAX_TOKENS
 from sortal._io.messages import InputError
 
-_ALIASES = {"multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
+_ALIASES = {"multilingual": MULTILINGUAL}
 _FEWEST_TOKENS = 16  # room for a prompt and a label's phrasing
 # The e5 models declare their prompt in their README alone. A copy of the default encoder is
 # known by its weights, whatever its folder is called.
@@ -45,10 +46,6 @@ def read_tokenizer(folder: Path) -> Tokenizer:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
-
-
-def damaged(path: Path) -> InputError:
-    return InputError(f"The encoder's file {path} is damaged. Delete it and download it again.")
 
 
 def resolve(

@@ -1,0 +1,87 @@
+"""The parts from which any transformer's ONNX graph is built, straight from its weights.
+
+onnx is slow to import, so this module is imported only when a graph is not in the cache.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+CONTRIB = "com.microsoft"  # the domain of onnxruntime's fused kernels
+Array = NDArray[Any]
+# A graph's inputs or outputs: each one's type and shape. A name in a shape is a free length.
+Ports = Mapping[str, tuple[DTypeLike, Sequence[int | str]]]
+
+
+class GraphBuilder:
+    """Each method adds to the graph and returns the name of the value that it made."""
+
+    def __init__(self, weight: Callable[[str], Array], bits: int) -> None:
+        """`weight` reads a tensor by name. Matrices are stored with `bits` bits: 7, 8 or 32."""
+        self.weight, self.bits = weight, bits
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def constant(self, value: Array) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value, order="C"), name))
+        return name
+
+    def integers(self, *values: int) -> str:
+        """A constant list, as shapes, axes and the ends of slices are given."""
+        return self.constant(np.array(values, np.int64))
+
+    def node(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"value{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def split(self, x: str, parts: int) -> list[str]:
+        """Equal parts of the last axis."""
+        names = [f"value{len(self._nodes)}.{part}" for part in range(parts)]
+        self._nodes.append(helper.make_node("Split", [x], names, axis=-1, num_outputs=parts))
+        return names
+
+    def linear(self, x: str, *names: str, biased: bool = True) -> str:
+        """One or more linear layers on the same input, as one matrix product."""
+        matrix = np.concatenate([self.weight(f"{name}.weight") for name in names]).T
+        if not biased:
+            return self.product(x, matrix)
+        bias = np.concatenate([self.weight(f"{name}.bias") for name in names])
+        return self.product(x, matrix, bias)
+
+    def product(self, x: str, matrix: Array, bias: Array | None = None) -> str:
+        """x @ matrix + bias. Each column has a scale of its own, and x gets one as it runs."""
+        offset = [] if bias is None else [self.constant(bias)]
+        if self.bits == 32:
+            result = self.node("MatMul", x, self.constant(matrix))
+            return self.node("Add", result, *offset) if offset else result
+        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / (2 ** (self.bits - 1) - 1)
+        whole = self.constant(np.round(matrix / scales).astype(np.int8))
+        return self.node(
+            "DynamicQuantizeMatMul", x, whole, self.constant(scales), "", *offset, domain=CONTRIB
+        )
+
+    def layer_norm(self, x: str, name: str, epsilon: float, *, biased: bool = True) -> str:
+        """Add a residual first: the fused SkipLayerNormalization is five times slower on a CPU."""
+        parts = ("weight", "bias") if biased else ("weight",)
+        constants = [self.constant(self.weight(f"{name}.{part}")) for part in parts]
+        return self.node("LayerNormalization", x, *constants, epsilon=float(epsilon))
+
+    def serialise(self, inputs: Ports, outputs: Ports) -> bytes:
+        graph = helper.make_graph(
+            self._nodes, "transformer", _declared(inputs), _declared(outputs), self._constants
+        )
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        return bytes(model.SerializeToString())
+
+
+def _declared(ports: Ports) -> list[ValueInfoProto]:
+    return [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape)
+        for name, (kind, shape) in ports.items()
+    ]

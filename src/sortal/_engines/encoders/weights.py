@@ -1,0 +1,34 @@
+"""Reading a model's tensors from its safetensors file, with no torch."""
+
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from sortal._engines.encoders.files import damaged
+from sortal._engines.encoders.protocol import Vectors
+
+
+class Weights:
+    """Call it with a tensor's name, and it gives that tensor as float32."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._file = safe_open(path, "np")
+        except SafetensorError as error:
+            raise damaged(path) from error
+        self._stored = {name: name for name in self._file.keys()}  # noqa: SIM118
+        for name in self._file.keys():  # noqa: SIM118
+            # A model that was saved with a head has its body under a prefix such as "bert.", and
+            # the first BERT models call a layer norm's weight and bias gamma and beta.
+            usual = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+            self._stored.setdefault(usual, name)
+            self._stored.setdefault(usual.partition(".")[2], name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._stored
+
+    def __call__(self, name: str) -> Vectors:
+        if self._file.get_slice(self._stored[name]).get_dtype() == "BF16":
+            import ml_dtypes  # noqa: F401  (which teaches NumPy that type)
+        return np.asarray(self._file.get_tensor(self._stored[name]), np.float32)
