@@ -4,7 +4,9 @@ import os
 from typing import TYPE_CHECKING
 
 from sortal._engines.teachers.asking import AskingTeacher
+from sortal._engines.teachers.entailment import Entailment
 from sortal._engines.teachers.function import Function, TeacherFunction
+from sortal._engines.teachers.judge import Judge
 from sortal._engines.teachers.protocol import (
     Answer,
     OpenTeacher,
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Entailment",
     "OpenTeacher",
     "Query",
     "Question",
@@ -32,6 +35,7 @@ __all__ = [
     "Usage",
     "is_url",
     "open_chat",
+    "open_entailment",
     "open_teacher",
 ]
 
@@ -59,7 +63,7 @@ def open_teacher(
 
         return AskingTeacher(Endpoint(open_chat(teacher, model=name), question), question, cache)
     if teacher == "local":
-        raise TeacherUnavailable("The local judge is not available.")
+        return Judge(open_entailment(name, cache=cache, threads=threads), question)
     # What was given is not quoted, since a mistyped URL may hold a password.
     raise InputError(
         "--teacher must be auto, none, local, or a URL that starts with http:// or https://. "
@@ -72,3 +76,10 @@ def open_chat(url: str, *, model: str | None = None) -> "Chat":
     from sortal._engines.teachers.chat import Chat  # httpx is slow to import
 
     return Chat(url, model)
+
+
+def open_entailment(
+    model: str | None = None, *, cache: bool = True, threads: int = 1
+) -> Entailment:
+    """The judge's model alone. Called with (premise, hypothesis) pairs, it gives probabilities."""
+    return Entailment(model, cache=cache, threads=threads)

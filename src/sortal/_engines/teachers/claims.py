@@ -1,0 +1,109 @@
+"""The claim that stands for each label: a hypothesis about a text, for the judge to weigh."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+from sortal._engines.teachers.protocol import Question
+from sortal._text.labels import Label, as_words, is_catch_all
+
+# One wording for subjects, feelings and purposes. With "This text is about", the judge finds that
+# most texts have no sentiment and no urgency, and are not even neutral.
+_HYPOTHESIS = "The category of this text is {}."
+_MOST_KEYWORDS = 5
+# The log odds that a label gets at most if it stands for what is left over, such as "not billing":
+# enough to beat the catch-all, and not a label that is clearly entailed.
+_LEFT_OVER = 1.0
+
+_NEGATION = re.compile(r"(?:not|non|no) (?:an? )?(.+)")
+_YES, _NO = {"yes", "true"}, {"no", "false"}
+
+# The judge knows what is urgent, but takes "low priority" for any text about a problem. So levels
+# of urgency, lowest first, are bands of how sure it is that a text is urgent.
+_LEVELS = (
+    "lowest|very low|trivial",
+    "low|minor|not urgent|non urgent|can wait",
+    "medium|moderate|normal|standard|routine|somewhat urgent",
+    "high|major",
+    "urgent",
+    "highest|very high|top|critical|very urgent|emergency|blocker",
+)
+_URGENCY = re.compile(r"\b(?:priority|urgency|severity)\b")
+_ABOUT_URGENCY = re.compile(r"priorit|urgen|sever|how (?:soon|quickly|fast)")
+_BAND = 3.0  # in log odds, which run from about -6 to 6
+
+
+class Claim(NamedTuple):
+    """A label holds where the hypothesis's log odds lie between `low` and `high`."""
+
+    hypothesis: str
+    low: float = 0.0
+    high: float = math.inf
+    most: float = math.inf
+
+    def log_odds(self, entailed: float) -> float:
+        return min(entailed - self.low, self.high - entailed, self.most)
+
+
+def claims(question: Question) -> dict[int, Claim]:
+    """By position, for every label but the catch-all, which is not judged by its name."""
+    labels = {at: x for at, x in enumerate(question.labels) if not is_catch_all(x)}
+    names = {at: as_words(spelt_out(x.name)).lower().rstrip(".") for at, x in labels.items()}
+    left_over = math.inf if question.multi_label else _LEFT_OVER
+    made = {}
+    for at, label in labels.items():
+        is_yes = bool(question.text) and names[at] in _YES
+        hypothesis = _affirmed(question.text or "") if is_yes else _hypothesis(label)
+        made[at] = Claim(hypothesis, most=left_over if label.other else math.inf)
+
+    positions = {(labels[at].group, name): at for at, name in names.items()}
+    for at, name in names.items():
+        negated = _NEGATION.fullmatch(name)
+        opposites = [negated[1]] if negated else _YES if question.text and name in _NO else []
+        for opposite in opposites:
+            if (other := positions.get((labels[at].group, opposite))) is not None:
+                made[at] = Claim(made[other].hypothesis, -math.inf, 0, left_over)
+    # A description says what this user means by a level, and that comes first.
+    if not any(label.description for label in labels.values()):
+        made |= _levels_of_urgency(names, question.text or "")
+    return made
+
+
+def spelt_out(text: str) -> str:
+    """With each emoji replaced by its Unicode name, such as "thumbs up sign"."""
+    text = re.sub("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]", "", text)  # styles, joiners and skin tones
+    return "".join(
+        f" {unicodedata.name(c, '').lower()} " if unicodedata.category(c) == "So" else c
+        for c in text
+    )
+
+
+def _hypothesis(label: Label) -> str:
+    name = as_words(spelt_out(label.name))
+    if name.endswith(".") and name.count(" ") > 1 and not label.description:
+        return name  # it is a sentence already
+    if label.group:
+        name = as_words(label.group) + ("" if label.other else f": {name}")
+    detail = label.description or ", ".join(label.keywords[:_MOST_KEYWORDS])
+    detail = " ".join(detail.split()).rstrip(".")
+    return _HYPOTHESIS.format(f"{name} ({detail})" if detail else name)
+
+
+def _affirmed(question: str) -> str:
+    return f"{question} Yes."
+
+
+def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]:
+    """Nothing, unless every label is such a level."""
+    ranks = {word: rank for rank, words in enumerate(_LEVELS) for word in words.split("|")}
+    levels = {at: ranks.get(_URGENCY.sub("", name).strip(" :"), -1) for at, name in names.items()}
+    is_urgency = _ABOUT_URGENCY.search(" ".join([*names.values(), question.lower()]))
+    if not is_urgency or -1 in levels.values() or len(set(levels.values())) < len(levels):
+        return {}
+    order, hypothesis = sorted(levels, key=levels.__getitem__), _HYPOTHESIS.format("urgent")
+    if len(order) == 1:
+        is_high = levels[order[0]] >= ranks["high"]
+        return {order[0]: Claim(hypothesis)} if is_high else {}
+    cuts = [-math.inf, *(_BAND * (at - len(order) / 2) for at in range(1, len(order))), math.inf]
+    return {at: Claim(hypothesis, *cuts[step : step + 2]) for step, at in enumerate(order)}

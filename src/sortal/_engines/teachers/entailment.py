@@ -1,0 +1,82 @@
+"""How likely a premise is to entail a hypothesis. Each pair is worked out once, and kept."""
+
+import functools
+import struct
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from sortal._engines.cache import key_digest
+from sortal._engines.encoders.hub import Role, locate
+from sortal._engines.encoders.runtime import weight_bits
+from sortal._engines.teachers.deberta import VERSION, Deberta
+from sortal._engines.teachers.kept import Kept
+from sortal._engines.teachers.parallel import as_finished
+from sortal._engines.teachers.protocol import Scores, TeacherUnavailable
+from sortal._io.messages import InputError
+
+Pair = tuple[str, str]  # a premise and a hypothesis
+
+JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+_A_JUDGE = Role("judge", "--teacher-model", f"a name such as {JUDGE}")
+_NUMBER = struct.Struct("<f")
+
+_load = functools.lru_cache(maxsize=1)(Deberta)  # shared by the whole process
+_loading = threading.Lock()
+
+
+class Entailment:
+    """The model is fetched and loaded only when a pair is not kept."""
+
+    def __init__(self, model: str | None = None, *, cache: bool = True, threads: int = 1) -> None:
+        self.name = model or JUDGE
+        self._threads, self._bits = threads, weight_bits("int8")
+        self._kept = Kept(on_disk=cache)
+
+    def __call__(self, pairs: Sequence[Pair]) -> Scores:
+        """Each pair's probability of entailment."""
+        log_odds = {pair: value for pair, value, _ in self.log_odds(pairs)}
+        return np.asarray(expit(np.array([log_odds[pair] for pair in pairs], np.float64)))
+
+    def are_kept(self, pairs: Sequence[Pair]) -> bool:
+        keys = {self._key(pair) for pair in pairs}
+        return len(self._kept.read(list(keys))) == len(keys)
+
+    def log_odds(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, float, int]]:
+        """Each distinct pair as it is ready, with its log odds and the tokens that it cost."""
+        keys = {pair: self._key(pair) for pair in pairs}
+        kept = self._kept.read(list(keys.values()))
+        yield from ((p, _NUMBER.unpack(kept[key])[0], 0) for p, key in keys.items() if key in kept)
+        if not (missing := [pair for pair, key in keys.items() if key not in kept]):
+            return
+        with _loading:
+            model = _load(self.name, *self._located, self._bits)
+
+        def work_out(pair: Pair) -> tuple[Pair, float, int]:
+            value, tokens = model.log_odds(*pair)
+            self._kept.write({keys[pair]: _NUMBER.pack(value)})
+            return pair, value, tokens
+
+        yield from as_finished(work_out, missing, lambda: self._threads)
+
+    @functools.cached_property
+    def _located(self) -> tuple[Path, str]:
+        try:
+            return locate(self.name, _REVISION if self.name == JUDGE else None, _A_JUDGE)
+        except InputError as error:
+            # A judge that the user named wrongly is theirs to mend, and no run goes on without it.
+            if self.name != JUDGE:
+                raise
+            raise TeacherUnavailable(
+                f"The local judge, {JUDGE} (370 MB), is not on this machine, and could not be "
+                "downloaded from huggingface.co. Run once with a network, or copy its folder here "
+                "and give that as --teacher-model."
+            ) from error
+
+    def _key(self, pair: Pair) -> bytes:
+        revision = _REVISION if self.name == JUDGE else self._located[1]
+        return key_digest(("entailment", VERSION, revision, self._bits, *map(str, pair)))
