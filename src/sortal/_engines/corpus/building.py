@@ -110,7 +110,7 @@ def _publish(folder: Path, database: sqlite3.Connection, count: int, spec: Encod
     """The manifest names the data's folder, so replacing it switches in a single step."""
     data = f"data-{secrets.token_hex(6)}"
     manifest = {"format": FORMAT, "version": VERSION, "texts": count, "data": data}
-    manifest["encoder"] = {"id": spec.id, **identity(spec)}
+    manifest["encoder"] = identity(spec)
     with nullcontext(folder) if (folder / MANIFEST).exists() else new_folder(folder) as place:
         with new_folder(place / data) as part:
             _write_arrays(part, database, count)

@@ -5,13 +5,16 @@ whose centroids are nearest to it. A small corpus has one list, and so its searc
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal._engines.encoders import EncoderSpec
+from sortal._engines.encoders import EncoderSpec, weights_of
+from sortal._engines.encoders.families import FAMILIES
+from sortal._engines.encoders.hub import locate
 from sortal._io.messages import InputError, needing
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
@@ -24,8 +27,51 @@ _BLOCK = 20_000  # vectors at a time
 
 
 def identity(spec: EncoderSpec) -> dict[str, str]:
-    """What two encoders must share for their vectors to be compared."""
-    return {"revision": spec.revision, "pooling": spec.pooling, "prompt": spec.prompt}
+    """What a corpus records of its encoder."""
+    settings = {name: getattr(spec, name) for name in ("id", "revision", "pooling", "prompt")}
+    return settings | {"weights": weights_of(spec)}
+
+
+def as_indexed(spec: EncoderSpec, folder: Path, prompt: str | None) -> EncoderSpec:
+    """An encoder, run as it was for a corpus of Sortal 0.1. `prompt` is the user's, if any.
+
+    That release recorded no digest of the weights, and took other defaults from some encoders.
+    """
+    built = read_manifest(folder).get("encoder")
+    if not isinstance(built, dict) or "weights" in built or built.get("id") != spec.id:
+        return spec
+    names = ["revision", "pooling", *(["prompt"] if prompt is None else [])]
+    settings: dict[str, Any] = {n: built[n] for n in names if isinstance(built.get(n), str)}
+    precision = "fp32" if built.get("pooling") == "model" else spec.precision
+    indexed = replace(spec, **settings, precision=precision)
+    if indexed.revision != spec.revision:
+        try:
+            locate(indexed.id, indexed.revision)
+        except InputError:
+            return spec  # those weights are gone, as opening the corpus will say
+    return indexed
+
+
+def _check_encoder(folder: Path, built: dict[str, Any], spec: EncoderSpec) -> None:
+    """Vectors can be compared if the weights, the pooling and the prompt are the same."""
+    name, revision = built.get("id"), str(built.get("revision"))
+    # A folder's revision is the digest of its weights.
+    if revision != spec.revision and built.get("weights", revision) != weights_of(spec):
+        differing, mend = "weights", "Use the same --encoder for both"
+        if name == spec.id:
+            mend = "They have changed since: put the earlier ones back"
+            if not Path(spec.id).is_absolute() and spec.pooling not in FAMILIES:
+                mend = f"Use --encoder {spec.id.partition('@')[0]}@{revision}"
+    elif built.get("prompt") != spec.prompt:
+        differing, mend = "prompt", f"Use --prompt {built.get('prompt')!r}"
+    elif built.get("pooling") != spec.pooling:
+        differing, mend = "pooling", "Use the same --encoder for both"
+    else:
+        return
+    raise InputError(
+        f"The corpus {folder} was built with the encoder {name}, and this run uses {spec.id} (they "
+        f"differ in {differing}). {mend}, or index again."
+    )
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -63,12 +109,7 @@ class Corpus:
             )
         if not isinstance(built := manifest.get("encoder"), dict):
             raise _damaged(folder, MANIFEST)
-        if differing := [k for k, value in identity(encoder).items() if built.get(k) != value]:
-            raise InputError(
-                f"The corpus {folder} was built with the encoder {built.get('id')}, and this run "
-                f"uses {encoder.id} (they differ in {' and '.join(differing)}). Use the same "
-                "--encoder and --prompt for both."
-            )
+        _check_encoder(folder, built, encoder)
         arrays: dict[str, NDArray[Any]] = {}
         for name in _ARRAYS:
             try:

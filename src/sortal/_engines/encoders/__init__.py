@@ -1,15 +1,17 @@
 """Texts in, unit vectors out."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from sortal._engines.encoders.cached import CachedEncoder
 from sortal._engines.encoders.engine import OnnxEncoder
 from sortal._engines.encoders.families import FAMILIES, FamilyEncoder
-from sortal._engines.encoders.files import EncoderFiles
-from sortal._engines.encoders.hub import WEIGHTS, folder_of
+from sortal._engines.encoders.files import EncoderFiles, folder_stamp, weights_digest
+from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.protocol import Encoded, Encoder, EncoderSpec, Vectors
 from sortal._engines.encoders.runtime import weight_bits
 from sortal._engines.encoders.settings import resolve
+from sortal._engines.encoders.static import StaticEncoder
 from sortal._engines.encoders.torch_engine import TorchEncoder, check_gpu
 from sortal._io.messages import InputError, check_choice
 
@@ -21,6 +23,7 @@ __all__ = [
     "Vectors",
     "open_encoder",
     "resolve",
+    "weights_of",
     "with_files",
 ]
 
@@ -28,29 +31,39 @@ __all__ = [
 def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu") -> Encoder:
     """An encoder that loads its model only when it has a text to encode."""
     check_choice(device, "--device", ("cpu", "cuda"))
+    # The user may edit a folder at any time, and what was kept from before is then stale.
+    stamp = folder_stamp(Path(spec.id)) if Path(spec.id).is_absolute() and not spec.files else ()
     encoder: Encoder
     if device == "cuda":
-        if spec.pooling in FAMILIES:
+        if spec.method in (*FAMILIES, "static"):
             raise InputError(f"The encoder {spec.id} runs on the CPU alone. Leave --device out.")
         check_gpu()
         spec = replace(spec, precision="fp32")
-    if device == "cuda" or spec.pooling == "model":
-        encoder = TorchEncoder(spec, threads, device)
-    elif spec.pooling in FAMILIES:
+    if spec.method == "static":
+        return StaticEncoder(spec, stamp)  # which is quicker than looking in the cache
+    if device == "cuda" or spec.method == "model":
+        encoder = TorchEncoder(spec, threads, device, stamp)
+    elif spec.method in FAMILIES:
         encoder = FamilyEncoder(spec)
     else:
-        encoder = OnnxEncoder(spec, threads)
+        encoder = OnnxEncoder(spec, threads, stamp)
     if not cache:
         return encoder
     settings = tuple(value for name, value in vars(spec).items() if name != "files")
-    return CachedEncoder(encoder, (settings, weight_bits(spec.precision)))
+    return CachedEncoder(encoder, (settings, weight_bits(spec.precision), *stamp))
+
+
+def weights_of(spec: EncoderSpec) -> str:
+    """A digest that every copy of an encoder shares, whatever its name, folder or commit."""
+    return spec.revision if spec.method in FAMILIES else weights_digest(folder_of(spec))
 
 
 def with_files(spec: EncoderSpec) -> EncoderSpec:
     """The same encoder, in a form that needs neither the hub nor the user's folder."""
-    if spec.pooling in FAMILIES or not (folder_of(spec) / WEIGHTS).is_file():
+    files = None if spec.method in FAMILIES else spec.files or EncoderFiles(folder_of(spec))
+    if not files or not files.holds_all_weights():
         raise InputError(
-            f"The encoder {spec.id} has no {WEIGHTS}, so a model or a cluster cannot carry it. "
-            "Choose one that sentence-transformers saved."
+            f"The encoder {spec.id} has weights that are not in a model.safetensors, so a model or "
+            "a cluster cannot carry it. Choose one that sentence-transformers 3 or later saved."
         )
-    return replace(spec, files=spec.files or EncoderFiles(folder_of(spec)))
+    return replace(spec, files=files)

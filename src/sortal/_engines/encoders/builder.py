@@ -45,18 +45,21 @@ class GraphBuilder:
         self._nodes.append(helper.make_node("Split", [x], names, axis=-1, num_outputs=parts))
         return names
 
-    def linear(self, x: str, *names: str, biased: bool = True) -> str:
+    def linear(self, x: str, *names: str, biased: bool = True, exact: bool = False) -> str:
         """One or more linear layers on the same input, as one matrix product."""
         matrix = np.concatenate([self.weight(f"{name}.weight") for name in names]).T
-        if not biased:
-            return self.product(x, matrix)
-        bias = np.concatenate([self.weight(f"{name}.bias") for name in names])
-        return self.product(x, matrix, bias)
+        bias = np.concatenate([self.weight(f"{name}.bias") for name in names]) if biased else None
+        return self.product(x, matrix, bias, exact=exact)
 
-    def product(self, x: str, matrix: Array, bias: Array | None = None) -> str:
-        """x @ matrix + bias. Each column has a scale of its own, and x gets one as it runs."""
+    def product(
+        self, x: str, matrix: Array, bias: Array | None = None, *, exact: bool = False
+    ) -> str:
+        """x @ matrix + bias, which is in fp32 whatever the bits if `exact`.
+
+        In int8, each column has a scale of its own, and x gets one as it runs.
+        """
         offset = [] if bias is None else [self.constant(bias)]
-        if self.bits == 32:
+        if exact or self.bits == 32:
             result = self.node("MatMul", x, self.constant(matrix))
             return self.node("Add", result, *offset) if offset else result
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / (2 ** (self.bits - 1) - 1)
@@ -70,6 +73,27 @@ class GraphBuilder:
         parts = ("weight", "bias") if biased else ("weight",)
         constants = [self.constant(self.weight(f"{name}.{part}")) for part in parts]
         return self.node("LayerNormalization", x, *constants, epsilon=float(epsilon))
+
+    def attention(self, query: str, key: str, value: str, heads: int, bias: str | None) -> str:
+        """`bias` is added to the scores. Its shape is (1, 1 or heads, tokens, tokens)."""
+        inputs = [query, key, value, *(["", "", bias] if bias else [])]
+        return self.node("MultiHeadAttention", *inputs, num_heads=heads, domain=CONTRIB)
+
+    def rotated(self, x: str, cosines: str, sines: str, heads: int) -> str:
+        """Rotary positions: each head's first half is paired with its second, and turned."""
+        inputs = [x, self.integers(0), cosines, sines]
+        return self.node("RotaryEmbedding", *inputs, num_heads=heads, domain=CONTRIB)
+
+    def positions(self, tokens: str) -> str:
+        """0, 1, 2 and so on, for each token of an input shaped (1, tokens, width)."""
+        length = self.node("Squeeze", self.node("Shape", tokens, start=1, end=2))
+        zero, one = (self.constant(np.array(number, np.int64)) for number in (0, 1))
+        return self.node("Range", zero, length, one)
+
+    def distances(self, tokens: str) -> str:
+        """How far each column's token lies after each row's."""
+        positions = self.positions(tokens)
+        return self.node("Sub", positions, self.node("Unsqueeze", positions, self.integers(1)))
 
     def serialise(self, inputs: Ports, outputs: Ports) -> bytes:
         graph = helper.make_graph(

@@ -1,4 +1,4 @@
-"""The built-in engine: BERT encoders on onnxruntime.
+"""The built-in engine: transformers on onnxruntime.
 
 Each call into the runtime encodes one text on one thread, and a pool makes one call a core.
 Dynamic int8 takes its scale from the whole input, so in a batch a text's vector would depend
@@ -13,46 +13,48 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from sortal._engines.encoders.architectures import (
+    ARCHITECTURES,
+    GRAPH_VERSION,
+    build_graph,
+    most_tokens,
+)
+from sortal._engines.encoders.files import damaged, read_settings, read_tokenizer
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
 from sortal._engines.encoders.runtime import cached_graph, open_session, weight_bits
-from sortal._engines.encoders.settings import read_settings, read_tokenizer
 from sortal._engines.encoders.weights import Weights
-
-_GRAPH_VERSION = 1  # raise it with any change to graph.py, so that cached graphs are rebuilt
 
 
 @functools.lru_cache(maxsize=3)
-def _load(spec: EncoderSpec, bits: int) -> tuple[Tokenizer, Vectors, Any]:
+def _load(spec: EncoderSpec, bits: int, stamp: object) -> tuple[Tokenizer, Vectors, Any]:
     """An encoder's tokenizer, token embeddings and session, shared by the whole process."""
     folder = folder_of(spec)
-    tokenizer = read_tokenizer(folder)
-    tokenizer.enable_truncation(spec.max_tokens)
     weights, config = Weights(folder / WEIGHTS), read_settings(folder, "config.json")
-
-    def build() -> bytes:
-        from sortal._engines.encoders.graph import build_graph  # onnx is slow to import
-
-        return build_graph(weights, config, bits)
-
-    graph = cached_graph(("graph", _GRAPH_VERSION, spec.revision, bits, config), build)
-    return tokenizer, weights("embeddings.word_embeddings.weight"), open_session(graph)
+    if config.get("model_type") not in ARCHITECTURES:
+        raise damaged(folder / "config.json")
+    tokenizer = read_tokenizer(folder)
+    tokenizer.enable_truncation(min(spec.max_tokens, most_tokens(config)))
+    key = ("graph", GRAPH_VERSION, spec.revision, bits, config)
+    session = open_session(cached_graph(key, lambda: build_graph(weights, config, bits)))
+    return tokenizer, weights(ARCHITECTURES[config["model_type"]].table), session
 
 
 class OnnxEncoder:
-    def __init__(self, spec: EncoderSpec, threads: int) -> None:
-        self._spec, self._threads = spec, threads
+    def __init__(self, spec: EncoderSpec, threads: int, stamp: object) -> None:
+        self._spec, self._threads, self._stamp = spec, threads, stamp
         self._bits = weight_bits(spec.precision)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        tokenizer, table, session = _load(spec, self._bits)
+        tokenizer, table, session = _load(spec, self._bits, self._stamp)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
 
         def encode_one(text: str) -> tuple[Vectors, bool]:
             tokens = tokenizer.encode(spec.prompt + text[:clip])
             states = session.run(None, {"tokens": table[tokens.ids][None]})[0][0]
-            return _pool(states, spec.pooling), bool(tokens.overflowing) or len(text) > clip
+            vector = _pool(states[:, : spec.width], spec.method)
+            return vector, bool(tokens.overflowing) or len(text) > clip
 
         # A pool for each call leaves no thread behind to trouble a fork.
         with ThreadPoolExecutor(self._threads) as pool:

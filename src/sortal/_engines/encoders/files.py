@@ -1,6 +1,7 @@
 """An encoder's files, where a model carries them: fine-tuned weights, or a copy saved inside."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from tokenizers import Tokenizer
+
 from sortal._io.messages import InputError
 
 # Repositories also hold the same weights for other runtimes, which are left there.
@@ -18,6 +21,33 @@ WANTED = re.compile(r"(\d+_\w+/)?[^/]+\.(json|txt|model|safetensors)")
 
 def damaged(path: Path) -> InputError:
     return InputError(f"The model's file {path} is damaged. Delete it and download it again.")
+
+
+def read_settings(folder: Path, name: str, default: Any = None) -> Any:
+    """One of a model's JSON files, which it need not have."""
+    try:
+        return json.loads((folder / name).read_bytes())
+    except FileNotFoundError:
+        return {} if default is None else default
+    except ValueError as error:
+        raise damaged(folder / name) from error
+
+
+def read_tokenizer(folder: Path) -> Tokenizer:
+    """With no padding and no truncation, whatever its file has baked in."""
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise damaged(folder / "tokenizer.json") from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def folder_stamp(folder: Path) -> tuple[tuple[str, int, int], ...]:
+    """It changes when any of the model's files is written."""
+    found = ((name, (folder / name).stat()) for name in EncoderFiles(folder).names())
+    return tuple((name, status.st_size, status.st_mtime_ns) for name, status in found)
 
 
 def file_digest(path: Path) -> str:
@@ -56,6 +86,16 @@ class EncoderFiles:
         paths = [*self.folder.glob("*"), *self.folder.glob("*/*")]
         names = (path.relative_to(self.folder).as_posix() for path in paths if path.is_file())
         return sorted(filter(WANTED.fullmatch, names))
+
+    def holds_all_weights(self) -> bool:
+        """`names` leaves out torch's checkpoints, which are pickles, and modules within modules."""
+        listed = {(self.folder / name).parent for name in self.names() if name.endswith("tensors")}
+        modules = read_settings(self.folder, "modules.json", [])
+        places = [self.folder / module["path"] for module in modules if Path(module["path"]).parts]
+        patterns = ("*.bin", "*.safetensors")
+        weights = [path for place in places for kind in patterns for path in place.rglob(kind)]
+        weights += self.folder.glob("pytorch_model*.bin")
+        return bool(listed) and all(path.parent in listed for path in weights)
 
     def digest(self) -> str:
         digests = [(name, file_digest(self.folder / name)) for name in self.names()]

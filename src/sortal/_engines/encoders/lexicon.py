@@ -1,21 +1,25 @@
 """An encoder's tokens and their input embeddings, which are all of it that the student uses."""
 
 import functools
+import re
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
 from scipy.sparse import csr_array
 
 from sortal._engines.encoders.families import FAMILIES
+from sortal._engines.encoders.files import read_tokenizer
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import EncoderSpec, Vectors
-from sortal._engines.encoders.settings import read_tokenizer
+from sortal._engines.encoders.static import static_folder, static_table
+from sortal._engines.encoders.weights import Weights
 
 _HASHED_TOKENS = 1 << 15  # an encoder with no tokenizer.json has its words hashed into this many
 _MOST_WORDS, _LONGEST_WORD = 400_000, 1000  # that are remembered
+# What BERT, ModernBERT, Qwen and its like, GPT-2 and T5 call their token embeddings.
+_TABLE = re.compile(r"\b(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight$")
 
 
 class Lexicon(dict[str, bytes]):
@@ -24,7 +28,8 @@ class Lexicon(dict[str, bytes]):
     def __init__(self, spec: EncoderSpec) -> None:
         self._most_tokens, self._tokenizer = spec.max_tokens, None
         if spec.pooling not in FAMILIES:
-            self._folder = folder_of(spec)
+            static = static_folder(folder := folder_of(spec))
+            self._folder, self._is_static = static or folder, bool(static)
             if (self._folder / "tokenizer.json").is_file():
                 self._tokenizer = read_tokenizer(self._folder)
         self.size = self._tokenizer.get_vocab_size() if self._tokenizer else _HASHED_TOKENS
@@ -53,15 +58,21 @@ class Lexicon(dict[str, bytes]):
 
     def embeddings(self) -> Vectors:
         """A centred unit row for each token. They have no width if the encoder has none."""
-        if self._tokenizer and (self._folder / WEIGHTS).is_file():
-            with safe_open(self._folder / WEIGHTS, "np") as weights:
-                for name in filter(lambda n: n.endswith("word_embeddings.weight"), weights.keys()):
-                    if weights.get_slice(name).get_dtype() in ("F32", "F16"):
-                        table = np.array(weights.get_tensor(name)[: self.size], np.float32)
-                        table -= table.mean(axis=0)
-                        table /= np.sqrt(np.einsum("ij,ij->i", table, table))[:, None] + 1e-9
-                        return table
-        return np.zeros((self.size, 0), np.float32)
+        table = self._table() if self._tokenizer else None
+        if table is None:
+            return np.zeros((self.size, 0), np.float32)
+        table = np.pad(table[: self.size], [(0, max(0, self.size - len(table))), (0, 0)])
+        table -= table.mean(axis=0)
+        table /= np.sqrt(np.einsum("ij,ij->i", table, table))[:, None] + 1e-9
+        return table
+
+    def _table(self) -> Vectors | None:
+        if self._is_static and (self._folder / WEIGHTS).is_file():
+            return static_table(self._folder)
+        for weights in map(Weights, sorted(self._folder.glob("model*.safetensors"))):
+            if name := next(filter(_TABLE.search, weights.names), None):
+                return weights(name)
+        return None
 
 
 @functools.lru_cache(maxsize=2)

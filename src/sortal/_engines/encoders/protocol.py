@@ -33,9 +33,22 @@ class EncoderSpec:
     id: str  # a Hugging Face name, or the absolute path of a folder
     revision: str  # the hub's commit, or a digest of the folder's weights
     precision: str  # int8 or fp32
-    pooling: str  # mean, cls or max on our engine; "model" on sentence-transformers; or a family
+    # mean, cls or max on our engine; static; "model" on sentence-transformers; or a family.
+    # "mean:256" keeps a vector's first 256 numbers.
+    pooling: str
     prompt: str
     max_tokens: int
     english_only: bool
     # Its files, where they belong to a model and not to the hub's cache or the user's folder.
     files: EncoderFiles | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def method(self) -> str:
+        """The pooling, without its width."""
+        return self.pooling.partition(":")[0]
+
+    @property
+    def width(self) -> int | None:
+        """How many of a vector's numbers are kept, or None for all."""
+        stated = self.pooling.partition(":")[2]
+        return int(stated) if stated.isdecimal() else None

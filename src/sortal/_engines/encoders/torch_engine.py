@@ -5,22 +5,29 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec
+from sortal._engines.encoders.settings import refuse_custom_modules
 from sortal._io.messages import InputError, needing
 
 
 @functools.lru_cache(maxsize=1)
-def _load(spec: EncoderSpec, device: str) -> Any:
-    with needing("train", f"The encoder {spec.id} is not a plain BERT model, so it"):
+def _load(spec: EncoderSpec, device: str, stamp: object) -> Any:
+    refuse_custom_modules(spec.id, folder := folder_of(spec))
+    with needing("train", f"The encoder {spec.id} runs on sentence-transformers, so it"):
         from sentence_transformers import SentenceTransformer
-    folder = folder_of(spec)
     try:
         model = SentenceTransformer(str(folder), device=device, local_files_only=True)
     except (OSError, ValueError) as error:
         raise InputError(f"sentence-transformers cannot load {spec.id}: {error}") from error
-    model.max_seq_length = spec.max_tokens
+    if isinstance(model.tokenizer, Tokenizer):  # a static encoder's
+        model.tokenizer.enable_truncation(spec.max_tokens)
+    else:
+        model.max_seq_length = spec.max_tokens
+    if spec.method != "model":
+        model.truncate_dim = spec.width
     return model.float()
 
 
@@ -35,12 +42,12 @@ def check_gpu() -> None:
 
 
 class TorchEncoder:
-    def __init__(self, spec: EncoderSpec, threads: int, device: str = "cpu") -> None:
-        self._spec, self._threads, self._device = spec, threads, device
+    def __init__(self, spec: EncoderSpec, threads: int, device: str, stamp: object) -> None:
+        self._spec, self._threads, self._device, self._stamp = spec, threads, device, stamp
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        model = _load(spec, self._device)
+        model = _load(spec, self._device, self._stamp)
         import torch
 
         torch.set_num_threads(self._threads)
@@ -49,9 +56,14 @@ class TorchEncoder:
         vectors = model.encode(
             clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
         )
-        tokens = model.tokenizer([spec.prompt + text for text in clipped], verbose=False)
         truncated = [
-            len(ids) > spec.max_tokens or len(text) > clip
-            for ids, text in zip(tokens["input_ids"], texts, strict=True)
+            len(text) > clip or _overflows(model.tokenizer, spec.prompt + text, spec.max_tokens)
+            for text in texts
         ]
         return Encoded(np.asarray(vectors, np.float32), np.array(truncated))
+
+
+def _overflows(tokenizer: Any, text: str, most: int) -> bool:
+    if isinstance(tokenizer, Tokenizer):
+        return bool(tokenizer.encode(text, add_special_tokens=False).overflowing)
+    return len(tokenizer(text, verbose=False)["input_ids"]) > most

@@ -13,12 +13,14 @@ class Weights:
     """Call it with a tensor's name, and it gives that tensor as float32."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         try:
             self._file = safe_open(path, "np")
-        except SafetensorError as error:
+        except (SafetensorError, FileNotFoundError) as error:
             raise damaged(path) from error
-        self._stored = {name: name for name in self._file.keys()}  # noqa: SIM118
-        for name in self._file.keys():  # noqa: SIM118
+        self.names: list[str] = self._file.keys()
+        self._stored = {name: name for name in self.names}
+        for name in self.names:
             # A model that was saved with a head has its body under a prefix such as "bert.", and
             # the first BERT models call a layer norm's weight and bias gamma and beta.
             usual = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
@@ -29,6 +31,8 @@ class Weights:
         return name in self._stored
 
     def __call__(self, name: str) -> Vectors:
+        if name not in self:
+            raise damaged(self._path)
         if self._file.get_slice(self._stored[name]).get_dtype() == "BF16":
             import ml_dtypes  # noqa: F401  (which teaches NumPy that type)
         return np.asarray(self._file.get_tensor(self._stored[name]), np.float32)

@@ -30,7 +30,7 @@ def resolve_family(name: str, prompt: str | None, max_tokens: int | None) -> Enc
     kind, _, place = name.partition(":")
     if kind not in FAMILIES:
         path, place = Path(name), name
-        if not path.exists() or (path / "config.json").exists():
+        if not path.exists() or any((path / n).exists() for n in ("config.json", "modules.json")):
             return None
         names = [*path.iterdir()] if path.is_dir() else [path]
         known = (k for k, family in FAMILIES.items() for x in names if x.match(family.files[0]))

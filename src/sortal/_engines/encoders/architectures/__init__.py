@@ -1,0 +1,49 @@
+"""The transformers that the built-in engine runs. A new one is a line in `ARCHITECTURES`.
+
+Each graph takes one text's token embeddings, shaped (1, tokens, width), and gives its final hidden
+states. One text at a time needs no padding, and no mask for it.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sortal._engines.encoders.architectures import bert, modernbert
+from sortal._engines.encoders.weights import Weights
+
+if TYPE_CHECKING:
+    from sortal._engines.encoders.builder import GraphBuilder
+
+GRAPH_VERSION = 1  # raise it with any change to a graph, so that cached ones are rebuilt
+Config = dict[str, Any]
+
+
+class Architecture(NamedTuple):
+    table: str  # the name of its token embeddings
+    supports: Callable[[Config], bool]  # whether `build` computes this variant of it exactly
+    build: Callable[["GraphBuilder", Config, str], str]  # from the input's name to the output's
+
+
+_BERT = Architecture("embeddings.word_embeddings.weight", bert.supports, bert.build)
+ARCHITECTURES = {
+    **dict.fromkeys(bert.LAYER_NAMES, _BERT),
+    "modernbert": Architecture(
+        "embeddings.tok_embeddings.weight", modernbert.supports, modernbert.build
+    ),
+}
+
+
+def most_tokens(config: Config) -> int:
+    """How many tokens the model has positions for."""
+    return int(config.get("max_position_embeddings", 512)) - bert.first_position(config)
+
+
+def build_graph(weights: Weights, config: Config, bits: int) -> bytes:
+    """A serialised model whose matrices have `bits` bits: 7, 8 or 32."""
+    from sortal._engines.encoders.builder import GraphBuilder  # onnx is slow to import
+
+    graph = GraphBuilder(weights, bits)
+    states = ARCHITECTURES[config["model_type"]].build(graph, config, "tokens")
+    port = (np.float32, (1, "length", "width"))
+    return graph.serialise({"tokens": port}, {states: port})
