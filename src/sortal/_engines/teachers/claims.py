@@ -11,13 +11,15 @@ from sortal._text.labels import Label, as_words, is_catch_all
 # One wording for subjects, feelings and purposes. With "This text is about", the judge finds that
 # most texts have no sentiment and no urgency, and are not even neutral.
 _HYPOTHESIS = "The category of this text is {}."
+# A hypothesis is cut at 64 tokens, and the label's name must come before the cut.
+_MOST_QUESTION_WORDS = 25
 _MOST_KEYWORDS = 5
 # The log odds that a label gets at most if it stands for what is left over, such as "not billing":
 # enough to beat the catch-all, and not a label that is clearly entailed.
 _LEFT_OVER = 1.0
 
-_NEGATION = re.compile(r"(?:not|non|no) (?:an? )?(.+)")
-_YES, _NO = {"yes", "true"}, {"no", "false"}
+_NEGATION = re.compile(r"(?:not|non|no) (.+)")
+_ARTICLE = re.compile(r"^(?:an?|about) ")
 
 # The judge knows what is urgent, but takes "low priority" for any text about a problem. So levels
 # of urgency, lowest first, are bands of how sure it is that a text is urgent.
@@ -51,19 +53,17 @@ def claims(question: Question) -> dict[int, Claim]:
     labels = {at: x for at, x in enumerate(question.labels) if not is_catch_all(x)}
     names = {at: as_words(spelt_out(x.name)).lower().rstrip(".") for at, x in labels.items()}
     left_over = math.inf if question.multi_label else _LEFT_OVER
-    made = {}
-    for at, label in labels.items():
-        is_yes = bool(question.text) and names[at] in _YES
-        hypothesis = _affirmed(question.text or "") if is_yes else _hypothesis(label)
-        made[at] = Claim(hypothesis, most=left_over if label.other else math.inf)
-
-    positions = {(labels[at].group, name): at for at, name in names.items()}
+    made = {
+        at: Claim(_hypothesis(label, question.text), most=left_over if label.other else math.inf)
+        for at, label in labels.items()
+    }
+    # The judge all but ignores a "not", so "not billing" beside "billing" is that claim's denial.
+    positions = {(labels[at].group, _ARTICLE.sub("", name)): at for at, name in names.items()}
     for at, name in names.items():
         negated = _NEGATION.fullmatch(name)
-        opposites = [negated[1]] if negated else _YES if question.text and name in _NO else []
-        for opposite in opposites:
-            if (other := positions.get((labels[at].group, opposite))) is not None:
-                made[at] = Claim(made[other].hypothesis, -math.inf, 0, left_over)
+        denied = (labels[at].group, _ARTICLE.sub("", negated[1])) if negated else None
+        if denied in positions:
+            made[at] = Claim(made[positions[denied]].hypothesis, -math.inf, 0, left_over)
     # A description says what this user means by a level, and that comes first.
     if not any(label.description for label in labels.values()):
         made |= _levels_of_urgency(names, question.text or "")
@@ -79,7 +79,7 @@ def spelt_out(text: str) -> str:
     )
 
 
-def _hypothesis(label: Label) -> str:
+def _hypothesis(label: Label, question: str | None) -> str:
     name = as_words(spelt_out(label.name))
     if name.endswith(".") and name.count(" ") > 1 and not label.description:
         return name  # it is a sentence already
@@ -87,11 +87,10 @@ def _hypothesis(label: Label) -> str:
         name = as_words(label.group) + ("" if label.other else f": {name}")
     detail = label.description or ", ".join(label.keywords[:_MOST_KEYWORDS])
     detail = " ".join(detail.split()).rstrip(".")
-    return _HYPOTHESIS.format(f"{name} ({detail})" if detail else name)
-
-
-def _affirmed(question: str) -> str:
-    return f"{question} Yes."
+    hypothesis = _HYPOTHESIS.format(f"{name} ({detail})" if detail else name)
+    if not (question := " ".join((question or "").split()[:_MOST_QUESTION_WORDS])):
+        return hypothesis
+    return f"{question} {hypothesis}" if question[-1] in "?.:" else f"{question}? {hypothesis}"
 
 
 def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]:
