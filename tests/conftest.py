@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import tiny_encoder
 from hypothesis import HealthCheck, settings
 
 import sortal
@@ -120,13 +121,34 @@ def tickets():
 
 @pytest.fixture(scope="session")
 def model(tickets):
-    return sortal.Classifier(TOPICS).fit(tickets[0])
+    """On the real encoder."""
+    return sortal.Classifier(TOPICS, teacher="none").fit(tickets[0])
 
 
 @pytest.fixture(scope="session")
 def saved_model(model, tmp_path_factory):
     """No test may change it."""
     model.save(path := tmp_path_factory.mktemp("model") / "tickets.sortal")
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """An estimator's options for a tiny encoder, which goes by shared words and not by meaning."""
+    return {"encoder": tiny_encoder.build(tmp_path_factory.mktemp("tiny")), "teacher": "none"}
+
+
+@pytest.fixture(scope="session")
+def tiny_flags(tiny):
+    """The same, for `classify` and `tag`."""
+    return [f"--{name}={value}" for name, value in tiny.items()]
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny, tickets, tmp_path_factory):
+    """The folder of a model on the tiny encoder. No test may change it."""
+    path = tmp_path_factory.mktemp("model") / "tiny.sortal"
+    sortal.Classifier(TOPICS, **tiny).fit(*tickets).save(path)
     return path
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from sortal._estimators.fine_tuning import _bf16_is_faster
+from sortal._estimators.fine_tuning import has_bf16
 from sortal._text.labels.wordnet import WordNet
 
 MOST_TOKENS, BATCH, NEGATIVES = 128, 32, 7
@@ -19,7 +19,7 @@ class PairModel:
         torch.manual_seed(0)
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForSequenceClassification.from_pretrained(name, **options)
-        self.yes, self.phrase, self.in_bf16 = yes, phrase, _bf16_is_faster("cpu")
+        self.yes, self.phrase, self.in_bf16 = yes, phrase, has_bf16("cpu")
 
     def log_odds(self, pairs):
         texts, labels = [text for text, _ in pairs], [self.phrase(label) for _, label in pairs]

@@ -13,7 +13,7 @@ from benchmarks.processes import SORTAL, measure, scratch_folder, timed, write_t
 from benchmarks.results import publish
 from sortal._engines.encoders.engine import weight_bits
 from sortal._engines.encoders.hub import locate
-from sortal._estimators.fine_tuning import _bf16_is_faster
+from sortal._estimators.fine_tuning import has_bf16
 from sortal._io.defaults import ENCODER, MAX_TOKENS
 
 ROWS, ENTAILMENT_ROWS = 4000, 40
@@ -74,7 +74,7 @@ def main():
         rate = ROWS / measure(*ours, rows).seconds
         cosine = measure(*peer, "cosine", rows, out, *names)
         others = {}
-        if _bf16_is_faster("cpu"):
+        if has_bf16("cpu"):
             others["in bf16"] = measure(*peer, "cosine-bf16", rows, out, *names)
         for name in ("ONNX", "OpenVINO") if given.back_ends else ():
             command = [given.back_ends, *peer[1:], f"cosine-{name.lower()}"]

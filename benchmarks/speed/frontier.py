@@ -11,7 +11,7 @@ from benchmarks.processes import clocked, timed
 from benchmarks.results import STORED, publish
 from benchmarks.speed import peers
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._estimators.fine_tuning import _bf16_is_faster
+from sortal._estimators.fine_tuning import has_bf16
 from sortal._model.predictor import SPEEDS
 
 SETS, ROWS, TIMED_BART_ROWS = ["agnews", "yahoo", "yelp", "sst2"], 200, 8
@@ -23,7 +23,7 @@ def bart_answers(data):
     path = STORED / "bart_answers.json"
     stored = json.loads(path.read_text()) if path.exists() else {}
     if data.name not in stored:
-        dtype = "bfloat16" if _bf16_is_faster("cpu") else "float32"
+        dtype = "bfloat16" if has_bf16("cpu") else "float32"
         run = peers.entailment(data.names, dtype, batch_size=len(data.names))  # a text at a time
         stored[data.name] = [data.names.index(name) for name in run(data.texts)]
         path.write_text(json.dumps(stored) + "\n")

@@ -1,8 +1,13 @@
-"""Sort texts into the categories that you name, with no labelled data."""
+"""Sort texts into the categories that you name, with no labelled data.
+
+`classify` and `tag` do the whole job in one call. `Classifier` and `Tagger` fit once, and can be
+taught, saved and opened again with `load`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from sortal._estimators import released_pickles
 from sortal._io.messages import InputError, Notice
 
 if TYPE_CHECKING:
@@ -10,13 +15,16 @@ if TYPE_CHECKING:
     from sortal._estimators.loading import load
     from sortal._estimators.pipeline import pipeline
     from sortal._estimators.tagger import Tagger, tag
+    from sortal._model.predictions import Predictions
     from sortal._text.labels import Label
 
+__version__ = "0.2.0"
 __all__ = [
     "Classifier",
     "InputError",
     "Label",
     "Notice",
+    "Predictions",
     "Tagger",
     "classify",
     "load",
@@ -31,6 +39,7 @@ _HOMES = {
     "Tagger": "_estimators.tagger",
     "tag": "_estimators.tagger",
     "Label": "_text.labels",
+    "Predictions": "_model.predictions",
     "load": "_estimators.loading",
     "pipeline": "_estimators.pipeline",
 }
@@ -44,3 +53,6 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+released_pickles.install()

@@ -1,10 +1,13 @@
 """Running an encoder for an estimator, so that no text is encoded twice in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from sortal._engines.encoders import Encoded, EncoderSpec, Vectors, open_encoder
 from sortal._io.messages import check_whole_number, progress
@@ -27,25 +30,48 @@ class Embedder:
     """Turns texts into vectors during one call of an estimator."""
 
     def __init__(
-        self, spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu"
+        self, spec: EncoderSpec, *, threads: int | None, cache: bool, device: str = "cpu"
     ) -> None:
-        self.spec, self.threads, self.cache, self.device = spec, threads, cache, device
-        self._encoder = open_encoder(spec, threads=threads, cache=cache, device=device)
+        """With no number of `threads`, it uses every core."""
+        self.spec, self.cache, self.device = spec, cache, device
+        self._asked_threads, self.threads = threads, usable_threads(threads)
+        self._encoder = open_encoder(spec, threads=self.threads, cache=cache, device=device)
         self._held: dict[str, tuple[Vectors, bool]] = {}
+        self._recent: dict[str, tuple[Vectors, bool]] | None = None
+        self._others: dict[EncoderSpec, Embedder] = {}
         self.progress = (0, 0)  # the texts that `hold` has done, and has to do
 
     def of(self, spec: EncoderSpec) -> "Embedder":
-        """This embedder, or one like it for another encoder."""
+        """This embedder, or one like it for another encoder, which is kept with its vectors."""
         if spec == self.spec:
             return self
-        return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
+        if spec not in self._others:
+            self._others[spec] = Embedder(
+                spec, threads=self._asked_threads, cache=self.cache, device=self.device
+            )
+        return self._others[spec]
+
+    def bounded(self) -> AbstractContextManager[Any]:
+        """Holds the numerical libraries' own pools to the threads that were asked for."""
+        limits: AbstractContextManager[Any] = (
+            nullcontext() if self._asked_threads is None else threadpool_limits(self.threads)
+        )
+        return limits
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Until this ends, `encode` too keeps its vectors."""
+        self._recent = {}
+        try:
+            yield
+        finally:
+            self._recent = None
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """The vectors of one or more texts."""
-        new = self._encode([text for text in dict.fromkeys(texts) if text not in self._held])
-        vectors, truncated = zip(
-            *(new.get(text) or self._held[text] for text in texts), strict=True
-        )
+        held, recent = self._held, {} if self._recent is None else self._recent
+        recent |= self._encode([t for t in dict.fromkeys(texts) if not (t in held or t in recent)])
+        vectors, truncated = zip(*(recent.get(text) or held[text] for text in texts), strict=True)
         return Encoded(np.stack(vectors), np.array(truncated))
 
     def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Encoded:
@@ -81,4 +107,6 @@ class Embedder:
 
     @cached_property
     def _caching(self) -> "Embedder":
+        if self.cache:
+            return self
         return Embedder(self.spec, threads=self.threads, cache=True, device=self.device)

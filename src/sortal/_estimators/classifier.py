@@ -7,30 +7,107 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from sortal._estimators.base import Estimator
+from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of
 from sortal._estimators.fitting import Fitting, Learned, check_sources
-from sortal._io.messages import InputError, check_choice
+from sortal._estimators.true_labels import as_values
+from sortal._io.messages import InputError, check_choice, public
+from sortal._io.values import each
 from sortal._methods import METHODS
 from sortal._methods.claret import VARIANTS
 from sortal._methods.head import Head
-from sortal._model import ClassifierModel
+from sortal._model.rules import OneLabel
+from sortal._model.scorer import TextScorer
 from sortal._text.labels import Label, Labels, keys
+from sortal._text.labels.gold import Spellings, as_name
 from sortal._text.labels.phrasing import bare_name, phrases
 
 _MOST_TUNED = 500  # texts a label, as in CLARET
 
 
+@public
 @dataclass(eq=False, repr=False)
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    """Gives each text one of the labels, with no labelled data.
+    """Gives each text one of the labels that you name, with no labelled data.
 
-    `labels` holds names or `Label` objects, or is the `pathlib.Path` of a labels file.
-    `method` is "auto", which learns from the unlabelled texts, "similarity", the plain cosine with
-    each bare name, or one of "claret-task", "claret-external" and "claret-task-external".
-    docs/python.md lists the other options.
+    Parameters
+    ----------
+    labels : list of str, `Label` or dict; or pathlib.Path
+        The categories, or a labels file.
+    method : str, default "auto"
+        "auto" learns from the unlabelled texts. "similarity" is the plain cosine with each bare
+        name. "claret-task", "claret-external" and "claret-task-external" are the paper's.
+    teacher : "auto", "none", "local", a URL or a function, default "auto"
+        Who is asked about a few chosen texts. "auto" asks the local judge, but only where the
+        names fail their check; "local" always does. A URL is an OpenAI-compatible chat endpoint.
+        A function takes a list of texts, and returns a label or None for each.
+    teacher_model : str, optional
+        The endpoint's model, another local judge, or a name to keep a function's answers under.
+    budget : int, optional
+        The most texts that the teacher is asked about.
+    agreement : float, optional
+        Ask as little as gives this agreement with the teacher, with 95% confidence.
+    question : str, optional
+        What is being asked, in words, for the teacher.
+    corpus : path, optional
+        A folder that `sortal index` built.
+    fine_tune : str or path, optional
+        A transformer to train whole, such as "roberta-base". It needs the `train` extra.
+    clean : bool, default True
+        Leave out markup, quoted replies and signatures.
+    speed : "exact", "balanced" or "fastest", default "exact"
+        Trades accuracy for time.
+    min_confidence : float, optional
+        A text below this gets no label.
+    encoder : str or path, default "intfloat/e5-small-v2"
+        A Hugging Face name, a folder, or "multilingual".
+    prompt : str, optional
+        Goes before every text, in place of the encoder's own.
+    max_tokens : int, default 256
+        How much of a text is read.
+    precision : "int8" or "fp32", default "int8"
+        The encoder's arithmetic.
+    device : "cpu" or "cuda", default "cpu"
+        What the encoder runs on.
+    threads : int, optional
+        The most cores to use.
+    cache : bool, default True
+        Keep vectors and teachers' answers on the disk, so that none is worked out twice.
+    seed : int, default 0
+        Fixes every random choice.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray of str
+        The labels' names, sorted.
+    reliable_ : bool
+        False where Sortal doubts its own answers.
+    pseudo_labelled_ : list of (str, str)
+        The texts that CLARET or fine-tuning trained on, with their labels.
+
+    Examples
+    --------
+    >>> import sortal
+    >>> texts = ["I was charged twice.", "My parcel never came."]
+    >>> model = sortal.Classifier(["billing", "delivery"]).fit(texts)
+    >>> model.predict(["Where is my parcel?"])
+    ['delivery']
     """
 
-    _MODEL = ClassifierModel
+    _RULE = OneLabel
+
+    def score(self, X: Iterable[object], y: Iterable[object], sample_weight: Any = None) -> float:
+        """Accuracy. A text with no true label is skipped, and one with no prediction is wrong."""
+        predicted, rule = self.predict(X), model_of(self).rule
+        names, spellings = map(as_name, as_values(y, len(predicted), rule)), Spellings(rule.labels)
+        right = {
+            row: given is not None and spellings.find(name) == rule.keys.index(given)
+            for row, (name, given) in enumerate(zip(names, predicted, strict=True))
+            if name
+        }
+        if not right:
+            raise InputError("There are no true labels to score against.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[[*right]]
+        return float(np.average([*right.values()], weights=weights))
 
     def _check(self, labels: list[Label]) -> None:
         check_choice(self.method, "--method", [*METHODS, *VARIANTS])
@@ -41,7 +118,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             )
         check_sources(self.method, self.corpus, self.fine_tune)
 
-    def _learn(self, fitting: Fitting) -> Learned:
+    def _score(self, fitting: Fitting) -> Learned:
         if self.method in VARIANTS:
             learned = fitting.claret(self.method)
         else:
@@ -50,7 +127,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             learned = Learned(
                 head, fitting.embedder, _surest(head, fitting) if self.fine_tune else ()
             )
-        return fitting.fine_tune(self.fine_tune, learned, self.seed) if self.fine_tune else learned
+        return fitting.fine_tune(self.fine_tune, learned) if self.fine_tune else learned
+
+    def _scorer_and_rule(self, head: Head, labels: list[Label]) -> tuple[TextScorer, OneLabel]:
+        return TextScorer(head), OneLabel(labels)
 
 
 def _surest(head: Head, fitting: Fitting) -> list[tuple[str, str]]:
@@ -70,4 +150,5 @@ def classify(texts: Iterable[object], labels: Labels, **options: Any) -> list[st
     The answers depend on the whole collection. For answers that hold from one batch to the
     next, fit a `Classifier` once and call its `predict`.
     """
-    return Classifier(labels, **options)._fit_predict(texts, None, distil=False)
+    cells = list(each(texts))
+    return labels_from(fitted_predictor(Classifier(labels, **options), cells), cells)

@@ -31,13 +31,11 @@ def distilled(model: Model, texts: Sequence[str], embedder: Embedder) -> Model:
     vectors = np.vstack([embedder.hold(rest).vectors, embedder.background()[: len(general)]])
     student = Student.blank(counts, vectors, embeddings).updated(counts, vectors, embeddings)
     if tested:
-        ours = model.score(tested, StudentEncoder(model.encoder, student)).scores
-        theirs = model.score(tested, embedder).scores
-        pairs = zip(model.decide(ours, None)[0], model.decide(theirs, None)[0], strict=True)
-        same = [set(a) == set(b) if model.SEVERAL else a == b for a, b in pairs]
-        agreement = float(np.mean(same))
+        ours = model.assess(tested, StudentEncoder(model.encoder, student)).scores
+        theirs = model.assess(tested, embedder).scores
+        agreement = float((model.rule.marks(ours) == model.rule.marks(theirs)).all(axis=1).mean())
         asked = np.interp(agreement, [_POOR, _GOOD], [1, _ASKED_SHARE])
-        cut_off = float(np.quantile(model.sureness(ours), asked))
+        cut_off = float(np.quantile(model.rule.margin(ours), asked))
         student = replace(student, agreement=agreement, cut_off=cut_off)
     return replace(model, student=student)
 

@@ -5,7 +5,6 @@ in the same way, with no torch. The settings are those of CLARET's sections 4.3 
 """
 
 import os
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from sortal._io.messages import InputError, needing, progress
 from sortal._methods.claret import RivalsHead
 from sortal._methods.head import Floats, Head, Linear
 from sortal._model import Model
-from sortal._model.model import Truths
+from sortal._model.lessons import Truths
 from sortal._text.labels import is_catch_all
 
 _RATE, _TEACHING_RATE, _BATCH, _EPOCHS = 2e-5, 5e-5, 32, 4
@@ -51,17 +50,18 @@ def tuned_further(model: Model, texts: Sequence[str], truths: Truths, threads: i
     with needing("train", "Teaching a fine-tuned model"):
         import torch  # noqa: F401
     targets = (truths > 0).astype(np.float32)
-    if model.SEVERAL:  # its last class is Other, whether or not that is a label
+    if model.rule.multi_label:  # its last class is Other, whether or not that is a label
         targets = targets[:, : len(model.labels) - is_catch_all(model.labels[-1])]
         targets = np.column_stack([targets, ~targets.any(axis=1)])
     targets /= targets.sum(axis=1, keepdims=True)
-    start = model.head.classifier if model.SEVERAL else model.head
+    start = model.scorer.head.classifier if model.rule.multi_label else model.scorer.head
     seed = model.options["seed"]
     spec, head = _train(model.encoder, start.named, texts, targets, _TEACHING_RATE, threads, seed)
     # Its vectors have moved, so nothing can be said about drift any more.
     collection = replace(model.collection, count=0)
-    whole = RivalsHead(head) if model.SEVERAL else head
-    return replace(model, encoder=spec, head=whole, collection=collection)
+    whole = RivalsHead(head) if model.rule.multi_label else head
+    scorer = replace(model.scorer, head=whole)  # type: ignore[type-var]
+    return replace(model, encoder=spec, scorer=scorer, collection=collection)
 
 
 def _train(
@@ -81,7 +81,7 @@ def _train(
     tokenizer, body = _open(folder_of(spec), spec.id)
     clipped = [text[: spec.max_tokens * CHARACTERS_PER_TOKEN] for text in texts]
     tokens = tokenizer(clipped, truncation=True, max_length=spec.max_tokens)["input_ids"]
-    body, in_bf16 = body.to(device), _bf16_is_faster(device)
+    body, in_bf16 = body.to(device), has_bf16(device)
 
     def vectors(rows: Sequence[int]) -> Any:
         batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
@@ -143,17 +143,11 @@ def _as_encoder(tokenizer: Any, body: Any, base: EncoderSpec) -> EncoderSpec:
     return replace(spec, id=base.id, max_tokens=base.max_tokens, files=files)
 
 
-def _bf16_is_faster(device: str) -> bool:
+def has_bf16(device: str) -> bool:
     """A processor without bf16 instructions emulates them, many times slower than fp32."""
     import torch
 
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-
-    def seconds(kind: Any) -> float:
-        matrix, start = torch.ones(384, 384, dtype=kind), time.perf_counter()
-        matrix @ matrix
-        return time.perf_counter() - start
-
-    bf16, fp32 = (min(seconds(k) for _ in range(5)) for k in (torch.bfloat16, torch.float32))
-    return bool(bf16 < 0.8 * fp32)
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and "avx512_bf16" in cpu.read_text()

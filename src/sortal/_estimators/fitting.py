@@ -26,6 +26,11 @@ MAX_FITTED_TEXTS = 20_000
 _IMPLICIT_OTHER = "(no label)"
 
 
+class FittingSample(NamedTuple):
+    cleaning: Boilerplate | None  # what was learned about cleaning
+    texts: list[str]  # distinct, cleaned, and in a random order
+
+
 def fitting_sample(
     values: Iterable[object],
     labels: Sequence[Label],
@@ -33,8 +38,7 @@ def fitting_sample(
     clean: bool,
     seed: int,
     earlier: Model | None = None,
-) -> tuple[Boilerplate | None, list[str]]:
-    """What was learned about cleaning, and the distinct, cleaned texts to fit on."""
+) -> FittingSample:
     cells = (message(v, MAX_CHARACTERS) if clean else as_text(v) for v in each(values))
     sample, cleaning = Sample(MAX_FITTED_TEXTS, seed).add(cells).texts(), None
     if clean:
@@ -42,7 +46,8 @@ def fitting_sample(
         cleaning = earlier.cleaning if earlier else learn_boilerplate(sample)
     cleaned = (as_text(cleaning.strip(text) if cleaning else text) for text in sample)
     answers = Answers(labels)
-    return cleaning, [text for text in dict.fromkeys(cleaned) if text and answers.of(text) is None]
+    texts = [text for text in dict.fromkeys(cleaned) if text and answers.of(text) is None]
+    return FittingSample(cleaning, texts)
 
 
 class Learned(NamedTuple):
@@ -57,6 +62,7 @@ class Fitting:
     texts: list[str]  # distinct, cleaned, and in a random order
     embedder: Embedder
     corpus: Corpus | None
+    seed: int = 0
 
     def evidence(
         self, phrase: Callable[[Label], Phrases] = phrases, other: bool = False
@@ -84,14 +90,16 @@ class Fitting:
         pairs = [(source[row], names[at]) for at, rows in enumerate(trial.examples) for row in rows]
         return Learned(trial.head, self.embedder, pairs)
 
-    def fine_tune(self, base: str | os.PathLike[str], linear: Learned, seed: int) -> Learned:
+    def fine_tune(self, base: str | os.PathLike[str], linear: Learned) -> Learned:
         """Train a whole transformer on the texts that the linear head chose."""
         names = [*keys(self.labels), _IMPLICIT_OTHER][: linear.head.width]
         pairs = list(linear.pseudo_labelled)
         present = {name for _, name in pairs}
         pairs += [(as_words(name), name) for name in names if name not in present]
         targets = np.eye(len(names), dtype=np.float32)[[names.index(name) for _, name in pairs]]
-        spec, head = fine_tuned(base, [text for text, _ in pairs], targets, self.embedder, seed)
+        spec, head = fine_tuned(
+            base, [text for text, _ in pairs], targets, self.embedder, self.seed
+        )
         return Learned(head, self.embedder.of(spec), linear.pseudo_labelled)
 
 

@@ -1,7 +1,8 @@
-"""Teaching a model: from the user's true labels, the labels' examples, or an earlier model."""
+"""The one way in which a model learns: from lessons, whoever gave them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,61 +10,101 @@ from sortal._engines.embedder import Embedder
 from sortal._estimators.distilling import with_student_updated
 from sortal._estimators.fine_tuning import tuned_further
 from sortal._io.messages import InputError, counted, listed, notify
-from sortal._io.values import chunks, each
-from sortal._model import Model
-from sortal._model.model import Truths
+from sortal._io.values import chunks
+from sortal._methods.confirmations import Verdicts, confirmed
+from sortal._methods.correction import fit_correction
+from sortal._model import Lessons, Model, Source
+from sortal._model.lessons import Truths, digests
+from sortal._model.rules import Rule
 from sortal._text.labels import Label, is_catch_all, keys
-from sortal._text.labels.gold import UNKNOWN, Spellings, read_truths
+from sortal._text.labels.gold import Spellings
 
-Pairs = list[tuple[object, Truths]]  # a cell, and its truth for each label
-
-
-def given(
-    cells: Sequence[object], gold: Iterable[object], labels: Sequence[Label], *, multi_label: bool
-) -> Pairs:
-    values = list(each(gold, "labels"))
-    if len(values) != len(cells):
-        raise InputError(
-            f"There are {len(cells):,} texts, but the true labels have {len(values):,} values."
-        )
-    truths = read_truths(values, labels, multi_label=multi_label)
-    return [(cells[row], truth) for row, truth in truths.items()]
+_FIRMNESS = 0.3  # how far a confirmed text's score is moved towards certainty
 
 
-def examples(labels: Sequence[Label], *, multi_label: bool) -> Pairs:
+class Lesson(NamedTuple):
+    cell: object  # the text, as the user has it
+    truth: Truths  # for each label
+    source: Source
+    weight: float = 1.0
+
+
+def from_person(cells: Sequence[object], truths: dict[int, Truths]) -> list[Lesson]:
+    return [Lesson(cells[row], truth, Source.PERSON) for row, truth in truths.items()]
+
+
+def from_examples(rule: Rule) -> list[Lesson]:
     """To a tagger, an example of one label says nothing about the others."""
-    truths: dict[object, Truths] = {}
-    for at, label in enumerate(labels):
+    truths: dict[str, Truths] = {}
+    for at, label in enumerate(rule.labels):
         for text in label.examples:
-            if multi_label and not is_catch_all(label):
-                truths.setdefault(text, np.full(len(labels), UNKNOWN, np.int8))
-            else:
-                truths[text] = np.zeros(len(labels), np.int8)
+            if text not in truths or not rule.unsaid or is_catch_all(label):
+                truths[text] = np.full(len(rule.labels), rule.unsaid * (not is_catch_all(label)))
             truths[text][at] = 1
-    return list(truths.items())
+    return [Lesson(text, truth, Source.EXAMPLE) for text, truth in truths.items()]
 
 
-def teach(model: Model, pairs: Pairs, embedder: Embedder) -> Model:
-    prepared = [(model.prepare(cell), truth) for cell, truth in pairs]
-    if empty := sum(text is None for text, _ in prepared):
+def learn(model: Model, lessons: Iterable[Lesson], embedder: Embedder) -> Model:
+    """The model with these lessons on top of its own."""
+    prepared = [lesson._replace(cell=model.prepare(lesson.cell)) for lesson in lessons]
+    if empty := sum(lesson.cell is None for lesson in prepared):
         notify(f"Skipped {counted(empty, 'true label')} with no text.")
-    if not (truths := {text: truth for text, truth in prepared if text}):
+    if not (by_text := {str(lesson.cell): lesson for lesson in prepared if lesson.cell}):
         return model
-    texts = list(truths)
     if model.options["fine_tune"]:
-        model = tuned_further(model, texts, np.array([*truths.values()]), embedder.threads)
+        truths = np.array([lesson.truth for lesson in by_text.values()])
+        model = tuned_further(model, [*by_text], truths, embedder.threads)
     embedder = embedder.of(model.encoder)
-    embedder.hold(texts)
-    for chunk in chunks(texts, 4096, len, 500_000):
-        table = np.array([truths[text] for text in chunk])
-        model = replace(model, lessons=model.lessons_from(chunk, table, embedder))
-    assert model.lessons is not None
+    embedder.hold([*by_text])
+    model = with_lessons(model, [*by_text.values()], embedder)
     # A fine-tuned model has learned the lessons itself, and keeps them only to recall them.
-    model = model if model.options["fine_tune"] else model.taught(model.lessons)
-    return with_student_updated(model, texts, embedder)
+    model = model if model.options["fine_tune"] else refitted(model)
+    return with_student_updated(model, [*by_text], embedder)
 
 
-def carried_columns(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
+def with_lessons(model: Model, lessons: Iterable[Lesson], embedder: Embedder) -> Model:
+    """The model, knowing the answers for these prepared texts but not yet having learned more."""
+    parts = [] if model.lessons is None else [model.lessons]
+    for chunk in chunks(lessons, 4096, lambda lesson: len(str(lesson.cell)), 500_000):
+        texts, truths, sources, weights = zip(*chunk, strict=True)
+        scores, vectors, _ = model.scorer.score(texts, embedder)
+        parts.append(
+            Lessons(
+                digests(texts),
+                vectors.astype(np.float16),
+                np.array(truths, np.int8),
+                scores.astype(np.float32),
+                np.array(sources, np.uint8),
+                np.array(weights, np.float32),
+            )
+        )
+    return replace(model, lessons=Lessons.merged(parts)) if parts else model
+
+
+def refitted(model: Model) -> Model:
+    """The model with the correction that its lessons give."""
+    assert model.lessons is not None
+    lessons, scorer = model.lessons, model.scorer
+    untaught = scorer.to_scale(lessons.untaught)
+    truths = np.where(lessons.truths < 0, untaught, lessons.truths - scorer.neutral)
+    vectors, sample = (a.astype(np.float32) for a in (lessons.vectors, model.collection.sample))
+    # A text that has been taught, and so perhaps corrected, is never confirmed.
+    taught = {vector.tobytes() for vector in lessons.vectors}
+    sample = sample[[vector.tobytes() not in taught for vector in model.collection.sample]]
+    if len(sample):
+        rule = getattr(scorer, "rule", model.rule)
+        scores = scorer.score_vectors(sample)
+        ours = Verdicts(rule.marks(lessons.untaught), rule.margin(scorer.score_vectors(vectors)))
+        theirs = Verdicts(rule.marks(scores), rule.margin(scores))
+        rows = confirmed(lessons.truths, ours, theirs, round(1 / scorer.neutral))
+        own, firm = scorer.to_scale(scores[rows]), rule.marks(scores[rows]) - scorer.neutral
+        vectors, untaught = np.vstack([vectors, sample[rows]]), np.vstack([untaught, own])
+        truths = np.vstack([truths, own + _FIRMNESS * (firm - own)])
+    correction = fit_correction(vectors, untaught, truths, model.collection.mean)
+    return replace(model, correction=correction, rule=model.rule.taught())
+
+
+def heirs(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
     """For each new label, the earlier ones whose lessons it takes over."""
     if earlier.options["fine_tune"]:
         raise InputError(
@@ -74,27 +115,31 @@ def carried_columns(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
     for label, key in zip(labels, keys(labels), strict=True):
         found = map(spellings.find, [f"{label.group}/{label.name}", key, *label.formerly])
         columns.append(sorted({at for at in found if at is not None}))
-    truths = np.zeros((0, 0)) if earlier.lessons is None else earlier.lessons.truths
-    taught = np.flatnonzero((truths > 0).any(axis=0))
-    heirs = [sum(at in olds for olds in columns) for at in range(len(earlier.labels))]
-    if lost := [earlier.keys[at] for at in taught if heirs[at] != 1]:
-        raise InputError(
-            f"What was taught for {listed(lost)} has to go to exactly one of the new labels. "
-            "Keep the name, or list it under `formerly` in the label that takes its place."
-        )
+    if earlier.lessons is not None:
+        truths = earlier.lessons.truths[earlier.lessons.sources > Source.TEACHER]
+        taught = np.flatnonzero((truths > 0).any(axis=0))
+        if lost := [earlier.keys[at] for at in taught if sum(at in x for x in columns) != 1]:
+            raise InputError(
+                f"What was taught for {listed(lost)} has to go to exactly one of the new labels. "
+                "Keep the name, or list it under `formerly` in the label that takes its place."
+            )
     return columns
 
 
-def carried(earlier: Model, model: Model, columns: list[list[int]]) -> Model:
-    """`model`, taught all that `earlier` was."""
-    if (old := earlier.lessons) is None:
+def inherited(model: Model, earlier: Model | None) -> Model:
+    """`model`, taught all that `earlier` was, but a teacher's answers for labels that are gone."""
+    if earlier is None or (old := earlier.lessons) is None:
         return model
-    untaught = model.scores_of(old.vectors.astype(np.float32)).astype(np.float32)
-    truths = np.full(untaught.shape, UNKNOWN if model.SEVERAL else 0, np.int8)
+    columns = heirs(earlier, model.labels)
+    orphans = [at for at in range(len(earlier.labels)) if sum(at in x for x in columns) != 1]
+    if not len(old := old[~(old.truths[:, orphans] > 0).any(axis=1)]):
+        return model
+    untaught = model.scorer.score_vectors(old.vectors.astype(np.float32)).astype(np.float32)
+    truths = np.full(untaught.shape, model.rule.unsaid, np.int8)
     for at, olds in enumerate(columns):
         if olds:
             merged = old.truths[:, olds]
             truths[:, at] = np.where((merged > 0).any(axis=1), 1, merged.min(axis=1))
-            if model.SEVERAL:  # the earlier scores saw the sentences, and these do not
+            if model.rule.multi_label:  # the earlier scores saw the sentences, and these do not
                 untaught[:, at] = old.untaught[:, olds].max(axis=1)
-    return model.taught(replace(old, truths=truths, untaught=untaught))
+    return refitted(replace(model, lessons=replace(old, truths=truths, untaught=untaught)))

@@ -1,12 +1,14 @@
 """Opening a saved model."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
+from sortal._estimators.base import NAMED_TEACHERS
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.tagger import Tagger
-from sortal._model.saving import load_model
-from sortal._model.store import damaged_model
+from sortal._io.messages import InputError
+from sortal._model.store import load_model
 
 
 def load(
@@ -23,9 +25,10 @@ def load(
     `speed` and `min_confidence` default to those that it was saved with.
     """
     model = load_model(Path(path))
-    kind, spec = Tagger if model.SEVERAL else Classifier, model.encoder
+    kind, spec = Tagger if model.rule.multi_label else Classifier, model.encoder
     estimator = kind(
         model.labels,
+        teacher="none",
         encoder=spec.id,
         prompt=spec.prompt,
         max_tokens=spec.max_tokens,
@@ -34,11 +37,10 @@ def load(
         threads=threads,
         cache=cache,
     )
-    # An option that a later release adds keeps its default.
-    defaults = estimator._saved_options()
-    if unknown := model.options.keys() - defaults.keys():
-        raise damaged_model(Path(path), f"it has the unknown option {min(unknown)!r}")
-    model.options.update(defaults | model.options)
+    defaults = estimator._options()  # for the options that came after the model was saved
+    options = defaults | model.options
+    if options.keys() != defaults.keys() or options["teacher"] not in NAMED_TEACHERS:
+        raise InputError(f"The model {path} has an option that it cannot have. Upgrade Sortal.")
     given = {"speed": speed, "min_confidence": min_confidence}
-    estimator.set_params(**model.options | {k: v for k, v in given.items() if v is not None})
-    return estimator._settle(model)
+    estimator.set_params(**options | {k: v for k, v in given.items() if v is not None})
+    return estimator._settle(replace(model, options=options))

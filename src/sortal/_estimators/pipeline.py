@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sortal._estimators.base import fitted_predictor
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError, collecting_notices, notify
@@ -64,7 +65,7 @@ class Pipeline:
         names = [spelt.setdefault(as_words(x.name).lower(), x.name) for x in map(Label, labels)]
         multi_label, distinct = multi_label or len(spelt) == 1, sorted(spelt.values())
         predictor = self._predictor(tuple(distinct), template, multi_label)
-        scores = np.vstack([predictor(chunk).scores for chunk in predictor.chunks(texts)])
+        scores = predictor.predictions(texts).scores
         column, uses = {name: at for at, name in enumerate(distinct)}, Counter(names)
         if not multi_label:
             scores[~scores.any(axis=1)] = 1 / len(distinct)  # there was nothing to read
@@ -80,9 +81,10 @@ def _predictor(
 
     rests = [name for name in names if has_catch_all_name(name)][: min(1, len(names) - 1)]
     labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
+    options = {"teacher": "none", **options}
     estimator = (Tagger if multi_label else Classifier)(labels, **options)
     with collecting_notices():
-        return estimator._predictor(estimator._fit([], distil=False))
+        return fitted_predictor(estimator, [])
 
 
 def pipeline(task: str = _TASK, model: object = None, **options: Any) -> Callable[..., Any]:

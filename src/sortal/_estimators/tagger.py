@@ -1,22 +1,31 @@
 """Any number of labels for each text."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
 
-from sortal._estimators.base import Estimator
+from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
 from sortal._estimators.fitting import Fitting, Learned, check_sources
-from sortal._estimators.learning import given
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, topic_vectors
-from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number, notify
+from sortal._estimators.true_labels import as_values
+from sortal._io.messages import (
+    InputError,
+    check_choice,
+    check_fraction,
+    check_whole_number,
+    notify,
+    public,
+)
+from sortal._io.values import each
 from sortal._methods.claret import VARIANTS, RivalsHead
 from sortal._methods.cosines import TEXT_EMBEDDINGS, fit_cosines
 from sortal._methods.evidence import Passages
 from sortal._methods.topics import fit_topics
-from sortal._model.several import TaggerModel, mentions_of, read_passages
+from sortal._model.passage_scorer import PassageScorer, mentions_of, read_passages
+from sortal._model.rules import AnyLabels
 from sortal._text.labels import Label, Labels, is_catch_all
 from sortal._text.labels.phrasing import named, phrases
 from sortal._text.sentences import MAX_SENTENCES, sentences
@@ -26,13 +35,35 @@ from sortal._text.words import suggested_keywords
 _MOST_SENTENCES, _MOST_SCORES = 60_000, 20_000_000
 
 
+@public
 @dataclass(eq=False, repr=False)
 class Tagger(Estimator):
-    """Gives each text none, one or several of the labels, with no labelled data.
+    """Gives each text none, one or several of the labels that you name, with no labelled data.
 
-    By default it sets each label's threshold from the unlabelled texts; raise `min_confidence`
-    from 0.5 for precision, and lower it for recall. `text_embedding`, `topic_embedding` and
-    `threshold` choose the plain cosine method instead. docs/python.md lists the other options.
+    Parameters
+    ----------
+    labels : list of str, `Label` or dict; or pathlib.Path
+        The topics, or a labels file.
+    min_confidence : float, default 0.5
+        The score that earns a tag. Raise it for precision, and lower it for recall.
+    text_embedding : "entire", "average" or "sentences", optional
+        With the next two, chooses the plain cosine method in place of Sortal's own.
+    topic_embedding : "name", "keywords", "definitions" or "mentions", optional
+        What stands for a topic in the plain cosine.
+    threshold : float, optional
+        The plain cosine that earns a tag.
+    min_keywords : int, default 2
+        How many of a label's keywords count as naming it.
+
+    The other parameters, and the attributes, are those of `Classifier`. A teacher that is a
+    function returns a list of labels for each text.
+
+    Examples
+    --------
+    >>> import sortal
+    >>> model = sortal.Tagger(["battery", "screen"], teacher="none").fit([])
+    >>> model.predict(["The battery died.", "Lovely day."])
+    [['battery'], []]
     """
 
     _: KW_ONLY
@@ -41,43 +72,33 @@ class Tagger(Estimator):
     threshold: float | None = None
     min_keywords: int = 2
 
-    _MODEL = TaggerModel
+    _RULE = AnyLabels
 
     def explain(self, texts: Iterable[object]) -> list[list[dict[str, Any]]]:
         """For each text's tags: the `label`, its `confidence`, `sentence` and `keywords`."""
-        encoder, model = self._predictor().encoder, self._model
-        assert isinstance(model, TaggerModel)
         return [
             [
                 {"label": tag, "confidence": score, "sentence": sentence, "keywords": keywords}
-                for tag, score, (sentence, keywords) in zip(
-                    tags or [], scores or [], model.reasons(text, tags or [], encoder), strict=True
-                )
+                for tag, score, (sentence, keywords) in zip(*(x or [] for x in row), strict=True)
             ]
-            for results in self._results(texts)
-            for text, tags, scores in zip(
-                results.texts, results.labels, results.confidence, strict=True
-            )
+            for found, reasons, *_ in replace(predictor_of(self), explain=True).batches(texts)
+            for row in zip(found.labels, found.confidence, reasons, strict=True)
         ]
 
     def suggest_keywords(self, texts: Iterable[object], count: int = 5) -> dict[str, list[str]]:
         """For each label, the words that mark the texts which get it, best first."""
         check_whole_number(count, "count", 1)
-        tagged = {
-            text: tags or []
-            for results in self._results(texts)
-            for text, tags in zip(results.texts, results.labels, strict=True)
-            if text
-        }
-        return suggested_keywords(tagged, self._model.labels, count)
+        cells, model = list(each(texts)), model_of(self)
+        pairs = zip(map(model.prepare, cells), self.predict(cells), strict=True)
+        tagged = {text: tags or [] for text, tags in pairs if text}
+        return suggested_keywords(tagged, model.labels, count)
 
     def score(self, texts: Iterable[object], y: Iterable[object]) -> float:
-        """Micro F1 against each text's true labels."""
-        predicted, model = self.predict(texts), self._model
-        pairs = given(predicted, y, model.labels, multi_label=True)
-        ours = [[key in (tags or []) for key in model.keys] for tags, _ in pairs]  # type: ignore[operator]
-        truths = np.ravel([truth for _, truth in pairs])
-        return float(f1_score(truths, np.ravel(ours), zero_division=0))
+        """Micro F1 against each text's true labels: a list of them, or a row of 0s and 1s."""
+        predicted, rule = self.predict(texts), model_of(self).rule
+        truths = rule.read_truths(as_values(y, len(predicted), rule))
+        ours = [[key in (predicted[row] or []) for key in rule.keys] for row in truths]
+        return float(f1_score(np.ravel([*truths.values()]), np.ravel(ours), zero_division=0))
 
     @property
     def _is_cosine(self) -> bool:
@@ -106,12 +127,12 @@ class Tagger(Estimator):
         if self.corpus is not None and self.method == "auto":
             notify("`tag` uses the corpus only with claret-external or claret-task-external.")
 
-    def _learn(self, fitting: Fitting) -> Learned:
+    def _score(self, fitting: Fitting) -> Learned:
         embedder, topics = fitting.embedder, named(fitting.labels)
         if self.method in VARIANTS:
             learned = fitting.claret(self.method, other=True)
             if self.fine_tune:
-                learned = fitting.fine_tune(self.fine_tune, learned, self.seed)
+                learned = fitting.fine_tune(self.fine_tune, learned)
             return learned._replace(head=RivalsHead(learned.head))
         if not self._is_cosine:
             vectors = embedder.means([phrases(label) for label in topics])
@@ -124,6 +145,10 @@ class Tagger(Estimator):
         passages = self._passages(fitting, split=text_way != "entire")
         head = fit_cosines(vectors, text_way, self.threshold, embedder.background(), passages)
         return Learned(head, embedder)
+
+    def _scorer_and_rule(self, head: Any, labels: list[Label]) -> tuple[PassageScorer, AnyLabels]:
+        scorer = PassageScorer(head, labels, int(self.min_keywords))
+        return scorer, scorer.rule
 
     def _passages(self, fitting: Fitting, *, split: bool) -> Passages:
         room, parts = min(_MOST_SENTENCES, _MOST_SCORES // len(fitting.labels)), []
@@ -142,4 +167,5 @@ def tag(texts: Iterable[object], labels: Labels, **options: Any) -> list[list[st
     The answers depend on the whole collection. For answers that hold from one batch to the
     next, fit a `Tagger` once and call its `predict`.
     """
-    return Tagger(labels, **options)._fit_predict(texts, None, distil=False)
+    cells = list(each(texts))
+    return labels_from(fitted_predictor(Tagger(labels, **options), cells), cells)

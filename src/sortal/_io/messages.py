@@ -5,15 +5,25 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
+
+Class = TypeVar("Class", bound=type)
 
 _BAR_DELAY = 1  # seconds: quick work shows no bar
 
 
+def public(kind: Class) -> Class:
+    """Marks a class of the package's top level, so that pickles name it by a path that lasts."""
+    kind.__module__ = "sortal"
+    return kind
+
+
+@public
 class InputError(ValueError):
     """The caller's texts, labels, files or options are at fault. The message says how."""
 
 
+@public
 class Notice(UserWarning):
     """Something that the user should know about a run that went ahead."""
 

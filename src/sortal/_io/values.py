@@ -57,3 +57,13 @@ def chunks(
             chunk, weight = [], 0
     if chunk:
         yield chunk
+
+
+class Rereadable(Iterable[Item]):
+    """Values that can be gone through more than once, and yet are never all in memory."""
+
+    def __init__(self, read: Callable[[], Iterator[Item]]) -> None:
+        self._read = read
+
+    def __iter__(self) -> Iterator[Item]:
+        return self._read()

@@ -7,10 +7,8 @@ and take over where they do not.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sortal._methods.head import Floats, unit
 
@@ -18,28 +16,6 @@ _PENALTIES = (1000, 30, 10, 3, 1, 0.3, 0.1, 0.03)
 _MOST_TRUST = 1.5
 # The cost grows with the square of the texts that the kernel is measured from (Nystrom's method).
 _MOST_ANCHORS, _MOST_TEXTS = 3000, 20_000
-
-
-@dataclass(frozen=True)
-class Lessons:
-    """Every text that was taught, as its digest and its vector, in the order of the digests."""
-
-    digests: NDArray[np.uint64]
-    vectors: Floats
-    truths: NDArray[np.int8]  # for each label: 1, 0, or -1 where the lesson does not say
-    untaught: Floats  # the head's scores, which a tagger takes from more than the vector
-
-    def followed_by(self, later: Self) -> Self:
-        """Both sets of lessons. Of two about one text, the later holds."""
-        both = [np.concatenate([getattr(later, name), a]) for name, a in vars(self).items()]
-        _, first = np.unique(both[0], return_index=True)
-        return type(self)(*(array[first] for array in both))
-
-    def recall(self, digests: NDArray[np.uint64], scores: Floats) -> Floats:
-        """The scores, with a text that was itself taught given its true labels."""
-        at = np.minimum(np.searchsorted(self.digests, digests), len(self.digests) - 1)
-        known = (self.digests[at] == digests)[:, None] & (self.truths[at] >= 0)
-        return np.where(known, self.truths[at], scores)
 
 
 def _kernel(points: Floats, anchors: Floats) -> Floats:

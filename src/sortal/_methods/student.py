@@ -43,6 +43,7 @@ class Student:
 
     def table(self, embeddings: Floats) -> Floats:
         """A row for every token."""
+        embeddings = embeddings[:, : len(self.mapping)]  # release 0.1 found none in some encoders
         table = embeddings @ self.mapping.astype(np.float32)
         table[self.tokens] += self.rows
         return np.asarray(table)
@@ -62,6 +63,7 @@ class Student:
 
     def updated(self, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
         """With a regression on what it gets wrong about these texts added."""
+        embeddings = embeddings[:, : len(self.mapping)]  # release 0.1 found none in some encoders
         errors = vectors - self.vectors(counts, self.table(embeddings))
         features = self.features(counts)
         features.sum_duplicates()

@@ -1,7 +1,7 @@
-"""What fitting ends in: a scorer, and the rule that turns its scores into labels."""
+"""What fitting ends in: a scorer, a calibrator and a rule; and what they give, and are taught."""
 
-from sortal._model.model import Model, Scored
-from sortal._model.several import TaggerModel
-from sortal._model.single import ClassifierModel
+from sortal._model.lessons import Lessons, Source
+from sortal._model.model import Model
+from sortal._model.predictions import Predictions
 
-__all__ = ["ClassifierModel", "Model", "Scored", "TaggerModel"]
+__all__ = ["Lessons", "Model", "Predictions", "Source"]

@@ -1,7 +1,7 @@
 """A saved model: a folder with a JSON manifest and a safetensors file, and no pickle.
 
 The manifest names the arrays' file, which is named after its content. So replacing the manifest
-switches from one whole model to the next in a single step. docs/formats.md gives the layout.
+switches from one whole model to the next in a single step. docs/storage.md gives the layout.
 """
 
 import hashlib
@@ -9,26 +9,31 @@ import json
 import re
 import shutil
 from pathlib import Path
-from typing import Any, NamedTuple
 
+import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from sortal._engines.encoders import EncoderFiles
 from sortal._io.files import check_folder_of, new_folder, replacing
-from sortal._io.messages import InputError
+from sortal._io.locks import writing_alone
+from sortal._io.messages import InputError, counted
+from sortal._model.lessons import Source
+from sortal._model.model import Model
+from sortal._model.saved_format import VERSION, Arrays, Saved, TooNewError, as_saved, from_saved
 
-FORMAT_VERSION = 1
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 _ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.safetensors")
 _ENCODER = re.compile(r"encoder-[0-9a-f]{16}")
 
 
-class Stored(NamedTuple):
-    manifest: dict[str, Any]
-    arrays: dict[str, NDArray[Any]]
-    encoder: EncoderFiles | None
+class _DamagedError(InputError):
+    def __init__(self, name: object, cause: str) -> None:
+        super().__init__(f"The model {name} is damaged: {cause}. Copy it again, or fit it again.")
+
+
+def as_bytes(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save({name: array.copy("C") for name, array in arrays.items()})
 
 
 def _arrays_name(data: bytes) -> str:
@@ -47,25 +52,49 @@ def check_model_destination(folder: Path) -> None:
             raise InputError(f"{folder} exists and is not a Sortal model. Choose another name.")
 
 
-def write_model(folder: Path, stored: Stored) -> None:
-    check_model_destination(folder)
-    if folder.is_dir() and any(folder.iterdir()):
-        _write_into(folder, stored)
-    else:
-        with new_folder(folder) as part:
-            _write_into(part, stored)
+def check_no_lesson_is_lost(folder: Path, successor: Model | None) -> None:
+    """Refuse to replace a model that a person has taught by one that lacks those lessons."""
+    if not (folder / MANIFEST).is_file():
+        return
+    try:
+        lessons = load_model(folder).lessons
+    except _DamagedError:
+        return
+    if lessons is None:
+        return
+    lost = lessons.digests[lessons.sources == Source.PERSON]
+    if successor and successor.lessons is not None:
+        lost = lost[successor.lessons.sources_of(lost) < np.uint8(Source.EXAMPLE)]
+    if len(lost):
+        raise InputError(
+            f"The model {folder} has been taught {counted(len(lost), 'text')} that saving over it "
+            "would erase. To keep them, `teach` or `relabel` that model as it now is. To start "
+            "afresh, save under another name or delete it first."
+        )
 
 
-def _write_into(folder: Path, stored: Stored) -> None:
-    data = safetensors.numpy.save({name: a.copy("C") for name, a in stored.arrays.items()})
+def save_model(model: Model, folder: Path) -> None:
+    check_folder_of(folder)
+    with writing_alone(folder, wait=True):
+        check_model_destination(folder)
+        check_no_lesson_is_lost(folder, model)
+        if folder.is_dir() and any(folder.iterdir()):
+            _write_into(folder, as_saved(model))
+        else:
+            with new_folder(folder) as part:
+                _write_into(part, as_saved(model))
+
+
+def _write_into(folder: Path, saved: Saved) -> None:
+    data = as_bytes(saved.arrays)
     name = _arrays_name(data)
-    manifest = {"format": "sortal-model", "version": FORMAT_VERSION, "arrays": name}
-    if files := stored.encoder:
+    manifest = {"format": "sortal-model", "arrays": name}
+    if files := saved.encoder:
         manifest["encoder_files"] = _write_encoder(folder, files)
     with replacing(folder / name) as file:
         file.write(data)
-    with replacing(folder / _MANIFEST) as file:
-        file.write(json.dumps(manifest | stored.manifest, indent=1).encode() + b"\n")
+    with replacing(folder / MANIFEST) as file:
+        file.write(json.dumps(manifest | saved.manifest, indent=1).encode() + b"\n")
     for path in folder.iterdir():
         if _ARRAYS.fullmatch(path.name) and path.name != name:
             path.unlink(missing_ok=True)
@@ -85,39 +114,56 @@ def _write_encoder(folder: Path, files: EncoderFiles) -> str:
     return name
 
 
-def damaged_model(folder: Path, cause: str) -> InputError:
-    return InputError(f"The model {folder} is damaged: {cause}. Copy it again, or fit it again.")
-
-
-def read_model(folder: Path) -> Stored:
-    if not (folder / _MANIFEST).is_file():
-        problem = f"has no {_MANIFEST}" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} is not a Sortal model: it {problem}. Make one with --save.")
+def opened(saved: Saved, name: object) -> Model:
+    """`name` is what to call the model in a message."""
     try:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        return from_saved(saved)
+    except TooNewError as error:
+        raise InputError(f"The model {name} {error}. Upgrade Sortal.") from error
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise _DamagedError(name, f"its manifest has been altered ({error})") from error
+
+
+def load_model(folder: Path) -> Model:
+    if not (folder / MANIFEST).is_file():
+        problem = f"has no {MANIFEST}" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} is not a Sortal model: it {problem}. Make one with --save.")
+    while True:
+        manifest = (folder / MANIFEST).read_bytes()
+        try:
+            return opened(_read(folder, manifest), folder)
+        except (_DamagedError, FileNotFoundError):
+            # If a save has replaced it meanwhile, the new one is whole.
+            if manifest == (folder / MANIFEST).read_bytes():
+                raise
+
+
+def _read(folder: Path, content: bytes) -> Saved:
+    try:
+        manifest = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise damaged_model(folder, f"{_MANIFEST} is truncated or is not JSON") from error
+        raise _DamagedError(folder, f"{MANIFEST} is truncated or is not JSON") from error
     if not isinstance(manifest, dict) or manifest.get("format") != "sortal-model":
-        raise InputError(f"{folder} is not a Sortal model: its {_MANIFEST} is another program's.")
+        raise InputError(f"{folder} is not a Sortal model: its {MANIFEST} is another program's.")
     version, name = manifest.get("version"), str(manifest.get("arrays"))
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > VERSION:
         raise InputError(
             f"The model {folder} has format version {version}, which is newer than this Sortal "
-            f"reads ({FORMAT_VERSION}). Upgrade Sortal."
+            f"reads ({VERSION}). Upgrade Sortal."
         )
-    if version != FORMAT_VERSION or not _ARRAYS.fullmatch(name):
-        raise damaged_model(folder, f"{_MANIFEST} lacks its version or its arrays")
+    if version not in range(1, VERSION + 1) or not _ARRAYS.fullmatch(name):
+        raise _DamagedError(folder, f"{MANIFEST} lacks its version or its arrays")
     if not (folder / name).is_file():
-        raise damaged_model(folder, f"{name} is missing")
+        raise _DamagedError(folder, f"{name} is missing")
     data = (folder / name).read_bytes()
     if _arrays_name(data) != name:
-        raise damaged_model(folder, f"{name} is truncated or altered")
+        raise _DamagedError(folder, f"{name} is truncated or altered")
     files = None
     if (inside := manifest.get("encoder_files")) is not None:
         files = EncoderFiles(folder.resolve() / str(inside))
         if not _ENCODER.fullmatch(str(inside)) or _encoder_name(files) != inside:
-            raise damaged_model(folder, f"a file of {inside} is missing, truncated or altered")
+            raise _DamagedError(folder, f"a file of {inside} is missing, truncated or altered")
     try:
-        return Stored(manifest, safetensors.numpy.load(data), files)
+        return Saved(manifest, safetensors.numpy.load(data), files)
     except SafetensorError as error:
-        raise damaged_model(folder, f"{name} is not a safetensors file") from error
+        raise _DamagedError(folder, f"{name} is not a safetensors file") from error

@@ -7,7 +7,7 @@ import numpy as np
 
 from sortal._io.messages import counted, notify
 from sortal._methods.head import Floats
-from sortal._model import Model
+from sortal._model.model import Model
 from sortal._text.language import notify_if_not_english
 from sortal._text.texts import Sample
 
@@ -40,8 +40,9 @@ class Tally:
             )
         if self.counts["doubtful"]:
             notify(f"Below --min-confidence, and so left unlabelled: {rows('doubtful')}.")
-        if self.counts["cut"]:
-            notify(f"The text was cut in {counted(self.counts['cut'], 'row')}: {model.limit}")
+        if truncated := self.counts["truncated"]:
+            limit = model.scorer.limit(model.encoder.max_tokens)
+            notify(f"The text was cut in {counted(truncated, 'row')}: {limit}")
         sample = self._sample.texts()
         if model.encoder.english_only:
             notify_if_not_english(sample[:_LANGUAGE_PROBES])

@@ -3,16 +3,18 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from sortal._engines.corpus.building import build_corpus
+from sortal._engines.corpus.building import build_corpus, check_corpus_destination
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.messages import progress
-from sortal._io.tables import Table, read_texts
+from sortal._io.tables import read_texts
 from sortal._methods.head import Floats
 from sortal._text.cleaning import message
 from sortal._text.texts import MAX_CHARACTERS, as_text
+from sortal._workflows.inputs import InputFile
+from sortal._workflows.options import open_embedder
 from sortal._workflows.workers import Work, workers
 
 
@@ -24,15 +26,17 @@ class _Encoding:
         return self
 
 
-def index_tables(
-    tables: Sequence[tuple[Table, list[str]]],
+def index_files(
+    sources: Sequence[InputFile],
     folder: Path,
-    embedder: Embedder,
+    options: dict[str, Any],
     *,
     clean: bool,
     cluster: str | None,
 ) -> tuple[int, int]:
     """Returns the number of rows, and of distinct texts."""
+    check_corpus_destination(folder)
+    tables, embedder = [source.texts() for source in sources], open_embedder(options)
 
     def cells() -> Iterator[str]:
         return (cell for table, columns in tables for cell in read_texts(table, columns))

@@ -8,9 +8,9 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.messages import needing
 
-Work = Callable[[list[str]], Any]
+Work = Callable[[list[Any]], Any]  # on one chunk's texts
 # In: whatever the caller wants back, and the texts. Out: that same thing, and their result.
-Mapper = Callable[[Iterable[tuple[Any, list[str]]]], Iterator[tuple[Any, Any]]]
+Mapper = Callable[[Iterable[tuple[Any, list[Any]]]], Iterator[tuple[Any, Any]]]
 
 
 class Task(Protocol):

@@ -17,7 +17,7 @@ from sortal._apps.api.guard import Access, Guard, refusal
 from sortal._apps.api.queue import WorkQueue
 from sortal._apps.workbench import routes as workbench_routes
 from sortal._engines.embedder import usable_threads
-from sortal._estimators.base import Estimator
+from sortal._estimators.base import Estimator, model_of
 from sortal._io.messages import InputError
 from sortal._workflows.projects import Workbench
 
@@ -51,7 +51,7 @@ def application(model: Estimator | None, options: dict[str, Any], workspace: Pat
     app = FastAPI(title="Sortal", version=metadata.version("sortal"), docs_url=None, redoc_url=None)
     queue = WorkQueue(usable_threads(options["threads"]) + 1)
     app.include_router(routes.router(model, options | {"cache": False}, queue))
-    workbench = Workbench(workspace, options, model and model._model)
+    workbench = Workbench(workspace, options, model and model_of(model))
     app.include_router(workbench_routes.router(workbench, queue), include_in_schema=False)
     for path, asset in _ASSETS.items():
         app.get(path, include_in_schema=False)(_asset(*asset))

@@ -6,16 +6,12 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
+from sortal import Classifier, InputError, Tagger
 from sortal._apps.api import schemas
 from sortal._apps.api.queue import WorkQueue
-from sortal._estimators.base import Estimator
-from sortal._estimators.classifier import Classifier
 from sortal._estimators.pipeline import Pipeline
-from sortal._estimators.tagger import Tagger
-from sortal._io.messages import InputError, collecting_notices
-from sortal._model.predictor import Predictor
-from sortal._model.tally import Tally
-from sortal._workflows.sorting import Added
+from sortal._io.messages import collecting_notices
+from sortal._workflows.serving import Estimator, Predictor, fitted_predictor, predictor_of, results
 
 
 def as_response(content: object) -> Response:
@@ -23,36 +19,21 @@ def as_response(content: object) -> Response:
     return Response(json.dumps(content), media_type="application/json")
 
 
-def _results(predictor: Predictor, body: schemas.Texts) -> list[dict[str, Any]]:
-    if body.min_confidence is not None:
-        predictor = predictor.with_least(body.min_confidence)
-    added, tally = Added(predictor.model.labels, scores=body.scores), Tally()
-    own, keys = [n for n in added.names if not n.startswith("score:")], sorted(predictor.model.keys)
-    rows = []
-    for results in map(predictor, predictor.chunks(body.texts)):
-        tally.add(results.counts, {})
-        for cells in zip(*added.columns(results, predictor), strict=True):
-            rows.append(dict(zip(own, cells, strict=False)))
-            if body.scores:
-                rows[-1]["scores"] = dict(zip(keys, cells[len(own) :], strict=True))
-    tally.notify(predictor.model, new_texts=False)
-    return rows
-
-
 def router(model: Estimator | None, options: dict[str, Any], queue: WorkQueue) -> APIRouter:
     api, zero_shot = APIRouter(responses=schemas.REFUSALS), Pipeline(options, {})
-    loaded = model and model._predictor()
+    loaded = model and predictor_of(model)
 
     async def answer(predictor: Callable[[], Predictor], body: schemas.Texts) -> Response:
         def work() -> Response:
             with collecting_notices() as notices:
-                return as_response({"results": _results(predictor(), body), "notices": notices})
+                found = results(predictor(), body.texts, body.min_confidence, scores=body.scores)
+                return as_response({"results": found, "notices": notices})
 
         return await queue.run(work)
 
     def fitted(kind: type[Estimator], body: schemas.TextsAndLabels) -> Predictor:
         estimator = kind(body.model_dump()["labels"], **options)
-        return estimator._predictor(estimator._fit(body.texts, distil=False))
+        return fitted_predictor(estimator, body.texts)
 
     @api.get("/health")
     async def health() -> dict[str, str]:

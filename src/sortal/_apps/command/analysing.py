@@ -1,151 +1,76 @@
 """The commands that read predictions: `sample`, `evaluate`, `count` and `report`."""
 
-import sys
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-from sortal._apps.command.flags import Coding, Encoding, Machine
-from sortal._apps.command.paths import check_output, open_embedder
+from sortal._apps.command import flags
+from sortal._apps.command.analysis_flags import Audit, Coding, DateOrder, Gold
+from sortal._apps.command.app import command
+from sortal._apps.command.flags import Machine, flag, switch
 from sortal._apps.command.reading import Reading
-from sortal._apps.command.terminal import say, show_table
-from sortal._apps.report import page as report_page
-from sortal._engines.embedder import Embedder
-from sortal._io.files import replacing
-from sortal._io.messages import InputError, check_whole_number, counted, listed, notify
-from sortal._io.tables import output_format, piped_format, read_table, save_rows, write_rows
-from sortal._io.tables.cells import as_cell
-from sortal._model import Model
-from sortal._model.saving import load_model
-from sortal._text.labels import gather
-from sortal._workflows.analysis import counting, sampling
-from sortal._workflows.analysis.findings import evident_periods, look_at
-from sortal._workflows.analysis.sorted_file import SortedFile, read_predictions
-from sortal._workflows.analysis.truths import Checked, from_audit, from_gold
 
 
-def _open(coding: Coding, reading: Reading) -> tuple[SortedFile, Model | None]:
-    if coding.model and coding.labels:
-        raise InputError("Give --model or --labels, not both.")
-    table = reading.of(coding.predictions).table(f"{coding.prefix}predicted")
-    model = load_model(coding.model) if coding.model else None
-    known = model.labels if model else gather(coding.labels) if coding.labels else []
-    multi_label = model.SEVERAL if model else None
-    return read_predictions(table, coding.prefix, known, multi_label, reading.column or []), model
-
-
-def _embedder(model: Model | None, machine: Machine) -> Embedder:
-    return open_embedder(machine, model.encoder if model else Encoding())
-
-
-def _audited(predictions: SortedFile, path: Path) -> Checked:
-    return from_audit(predictions, read_table(path, expected=sampling.OWN_COLUMNS))
-
-
-def _check_output(output: Path, coding: Coding, audit: Path | None = None) -> None:
-    check_output(output, input=coding.predictions, labels_file=coding.labels, audit=audit)
-    if not output.exists():
-        return
-    filled = False
-    with suppress(InputError):  # it is no table, and so no sample
-        table = read_table(output, expected=sampling.OWN_COLUMNS)
-        filled = sampling.ROW in table.columns and any(r.get(sampling.GOLD) for r in table.rows())
-    if filled:
-        raise InputError(f"{output} is a sample with labels filled in. Choose another name for -o.")
-
-
+@command
 def sample(
     coding: Coding,
+    output: Annotated[Path, flags.out("SAMPLE", "A new file. In .xlsx, labels are a drop-down.")],
     reading: Reading,
     machine: Machine,
-    output: Path,
-    number: int,
-    to_teach: bool,
-    seed: int,
+    number: Annotated[int, flag("N", "How many rows.", "--number", "-n")] = 200,
+    to_teach: Annotated[
+        bool, switch("--to-teach", "Pick the rows most worth teaching, which are no audit.")
+    ] = False,
+    seed: flags.Seed = 0,
 ) -> None:
-    check_whole_number(number, "-n", 1)
-    check_whole_number(seed, "--seed", 0)
-    output_format(output)
-    _check_output(output, coding)
-    predictions, model = _open(coding, reading)
-    if to_teach:
-        picks = sampling.to_teach(predictions, model, _embedder(model, machine), number, seed)
-    else:
-        picks = sampling.at_random(predictions, number, seed)
-    if renamed := [new for old, new in sampling.sample_columns(predictions).items() if old != new]:
-        notify(f"The sample needs some columns' names for itself, so it has {listed(renamed)}.")
-    table = sampling.as_sample(predictions, picks, is_random=not to_teach)
-    save_rows(output, table.columns, table.rows(), table)
-    tags = ' (tags joined with |, or "none")' if predictions.multi_label else ""
-    then = "`sortal teach`" if to_teach else "`sortal evaluate` or `sortal count` as --audit"
-    say(f"Wrote {counted(len(picks), 'row')} to {output}.")
-    say(f"Fill in its gold column{tags}, then give it to {then}.")
+    """Draw rows at random, to check by hand."""
+    from sortal._apps.command import analysis_output
+
+    analysis_output.sample(coding, reading, machine, output, number, to_teach, seed)
 
 
-def checked_rows(coding: Coding, reading: Reading, gold: str | None, audit: Path | None) -> Checked:
-    if (gold is None) == (audit is None):
-        raise InputError("Give either --gold COLUMN, or --audit SAMPLE from `sortal sample`.")
-    predictions, _ = _open(coding, reading)
-    return _audited(predictions, audit) if audit else from_gold(predictions, gold or "")
+@command
+def evaluate(coding: Coding, reading: Reading, gold: Gold = None, audit: Audit = None) -> None:
+    """Score predictions against true labels, or against a checked sample."""
+    from sortal._apps.command import analysis_output, scoring
+
+    scoring.show(analysis_output.checked_rows(coding, reading, gold, audit), intervals=bool(audit))
 
 
+@command
 def count(
     coding: Coding,
     reading: Reading,
-    by: str | None,
-    date_order: str | None,
-    audit: Path | None,
-    output: Path | None,
+    by: Annotated[
+        str | None,
+        flag("COLUMN", "Split by a column, or by DATE_COLUMN:month (day, week, quarter, year)."),
+    ] = None,
+    date_order: DateOrder = None,
+    audit: Audit = None,
+    output: Annotated[Path | None, flags.out("OUT", "A table to write.")] = None,
 ) -> None:
-    if output:
-        output_format(output)
-        _check_output(output, coding, audit)
-    predictions, _ = _open(coding, reading)
-    parts = counting.split(predictions, by, date_order) if by else None
-    rows = counting.count(predictions, _audited(predictions, audit) if audit else None, parts)
-    columns, like = list(rows[0]), replace(predictions.table, types={})
-    if output:
-        save_rows(output, columns, rows, like)
-        say(f"Wrote {counted(len(rows), 'count')} to {output}.")
-    elif sys.stdout.isatty():
-        align = "".join("l" if isinstance(cell, str) else "r" for cell in rows[0].values())
-        show_table(sys.stdout, columns, [[*map(_shown, row.values())] for row in rows], align)
-    else:
-        write_rows(sys.stdout.buffer, piped_format(like), columns, rows, like)
+    """Count each label and, with an audit, correct the counts."""
+    from sortal._apps.command import analysis_output
+
+    analysis_output.count(coding, reading, by, date_order, audit, output)
 
 
-def _shown(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.1%}"
-    return f"{cell:,}" if isinstance(cell, int) else as_cell(cell)
-
-
+@command
 def report(
     coding: Coding,
+    output: Annotated[Path, flags.out("REPORT.html", "The page to write.")],
     reading: Reading,
     machine: Machine,
-    output: Path,
-    gold: str | None,
-    audit: Path | None,
-    by: str | None,
-    date_order: str | None,
-    with_texts: bool,
+    gold: Gold = None,
+    audit: Audit = None,
+    by: Annotated[
+        str | None, flag("DATE_COLUMN:month", "The trend's periods.  [default: from any dates]")
+    ] = None,
+    date_order: DateOrder = None,
+    no_texts: Annotated[bool, switch("--no-texts", "Leave the texts and their words out.")] = False,
 ) -> None:
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write {output}: the name must end in .html.")
-    check_output(output)
-    predictions, model = _open(coding, reading)
-    audited = _audited(predictions, audit) if audit else None
-    scored = from_gold(predictions, gold) if gold else None
-    periods = (
-        counting.split(predictions, by, date_order)
-        if by
-        else evident_periods(predictions, date_order)
+    """Write one self-contained HTML page about a file of predictions."""
+    from sortal._apps.command import analysis_output
+
+    analysis_output.report(
+        coding, reading, machine, output, gold, audit, by, date_order, not no_texts
     )
-    findings = look_at(predictions, model, _embedder(model, machine))
-    page = report_page.report(
-        predictions, findings, audit=audited, gold=scored, periods=periods, with_texts=with_texts
-    )
-    with replacing(output) as file:
-        file.write(page.encode(errors="replace"))
-    say(f"Wrote the report to {output}.")

@@ -7,11 +7,15 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from sortal._io.defaults import ENCODER, MAX_TOKENS
+
+if TYPE_CHECKING:
+    from sortal import Label
+    from sortal._workflows.sorting import Output
 
 
 def flag(metavar: str, help: str, *names: str) -> Any:
@@ -33,15 +37,17 @@ Device = Annotated[str, flag("cpu|cuda", "What the encoder runs on.")]
 Seed = Annotated[int, flag("N", "Fixes every random choice.")]
 NoClean = Annotated[bool, switch("--no-clean", "Keep markup, quoted replies and signatures.")]
 Cluster = Annotated[str | None, flag("ADDRESS", "A Dask scheduler to run on, or `local`.")]
-Gold = Annotated[str | None, flag("COLUMN", "The column of true labels.")]
-Audit = Annotated[Path | None, flag("SAMPLE", "A file from `sortal sample`, filled in.")]
-DateOrder = Annotated[str | None, flag("dmy|mdy|ymd", "How to read a date such as 03/04/25.")]
 
 
 @dataclass(frozen=True)
 class Labelling:
     label: Annotated[list[str] | None, flag("NAME", "A label. Repeat it for each.")] = None
     labels: Annotated[Path | None, flag("FILE", "Labels: YAML, JSON, CSV or a name a line.")] = None
+
+    def chosen(self) -> "list[Label]":
+        from sortal._workflows.options import chosen_labels
+
+        return chosen_labels(self.label, self.labels)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,19 @@ class Writing:
     scores: Annotated[bool, switch("--scores", "Add a score:<label> column for each.")] = False
     wide: Annotated[bool, switch("--wide", "Add a 0/1 tag:<label> column for each.")] = False
     prefix: Annotated[str, flag("TEXT", "Goes before the added columns' names.")] = ""
+    explain: Annotated[
+        bool, switch("--explain", "Add who decided each row, and the words that earned each tag.")
+    ] = False
+    keep_layout: Annotated[
+        bool, switch("--keep-layout", "Write the results into a copy of the input.")
+    ] = False
+
+    def where(self) -> "Output":
+        from sortal._workflows.sorting import Output
+
+        stream = None if self.output or sys.stdout.isatty() else sys.stdout.buffer
+        added = (self.prefix, self.scores, self.wide, self.explain, self.keep_layout)
+        return Output(self.output, stream, *added)
 
 
 @dataclass(frozen=True)
@@ -73,6 +92,9 @@ class Deciding:
             "for recall.",
         ),
     ] = None
+
+    def options(self) -> dict[str, Any]:
+        return _given(self)
 
 
 @dataclass(frozen=True)
@@ -97,6 +119,9 @@ class Encoding:
     ] = None
     precision: Annotated[str, flag("int8|fp32", "The encoder's arithmetic.")] = "int8"
 
+    def options(self) -> dict[str, Any]:
+        return _given(self)
+
 
 @dataclass(frozen=True)
 class Learning:
@@ -117,38 +142,71 @@ class Learning:
     no_clean: NoClean = False
     seed: Seed = 0
 
+    def options(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("method", "corpus", "fine_tune", "seed")}
+        return own | {"clean": not self.no_clean}
+
 
 @dataclass(frozen=True)
-class Coding:
-    """A file of predictions, and what is known about the labels in it."""
-
-    predictions: Annotated[
-        Path, Argument(metavar="PREDICTIONS", help="A file that classify, tag or predict wrote.")
-    ]
-    prefix: Annotated[str, flag("TEXT", "The --prefix that it was written with.")] = ""
-    model: Annotated[
-        Path | None, flag("FOLDER", "Its model, which knows the labels that no row got.")
+class Asking:
+    teacher: Annotated[
+        str | None,
+        flag(
+            "auto|none|local|URL",
+            "Who is asked about a few rows: the local judge, or a chat endpoint such as "
+            "http://127.0.0.1:11434/v1.  [default: auto when fitting, and otherwise none]",
+        ),
     ] = None
-    labels: Annotated[Path | None, flag("FILE", "Or else its labels file.")] = None
+    teacher_model: Annotated[
+        str | None, flag("NAME", "The endpoint's model, or another local judge.")
+    ] = None
+    budget: Annotated[int | None, flag("N", "The most texts that the teacher is asked about.")] = (
+        None
+    )
+    agreement: Annotated[
+        float | None, flag("0..1", "Ask as little as gives this agreement with the teacher.")
+    ] = None
+    question: Annotated[str | None, flag("TEXT", "What is being asked, in words.")] = None
+
+    def options(self) -> dict[str, Any]:
+        return _given(self)
+
+
+def _given(group: object) -> dict[str, Any]:
+    """The library's keywords for the flags that have a value."""
+    return {name: value for name, value in vars(group).items() if value is not None}
 
 
 def flattened(command: Callable[..., None]) -> Callable[..., None]:
     """The command as typer has to see it, with each group's flags as arguments of its own."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {k: p.annotation for k, p in own.items() if is_dataclass(p.annotation)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
         _bound_pools(given.get("threads"))
-        for name, group in groups.items():
-            given[name] = group(**{key: given.pop(key) for key in members[name]})
-        command(**given)
+        _called(command, given)
 
-    flat = [each for name in own for each in members.get(name, {name: own[name]}).values()]
+    flat = _flags_of(command)
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
+
+
+def _flags_of(taker: Any) -> list[inspect.Parameter]:
+    return [
+        flag
+        for each in inspect.signature(taker).parameters.values()
+        for flag in (_flags_of(each.annotation) if is_dataclass(each.annotation) else [each])
+    ]
+
+
+def _called(taker: Any, given: dict[str, Any]) -> Any:
+    """A command or a group, called with its own flags, and with its groups built from theirs."""
+    return taker(
+        **{
+            name: _called(each.annotation, given) if is_dataclass(each.annotation) else given[name]
+            for name, each in inspect.signature(taker).parameters.items()
+        }
+    )
 
 
 def _bound_pools(threads: int | None) -> None:

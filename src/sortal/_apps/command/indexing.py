@@ -1,27 +1,33 @@
 """`index`."""
 
 from pathlib import Path
+from typing import Annotated
 
+from typer import Argument
+
+from sortal._apps.command import flags
+from sortal._apps.command.app import command
 from sortal._apps.command.flags import Encoding, Machine
-from sortal._apps.command.paths import open_embedder
-from sortal._apps.command.reading import Reading
+from sortal._apps.command.reading import INPUT_HELP, Reading
 from sortal._apps.command.terminal import say
-from sortal._engines.corpus.building import check_corpus_destination
 from sortal._io.messages import counted
-from sortal._workflows.indexing import index_tables
 
 
+@command
 def index(
-    sources: list[Path],
-    output: Path,
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help=INPUT_HELP)],
+    output: Annotated[Path, flags.out("CORPUS", "The folder to build.")],
     reading: Reading,
-    encoding: Encoding,
-    machine: Machine,
-    clean: bool,
-    cluster: str | None,
+    encoder_flags: Encoding,
+    no_clean: flags.NoClean = False,
+    threads: flags.Threads = None,
+    device: flags.Device = "cpu",
+    cluster: flags.Cluster = None,
 ) -> None:
-    check_corpus_destination(output)
-    tables = [reading.of(source).texts() for source in sources]
-    embedder = open_embedder(machine, encoding)
-    rows, size = index_tables(tables, output, embedder, clean=clean, cluster=cluster)
+    """Build an external corpus, for --corpus. A killed run resumes."""
+    from sortal._workflows.indexing import index_files
+
+    options = encoder_flags.options() | Machine(threads, device, no_cache=True).options()
+    files = [*map(reading.of, sources)]
+    rows, size = index_files(files, output, options, clean=not no_clean, cluster=cluster)
     say(f"Indexed {counted(size, 'distinct text')}, from {counted(rows, 'row')}, into {output}.")

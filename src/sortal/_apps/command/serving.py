@@ -2,40 +2,51 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-from sortal._apps.command.flags import Deciding, Encoding, Machine
-from sortal._apps.command.paths import open_embedder
+from typer import Argument, Option
+
+import sortal
+from sortal._apps.command.app import command
+from sortal._apps.command.flags import Deciding, Encoding, Machine, flag
 from sortal._apps.command.terminal import say
-from sortal._estimators.loading import load
 from sortal._io.messages import needing
 
 
+@command
 def serve(
-    path: Path | None,
-    host: str,
-    port: int,
-    token: str | None,
-    names: list[str],
-    workspace: Path,
+    model: Annotated[Path | None, Argument(metavar="[MODEL]", help="For /predict.")] = None,
+    *,
+    host: Annotated[
+        str, flag("ADDRESS", "Any but this machine's own needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, flag("N", "0 takes any free one.")] = 8000,
+    token: Annotated[
+        str | None,
+        Option(metavar="SECRET", envvar="SORTAL_TOKEN", help="A bearer token to demand."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, flag("NAME", "A name that clients reach it by, as behind a proxy.")
+    ] = None,
+    workspace: Annotated[
+        Path, flag("FOLDER", "Where the workbench keeps files and corrections.")
+    ] = Path("sortal-workbench"),
     deciding: Deciding,
-    encoding: Encoding,
+    encoder_flags: Encoding,
     machine: Machine,
 ) -> None:
+    """Run the workbench and the JSON API."""
     with needing("serve", "`sortal serve`"):
         from sortal._apps import api
-    access = api.Access(host, token, names)
-    uncached = replace(machine, no_cache=True)
-    model = load(path, **vars(deciding), **uncached.options()) if path else None
-    # Labels that come in a request use the model's encoder, unless another is chosen.
-    embedder = open_embedder(
-        machine, model._model.encoder if model and encoding == Encoding() else encoding
-    )
-    options = {"encoder": embedder.spec, **machine.options()}
-    embedder.background()  # a fault in an encoder should stop the start, and not the first request
-    if model:
-        model.predict(["Getting ready."])
+    from sortal._workflows.serving import ready
+
+    access = api.Access(host, token, allow_host or [])
+    uncached = replace(machine, no_cache=True).options()
+    loaded = sortal.load(model, **deciding.options(), **uncached) if model else None
+    options = encoder_flags.options() | machine.options()
+    options = ready(loaded, options, own_encoder=encoder_flags == Encoding())
 
     def announce(url: str) -> None:
         say(f"Serving at {url} (the API is at {url}/docs). Ctrl-C stops it.")
 
-    api.serve(model, options, workspace, access, port, announce)
+    api.serve(loaded, options, workspace, access, port, announce)

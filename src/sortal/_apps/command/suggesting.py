@@ -2,57 +2,41 @@
 
 import sys
 from pathlib import Path
+from typing import Annotated
 
-from sortal._apps.command.flags import Encoding, Labelling, Machine
-from sortal._apps.command.paths import check_output, open_embedder
-from sortal._apps.command.reading import Reading
-from sortal._apps.command.sorting import chosen_labels
+from sortal._apps.command import flags
+from sortal._apps.command.app import command
+from sortal._apps.command.flags import Encoding, Labelling, Machine, flag
+from sortal._apps.command.reading import Input, Reading
 from sortal._apps.command.terminal import say, show_table
-from sortal._estimators.fitting import fitting_sample
-from sortal._estimators.suggesting import suggest_topics
-from sortal._io.files import replacing
-from sortal._io.messages import InputError, check_whole_number, counted
-from sortal._io.tables import read_texts
-from sortal._text.labels.writing import as_json, as_yaml
-
-_SUFFIXES = (".yaml", ".yml", ".json")
+from sortal._io.messages import counted
 
 
+@command
 def suggest(
-    source: Path,
+    source: Input,
     labelling: Labelling,
     reading: Reading,
-    encoding: Encoding,
+    encoder_flags: Encoding,
     machine: Machine,
-    output: Path | None,
-    number: int | None,
-    clean: bool,
-    seed: int,
+    output: Annotated[
+        Path | None, flags.out("LABELS", "A new .yaml or .json file.  [default: print it]")
+    ] = None,
+    number: Annotated[
+        int | None, flag("N", "How many.  [default: as the texts suggest]", "--number", "-n")
+    ] = None,
+    no_clean: flags.NoClean = False,
+    seed: flags.Seed = 0,
 ) -> None:
-    check_whole_number(seed, "--seed", 0)
-    if number is not None:
-        check_whole_number(number, "-n", 1)
-    if output:
-        check_output(output, input=source, labels_file=labelling.labels)
-        if output.suffix.lower() not in _SUFFIXES:
-            raise InputError(f"Cannot write {output}: the name must end in .yaml or .json.")
-        if output.exists() and output.stat().st_size:
-            raise InputError(f"{output} exists, and may hold your edits. Remove it, or change -o.")
-    known = chosen_labels(labelling) if labelling.label or labelling.labels else []
-    _, texts = fitting_sample(
-        read_texts(*reading.of(source).texts()), known, clean=clean, seed=seed
+    """Propose labels from the texts alone, or only those that your labels miss."""
+    from sortal._workflows import suggesting
+
+    known = labelling.chosen() if labelling.label or labelling.labels else []
+    options = encoder_flags.options() | machine.options()
+    topics, data = suggesting.suggest(
+        reading.of(source), known, output, options, number=number, clean=not no_clean, seed=seed
     )
-    topics = suggest_topics(texts, open_embedder(machine, encoding), known, number, seed)
-    labels = [topic.label for topic in topics]
-    if output and output.suffix.lower() == ".json":
-        text = as_json(labels)
-    else:
-        text = as_yaml(labels, [f"{topic.share:.0%} of the texts" for topic in topics])
-    data = text.encode(errors="replace")
-    if output:
-        with replacing(output) as file:
-            file.write(data)
-    else:
+    if not output:
         sys.stdout.buffer.write(data)
     if not topics:
         say("Your labels cover every group of texts that was found.")

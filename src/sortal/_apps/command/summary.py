@@ -2,60 +2,62 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from sortal._apps.command.terminal import show_table
-from sortal._io.tables import Row
-from sortal._io.tables.columns import text_of
-from sortal._model import Model
-from sortal._text.words import suggested_keywords
-from sortal._workflows.sorting import Digest, Job
+from sortal._apps.command.terminal import say, show_table
+from sortal._io.messages import counted
 
-PREVIEW_ROWS = 10
+if TYPE_CHECKING:
+    from sortal._workflows.sorting import Outcome, Output
+    from sortal._workflows.sorting.summary import Summary
+
 _FEW_LABELS = 20  # past this, the summary gives one typical text a label and not two
-_KEYWORDS = 5
 
 
-def agreement(model: Model) -> str:
-    if model.student is None or model.student.agreement is None:
-        return ""
-    share = model.student.agreement
-    return f"On your texts, --speed fastest agrees with the encoder {share:.0%} of the time."
+def show(outcome: "Outcome", output: "Output", titles: Sequence[str] = ()) -> None:
+    """`titles` name the models, where there are several."""
+    for at, summary in enumerate(outcome.summaries):
+        if titles:
+            say(f"== {titles[at]} ==")
+        if not output.path and not output.stream:
+            _preview(outcome.previews[at], outcome.size)
+        _labels(summary)
+    into = f" into {output.path}" if output.path else ""
+    say(f"{'Sorted' if titles else summary.verb} {counted(outcome.size, 'row')}{into}.")
+    for remark in outcome.remarks:
+        say(remark)
 
 
-def preview(job: Job, rows: Sequence[Row]) -> None:
+def _preview(rows: Sequence[dict[str, Any]], size: int) -> None:
     def shown(value: object) -> str:
         if isinstance(value, list):
             return ", ".join(map(shown, value))
         return f"{value:.2f}" if isinstance(value, float) else str(value or "")
 
-    prefix = job.added.prefix
-    last = "reason_sentence" if job.added.explain else "text"
-    cells = [
-        (
-            shown(row[f"{prefix}predicted"]),
-            shown(row[f"{prefix}confidence"]),
-            shown(row[prefix + last]) if job.added.explain else text_of(row, job.columns),
-        )
-        for row in rows
-    ]
-    show_table(sys.stdout, ["predicted", "confidence", last], cells, "lrt")
-    if job.size > len(rows):
-        print(f"... and {job.size - len(rows):,} more. Give -o FILE to keep them all.")
+    last = "reason_sentence" if "reason_sentence" in rows[0] else "text"
+    headings = ["predicted", "confidence", *{"sentiment", "decided_by"} & {*rows[0]}, last]
+    headings[2:-1] = sorted(headings[2:-1], reverse=True)
+    cells = [[shown(row[heading]) for heading in headings] for row in rows]
+    show_table(sys.stdout, headings, cells, "lr".ljust(len(headings) - 1, "l") + "t")
+    if size > len(rows):
+        print(f"... and {size - len(rows):,} more. Give -o FILE to keep them all.")
 
 
-def show(digest: Digest, model: Model) -> None:
-    shown, rows = 2 if len(model.keys) <= _FEW_LABELS else 1, []
-    ranked = sorted(model.keys, key=lambda key: -digest.sizes[key])
-    for key, size in [*((key, digest.sizes[key]) for key in ranked), ("", digest.unlabelled)]:
+def _labels(summary: "Summary") -> None:
+    shown, rows = 2 if len(summary.sizes) <= _FEW_LABELS else 1, []
+    for key, size in [*summary.sizes.most_common(), ("", summary.unlabelled)]:
         if key or size:
-            typical = [text for _, text in digest.typical.get(key, [])][:shown] or [""]
-            rows.append((key or "(no label)", f"{size:,}", f"{size / digest.rows:.0%}", typical[0]))
+            typical = summary.typical(key)[:shown] or [""]
+            rows.append(
+                (key or "(no label)", f"{size:,}", f"{size / summary.rows:.0%}", typical[0])
+            )
             rows += [("", "", "", text) for text in typical[1:]]
     _spaced(["label", "rows", "share", "most typical texts"], rows, "lrrt")
-    if digest.tagged:
-        found = suggested_keywords(digest.tagged, model.labels, _KEYWORDS)
-        if keywords := [(key, ", ".join(found[key])) for key in ranked if found[key]]:
-            _spaced(["label", "keywords that you could add"], keywords, "lt")
+    found = summary.keywords()
+    if keywords := [
+        (k, ", ".join(found[k])) for k, _ in summary.sizes.most_common() if found.get(k)
+    ]:
+        _spaced(["label", "keywords that you could add"], keywords, "lt")
     print(file=sys.stderr)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from sortal._io.messages import InputError, listed, notify
 from sortal._io.tables import read_table
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.sources import Source
-from sortal._text.labels.label import FIELDS, Label, as_label
+from sortal._text.labels.label import FIELDS, MAX_LABELS, Label, as_label, check_how_many
 
 _MAX_BYTES, _MAX_DEPTH = 10 << 20, 20
 _NAME_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
@@ -43,6 +44,7 @@ def read_labels(path: Path) -> list[Label]:
                 )
             case _ if not is_table:
                 entries = [line.strip() for line in text.splitlines() if line.strip()]
+        check_how_many(len(entries))
         return [as_label(_typed(entry)) for entry in entries]
     except (yaml.YAMLError, json.JSONDecodeError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
@@ -60,6 +62,7 @@ def as_entries(document: object) -> list[object]:
     if isinstance(document, Mapping) and list(document) == ["labels"]:
         document = document["labels"]
     if isinstance(document, Mapping):
+        check_how_many(len(document))
         return [_named(name, details) for name, details in document.items()]
     if document and not isinstance(document, list):
         raise InputError("Expected a list of labels. In YAML, start each with '- '.")
@@ -87,12 +90,16 @@ def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 class _TextLoader(yaml.BaseLoader):
     """Reads every value as a string, so that yes, no and 2024 stay as they were typed."""
 
-    depth = 0
+    depth, under_labels = 0, False
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         if self.depth > _MAX_DEPTH:
             raise RecursionError
+        if self.depth == 2:
+            self.under_labels = getattr(index, "value", None) == "labels"
+        if self.depth == 2 or (self.depth == 3 and self.under_labels):
+            check_how_many(len(parent.value))  # as it goes, since YAML is slow to read
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -103,8 +110,9 @@ class _TextLoader(yaml.BaseLoader):
 
 def _table_entries(path: Path) -> list[object]:
     table = read_table(path, headings=_NAME_HEADINGS)
+    rows = list(islice(table.rows(), MAX_LABELS + 2))  # enough to be refused
     if len(table.columns) == 1:
-        names = [as_cell(row[table.columns[0]]).strip() for row in table.rows()]
+        names = [as_cell(row[table.columns[0]]).strip() for row in rows]
         if table.has_header and table.columns[0].lower() not in _NAME_HEADINGS:
             names.insert(0, table.columns[0])
         return [name for name in names if name]
@@ -120,7 +128,7 @@ def _table_entries(path: Path) -> list[object]:
         notify(f"Ignored {listed(unknown)} in {path}. A label's fields are {listed(FIELDS)}.")
     return [
         {fields[key]: as_cell(cell).strip() for key, cell in row.items() if key not in unknown}
-        for row in table.rows()
+        for row in rows
     ]
 
 

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import InputError, listed, notify, public
+from sortal._io.values import is_missing
 from sortal._text.texts import as_text
 
 MAX_LABELS = 5000
 _CATCH_ALL_NAMES = {"other", "others", "none", "none of the above", "misc", "miscellaneous"}
 
 
+@public
 @dataclass(frozen=True)
 class Label:
     """A category: its name, and whatever else helps to say what belongs in it.
@@ -23,6 +25,12 @@ class Label:
     None, that is decided by the name: "other", "none" and "miscellaneous" are catch-alls.
     In a `group`, it is that group's catch-all. `matches` lists whole answers that always get this
     label. `formerly` lists the labels whose corrections it takes over in `relabel`.
+
+    Examples
+    --------
+    >>> import sortal
+    >>> sortal.Label("delivery", description="Late or lost parcels", keywords=["courier"]).keywords
+    ('courier',)
     """
 
     name: str
@@ -58,9 +66,9 @@ FIELDS = tuple(field.name for field in fields(Label))
 
 
 def _string(value: object, what: str) -> str:
-    if value is not None and not isinstance(value, str | numbers.Real):
+    if not is_missing(value) and not isinstance(value, str | numbers.Real):
         raise InputError(f"{what} must be text, not a {type(value).__name__}.")
-    return "" if value is None else str(value)
+    return "" if is_missing(value) else str(value)
 
 
 def _strings(values: object, what: str) -> tuple[str, ...]:
@@ -103,7 +111,7 @@ def as_label(entry: object) -> Label:
     if isinstance(entry, Label):
         return entry
     if not isinstance(entry, Mapping):
-        return Label(_string(entry, "A label"))
+        return Label(entry if is_missing(entry) else _string(entry, "A label"))  # type: ignore[arg-type]
     given: dict[str, Any] = {str(key).strip().lower(): value for key, value in entry.items()}
     if unknown := [key for key in given if key not in FIELDS]:
         raise InputError(
@@ -115,12 +123,16 @@ def as_label(entry: object) -> Label:
     return Label(**given)
 
 
+def check_how_many(labels: int) -> None:
+    if labels > MAX_LABELS:
+        raise InputError(f"There are more labels than the limit of {MAX_LABELS:,}.")
+
+
 def checked(labels: Sequence[Label]) -> list[Label]:
     """The labels in order, with the catch-all last and `other` settled as True or False."""
     if not labels:
         raise InputError("There are no labels. Name the categories to sort the texts into.")
-    if len(labels) > MAX_LABELS:
-        raise InputError(f"There are {len(labels):,} labels, and the limit is {MAX_LABELS:,}.")
+    check_how_many(len(labels))
     _refuse_twins(labels)
     groups: dict[str, list[Label]] = {}
     for label in labels:

@@ -14,15 +14,15 @@ from sortal._text.cleaning import message
 from sortal._text.labels.gold import NO_TAGS
 from sortal._text.texts import MAX_CHARACTERS, as_text, digest
 from sortal._workflows.analysis.sorted_file import SortedFile
+from sortal._workflows.destinations import GOLD, PICKED, ROW, SAMPLE_COLUMNS
 
-OWN_COLUMNS = ROW, GOLD, PICKED = "row", "gold", "picked"
 _UNTAGGED = 0.6  # the confidence that stands for a row with no tags
 
 
 def sample_columns(predictions: SortedFile) -> dict[str, str]:
     """Each input column's name in a sample, which has columns of its own."""
     return {
-        name: f"{name} (input)" if name.strip().lower() in OWN_COLUMNS else name
+        name: f"{name} (input)" if name.strip().lower() in SAMPLE_COLUMNS else name
         for name in predictions.input_columns
     }
 

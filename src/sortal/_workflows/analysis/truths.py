@@ -13,8 +13,9 @@ from sortal._io.tables.cells import as_cell
 from sortal._methods.head import Floats
 from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import NO_TAGS, Spellings, as_name, as_names
-from sortal._workflows.analysis.sampling import GOLD, PICKED, ROW, sample_columns
+from sortal._workflows.analysis.sampling import sample_columns
 from sortal._workflows.analysis.sorted_file import Given, SortedFile
+from sortal._workflows.destinations import GOLD, PICKED, ROW
 
 Marks = NDArray[np.bool_]
 

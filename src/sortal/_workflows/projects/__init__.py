@@ -39,7 +39,7 @@ class Workbench:
         folder = self._workspace / hashlib.sha256(data).hexdigest()[:16]
         if not folder.exists():
             labels = [as_entry(label) for label in self._model.labels] if self._model else []
-            several = bool(self._model and self._model.SEVERAL)
+            several = bool(self._model and self._model.rule.multi_label)
             store_file(folder, name, data, first_column, labels=labels, several=several)
         self._session = Session(Review.read(folder), self._options)
         make_current(folder)

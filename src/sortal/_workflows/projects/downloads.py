@@ -9,7 +9,8 @@ from pathlib import Path
 from sortal._estimators.distilling import distilled
 from sortal._estimators.fitting import fitting_sample
 from sortal._io.tables import write_rows
-from sortal._model.saving import save_model
+from sortal._model.predictor import Batch
+from sortal._model.store import save_model
 from sortal._text.labels.writing import as_yaml
 from sortal._workflows.projects.session import Session
 from sortal._workflows.sorting import Added
@@ -21,9 +22,9 @@ def _stem(session: Session) -> str:
 
 def results(session: Session) -> tuple[str, bytes]:
     (predictor, found, _), table = session.sorted, session.table
-    tried = (Added(predictor.model.labels, "new_" * times) for times in count())
+    tried = (Added(predictor.model.rule, "new_" * times) for times in count())
     added = next(each for each in tried if set(each.names).isdisjoint(table.columns))
-    cells = zip(*added.columns(found, predictor), strict=True)
+    cells = zip(*added.columns(Batch(found, [], {}, {})), strict=True)
     rows = (
         row | dict(zip(added.names, new, strict=True))
         for row, new in zip(table.rows(), cells, strict=True)

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.base import Estimator
+from sortal._estimators.base import Estimator, embedder_for, fitted_predictor, model_of
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.fitting import MAX_FITTED_TEXTS, fitting_sample
-from sortal._estimators.learning import given, teach
+from sortal._estimators.learning import from_person, learn
 from sortal._estimators.suggesting import suggest_topics
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError, collecting_notices, listed
 from sortal._io.tables import Table, find_column, read_table
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.columns import likeliest_column
-from sortal._model.predictor import Predictor, Results
-from sortal._model.tally import Tally
+from sortal._model import Predictions
+from sortal._model.predictor import Predictor
 from sortal._text.labels import Label, as_label, gather, keys
 from sortal._text.labels.writing import as_entry
 from sortal._workflows.projects.review import Review
@@ -39,7 +39,7 @@ def first_column(source: Path) -> str:
 
 class Sorted(NamedTuple):
     predictor: Predictor
-    results: Results
+    results: Predictions
     notices: list[str]
 
 
@@ -53,8 +53,7 @@ class Session:
 
     @cached_property
     def embedder(self) -> Embedder:
-        estimator = Classifier([], **self._options)
-        return estimator._embedder(estimator._resolve_encoder())
+        return embedder_for(Classifier([], **self._options))
 
     @cached_property
     def cells(self) -> list[str]:
@@ -65,20 +64,19 @@ class Session:
         """With the notices from fitting it."""
         estimator = (Tagger if self.review.several else Classifier)(self.labels, **self._options)
         with collecting_notices() as notices:
-            estimator._fit(self.cells, distil=False, embedder=self.embedder)
+            fitted_predictor(estimator, self.cells, embedder=self.embedder)
         return estimator, notices
 
     @cached_property
     def sorted(self) -> Sorted:
-        (estimator, earlier), tally, rows = self.untaught, Tally(), self.corrections
-        model = estimator._model
+        (estimator, earlier), rows = self.untaught, self.corrections
+        model = model_of(estimator)
         with collecting_notices() as notices:
             cells = [self.cells[row] for row in rows]
-            pairs = given(cells, [*rows.values()], model.labels, multi_label=model.SEVERAL)
-            predictor = Predictor(teach(model, pairs, self.embedder), self.embedder, "exact", None)
-            results = predictor(self.cells)
-            tally.add(results.counts, dict(islice(results.probes.items(), 200)))
-            tally.notify(model, new_texts=False)
+            lessons = from_person(cells, model.rule.read_truths([*rows.values()]))
+            model = learn(model, lessons, self.embedder)
+            predictor = Predictor(model, self.embedder, fitted_on_these=True)
+            results = predictor.predictions(self.cells)
         return Sorted(predictor, results, earlier + notices)
 
     def _change(self, review: Review, *stale: str) -> None:

@@ -49,7 +49,7 @@ def state(workbench: Workbench) -> dict[str, Any]:
 def rows(session: Session, view: str, label: str, shown: int) -> dict[str, Any]:
     (predictor, results, _), corrections = session.sorted, session.corrections
     classes, own_order = sorted(predictor.model.keys), keys(session.labels)
-    chosen = list(range(len(results.texts)))
+    chosen = list(range(len(results)))
     if view == "review":
         chosen = _most_useful(session, shown + 1)
     elif view == "corrected":
@@ -62,9 +62,9 @@ def rows(session: Session, view: str, label: str, shown: int) -> dict[str, Any]:
         likeliest = [classes[at] for at in np.argsort(-results.scores[row])[:_CHOICES]]
         return {
             "row": row,
-            "text": (results.texts[row] or "")[:_LONGEST_TEXT],
+            "text": (predictor.model.prepare(session.cells[row]) or "")[:_LONGEST_TEXT],
             "labels": corrections.get(row, _tags(results.labels[row])),
-            "confidence": None if predictor.model.SEVERAL else results.confidence[row],
+            "confidence": None if predictor.model.rule.multi_label else results.confidence[row],
             "corrected": row in corrections,
             "choices": own_order if len(classes) <= _CHOICES else likeliest,
         }
@@ -74,14 +74,15 @@ def rows(session: Session, view: str, label: str, shown: int) -> dict[str, Any]:
 
 def _most_useful(session: Session, count: int) -> list[int]:
     predictor, results, _ = session.sorted
-    taught = {results.texts[row] for row in session.corrections}
+    prepared = [*map(predictor.model.prepare, session.cells)]
+    taught = {prepared[row] for row in session.corrections}
     waiting = {
         text: row
-        for row, text in enumerate(results.texts)
+        for row, text in enumerate(prepared)
         if text and results.labels[row] is not None and text not in taught
     }
     scores = results.scores[[*waiting.values()]]
-    several = predictor.model.SEVERAL
+    several = predictor.model.rule.multi_label
     confidence = 0.5 + np.abs(scores - 0.5).min(axis=1) if several else scores.max(axis=1)
     if not len(least := np.argsort(confidence, kind="stable")[:_CANDIDATES]):
         return []

@@ -1,134 +1,176 @@
-"""Running a model over a table."""
+"""Running one or more fitted models over a table, and writing it out with their columns."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
-from itertools import chain
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from sortal._engines.embedder import Embedder
-from sortal._engines.encoders import EncoderSpec
-from sortal._estimators.base import Estimator
-from sortal._io.messages import InputError, counted, listed, notify, progress
-from sortal._io.tables import FORMATS, Row, Table, output_format, read_texts, with_texts
+from sortal._engines.encoders import EncoderSpec, with_files
+from sortal._io.locks import writing_alone
+from sortal._io.messages import InputError, listed
+from sortal._io.tables import (
+    Row,
+    Table,
+    check_writable,
+    output_format,
+    piped_format,
+    read_texts,
+    save_rows,
+    write_rows,
+)
+from sortal._io.tables.columns import text_of
 from sortal._io.tables.table import weight
 from sortal._io.values import chunks
-from sortal._methods.head import Floats
 from sortal._model import Model
-from sortal._model.predictor import CHUNK_CHARACTERS, SPEEDS, Predictor
-from sortal._model.saving import fingerprint
-from sortal._model.tally import Tally
+from sortal._model.predictor import (
+    CHUNK_CHARACTERS,
+    SPEEDS,
+    Mapper,
+    Predictor,
+    batches_of,
+    predict_chunks,
+)
+from sortal._model.saved_format import fingerprint
 from sortal._workflows.sorting.columns import Added
 from sortal._workflows.sorting.journal import Journal
-from sortal._workflows.sorting.summary import Digest
-from sortal._workflows.workers import Mapper, Work, workers
+from sortal._workflows.sorting.summary import Summary
+from sortal._workflows.workers import Work, workers
 
-
-class Done(NamedTuple):
-    """One chunk's results."""
-
-    columns: list[list[Any]]
-    counts: dict[str, int]
-    digest: dict[str, Any]
-    probes: dict[str, Floats]
+_PREVIEW_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Sorting:
-    """The task of each worker."""
+class Output:
+    """Where the rows go, and what is added to them. With no path or stream, they go nowhere."""
 
-    model: Model
-    speed: str
-    least: float | None
+    path: Path | None = None
+    stream: BinaryIO | None = None
+    prefix: str = ""
+    scores: bool = False
+    wide: bool = False
+    explain: bool = False
+    keep_layout: bool = False
+
+    def claimed(self) -> AbstractContextManager[None]:
+        """Around a whole run, so that a second one for the same file is refused at once."""
+        return writing_alone(self.path, wait=False) if self.path else nullcontext()
+
+
+class Coding(NamedTuple):
+    """One model's part in a run."""
+
+    text_columns: Sequence[str]
     added: Added
 
+
+@dataclass
+class Outcome:
+    """Each list but the last has an entry for each model."""
+
+    size: int
+    summaries: list[Summary]
+    previews: list[list[dict[str, Any]]]  # the first rows' `text` and added cells, with no prefix
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Sorting:
+    """The task of each worker on a cluster."""
+
+    models: list[Model]
+    settings: list[tuple[str, float | None, bool]]  # each one's speed, min_confidence and explain
+
     def start(self, embedder: Embedder) -> Work:
-        predictor = Predictor(self.model, embedder, self.speed, self.least)
+        pairs = zip(self.models, self.settings, strict=True)
+        return partial(batches_of, [Predictor(m, embedder.of(m.encoder), *s) for m, s in pairs])
 
-        def work(texts: list[str]) -> Done:
-            results = predictor(texts)
-            digest = vars(Digest.of(results, multi_label=self.model.SEVERAL))
-            columns = self.added.columns(results, predictor)
-            return Done(columns, results.counts, digest, results.probes)
+    def with_encoder(self, spec: EncoderSpec) -> Self:
+        def own(model: Model) -> EncoderSpec:
+            if model.encoder == spec:
+                return spec
+            return with_files(model.encoder) if spec.files else model.encoder
 
-        return work
-
-    def with_encoder(self, spec: EncoderSpec) -> "Sorting":
-        return replace(self, model=replace(self.model, encoder=spec))
-
-    def key(self) -> bytes:
-        options = ascii((self.speed, self.least, self.added.names))
-        return hashlib.sha256(fingerprint(self.model) + options.encode()).digest()
+        return replace(self, models=[replace(model, encoder=own(model)) for model in self.models])
 
 
 class Job:
     """It reads the whole table first, so that a fault in it costs no encoding."""
 
-    def __init__(
-        self, table: Table, columns: Sequence[str], added: Added, output: Path | None
-    ) -> None:
-        self.table, self.columns, self.added, self._output = table, columns, added, output
-        if clashes := [name for name in added.names if name in table.columns]:
+    def __init__(self, table: Table, codings: Sequence[Coding], output: Output) -> None:
+        self.table, self.codings, self.output = table, codings, output
+        self._names = [name for coding in codings for name in coding.added.names]
+        if clashes := [name for name in self._names if name in table.columns]:
             raise InputError(
                 f"{table.path} already has {listed(clashes)}. To keep both, give the new "
-                f"columns {'another' if added.prefix else 'a'} --prefix, such as --prefix new_"
+                f"columns {'another' if output.prefix else 'a'} --prefix, such as --prefix new_"
             )
-        self.size = sum(1 for _ in self.texts())
-        if output:
-            FORMATS[output_format(output)].check([*table.columns, *added.names], table.rows())
-        self.tally, self.digest = Tally(), Digest()
+        for columns in {tuple(coding.text_columns) for coding in codings}:
+            self.size = sum(1 for _ in read_texts(table, columns))
+        self._columns = [*table.columns, *self._names]
+        if output.path or output.keep_layout:
+            format = output_format(output.path) if output.path else piped_format(table)
+            check_writable(format, self._columns, table, keep_layout=output.keep_layout)
 
-    def texts(self) -> Iterator[str]:
-        return read_texts(self.table, self.columns)
-
-    @contextmanager
-    def running(
-        self, estimator: Estimator, embedder: Embedder | None, cluster: str | None
-    ) -> Iterator[Iterator[Row]]:
-        """The finished rows, to be written before this ends. `embedder` is from a fit on them."""
-        model, journal = estimator._model, None
-        task = Sorting(model, estimator.speed, estimator.min_confidence, self.added)
+    def run(self, predictors: Sequence[Predictor], cluster: str | None = None) -> Outcome:
+        """`predictors` are in step with the codings."""
+        pairs = zip(predictors, self.codings, strict=True)
+        predictors = [replace(each, explain=coding.added.explain) for each, coding in pairs]
+        settings = [(each.speed, each.min_confidence, each.explain) for each in predictors]
+        task = _Sorting([each.model for each in predictors], settings)
+        outcome = Outcome(self.size, [*map(Summary, task.models)], [[] for _ in predictors])
+        size, journal = min(SPEEDS[each.speed] for each in predictors), None
         with ExitStack() as stack:
-            stack.enter_context(estimator._bounded())
-            embedder = embedder or estimator._embedder(model.encoder)
-            mapper = stack.enter_context(workers(task, embedder, cluster))
-            if self._output and self.size > SPEEDS[task.speed]:
-                journal = stack.enter_context(closing(Journal(self._output, task.key())))
-            bar = stack.enter_context(progress("Sorting", self.size, "rows"))
-            yield self._rows(self._finished(SPEEDS[task.speed], mapper, journal), bar)
+            mapper: Mapper = stack.enter_context(workers(task, predictors[0].embedder, cluster))
+            if self.output.path and self.size > size:
+                journal = stack.enter_context(closing(self._journal(self.output.path, task)))
+                mapper = partial(journal.resuming, mapper)
+            self._write(self._rows(predictors, size, mapper, outcome))
         if journal:
             journal.path.unlink(missing_ok=True)
+        return outcome
 
-    def _rows(self, finished: Iterator[tuple[list[Row], Done]], bar: Any) -> Iterator[Row]:
-        names = self.added.names
-        for rows, done in finished:
-            self.tally.add(done.counts, done.probes)
-            self.digest.add(Digest(**done.digest))
-            for row, cells in zip(rows, zip(*done.columns, strict=True), strict=True):
-                yield row | dict(zip(names, cells, strict=True))
-            bar.update(len(rows))
-        if self.digest.rows != self.size:
+    def _journal(self, output: Path, task: _Sorting) -> Journal:
+        run = b"".join(map(fingerprint, task.models)) + ascii((task.settings, self._names)).encode()
+        with_scores = any(coding.added.scores for coding in self.codings)
+        return Journal(output, hashlib.sha256(run).digest(), with_scores=with_scores)
+
+    def _write(self, rows: Iterator[Row]) -> None:
+        output, table = self.output, self.table
+        if output.path:
+            save_rows(output.path, self._columns, rows, table, keep_layout=output.keep_layout)
+        elif output.stream:
+            format, keep = piped_format(table), output.keep_layout
+            write_rows(output.stream, format, self._columns, rows, table, keep_layout=keep)
+            output.stream.flush()
+        for _ in rows:  # the summary counts them all, written or not
+            pass
+
+    def _chunks(self, size: int) -> Iterator[tuple[Any, list[list[str]]]]:
+        for rows in chunks(self.table.rows(), size, weight, CHUNK_CHARACTERS):
+            cells = [[text_of(row, each.text_columns) for row in rows] for each in self.codings]
+            yield (rows, cells), cells
+
+    def _rows(
+        self, predictors: Sequence[Predictor], size: int, mapper: Mapper, outcome: Outcome
+    ) -> Iterator[Row]:
+        names = self._names
+        for (rows, cells), batches in predict_chunks(
+            predictors, self._chunks(size), self.size, mapper
+        ):
+            columns = []
+            for at, ((_, added), batch) in enumerate(zip(self.codings, batches, strict=True)):
+                own = added.columns(batch)
+                columns += own
+                outcome.summaries[at].add(cells[at], batch.predictions)
+                if not outcome.previews[at]:
+                    headings = ["text", *replace(added, prefix="").names]
+                    first = zip(cells[at][:_PREVIEW_ROWS], *own, strict=False)
+                    outcome.previews[at] = [dict(zip(headings, x, strict=True)) for x in first]
+            for row, new in zip(rows, zip(*columns, strict=True), strict=True):
+                yield row | dict(zip(names, new, strict=True))
+        if outcome.summaries[0].rows != self.size:
             raise InputError(f"{self.table.path} changed while it was being read. Run this again.")
-
-    def _finished(
-        self, size: int, mapper: Mapper, journal: Journal | None
-    ) -> Iterator[tuple[list[Row], Done]]:
-        pairs = with_texts(self.table, self.columns)
-        waiting: Iterator[tuple[list[Row], list[str]]] = (
-            ([row for row, _ in chunk], [text for _, text in chunk])
-            for chunk in chunks(pairs, size, lambda pair: weight(pair[0]), CHUNK_CHARACTERS)
-        )
-        if journal:
-            for rows, texts in waiting:
-                if (record := journal.replay(texts)) is None:
-                    waiting = chain([(rows, texts)], waiting)
-                    break
-                yield rows, Done._make([*record, {}])
-            if self.digest.rows:
-                notify(f"Resuming: {counted(self.digest.rows, 'row')} had been done.")
-        for (rows, texts), done in mapper((chunk, chunk[1]) for chunk in waiting):
-            if journal:
-                journal.record(texts, done[:-1])
-            yield rows, done

@@ -1,49 +1,53 @@
 """What a run's summary needs, gathered chunk by chunk in flat memory."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, Self
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from sortal._model.predictor import Results
+from sortal._model import Model, Predictions
+from sortal._text.words import suggested_keywords
 
 _TYPICAL, _SHOWN_CHARACTERS = 2, 300
 _MOST_TAGGED, _TAGGED_CHARACTERS = 2000, 1000  # of the texts that keywords are suggested from
+_KEYWORDS = 5
 
 
-@dataclass
-class Digest:
-    rows: int = 0
-    unlabelled: int = 0
-    sizes: Counter[str] = field(default_factory=Counter)
-    typical: dict[str, list[Any]] = field(default_factory=dict)  # (confidence, text), best first
-    tagged: dict[str, list[str]] = field(default_factory=dict)
+class Summary:
+    def __init__(self, model: Model) -> None:
+        self._model, self.verb = model, model.rule.verb
+        self.rows = self.unlabelled = 0
+        self.sizes = Counter(dict.fromkeys(model.keys, 0))
+        self._typical: dict[str, set[tuple[float, str]]] = defaultdict(set)
+        self._tagged: dict[str, list[str]] = {}
 
-    @classmethod
-    def of(cls, results: Results, *, multi_label: bool) -> Self:
-        rows = zip(results.labels, results.confidence, results.texts, strict=True)
-        digest = cls(len(results.texts), sum(not cell for cell in results.labels))
-        members: dict[str, list[tuple[float, Any]]] = {}
-        for given, confidence, text in rows:
-            if multi_label and text:
-                digest.tagged[text[:_TAGGED_CHARACTERS]] = given or []
-                for key, number in zip(given or [], confidence or [], strict=True):
-                    members.setdefault(key, []).append((number, text))
-            elif given:
-                members.setdefault(given, []).append((confidence, text))
+    def add(self, cells: Sequence[str], predictions: Predictions) -> None:
+        as_list, members = self._model.rule.as_list, defaultdict(list)
+        given = [*map(as_list, predictions.labels)]
+        for cell, keys, confidence in zip(cells, given, predictions.confidence, strict=True):
+            for key, number in zip(keys, as_list(confidence), strict=False):
+                members[key].append((number, cell))
+        self.rows += len(cells)
+        self.unlabelled += given.count([])
         for key, pairs in members.items():
-            digest.sizes[key], digest.typical[key] = len(pairs), _surest(pairs)
-        return digest
+            self.sizes[key] += len(pairs)
+            surest = heapq.nlargest(_TYPICAL, set(pairs))
+            surest = [(number, self._as_read(cell, _SHOWN_CHARACTERS)) for number, cell in surest]
+            self._typical[key] = {*heapq.nlargest(_TYPICAL, self._typical[key].union(surest))}
+        for cell, keys in zip(cells, given, strict=True) if self._model.rule.reason_columns else ():
+            if len(self._tagged) >= _MOST_TAGGED:
+                break
+            if text := self._as_read(cell, _TAGGED_CHARACTERS):
+                self._tagged[text] = keys
 
-    def add(self, other: Self) -> None:
-        self.rows += other.rows
-        self.unlabelled += other.unlabelled
-        self.sizes.update(other.sizes)
-        for key, pairs in other.typical.items():
-            self.typical[key] = _surest([*self.typical.get(key, []), *map(tuple, pairs)])
-        self.tagged.update(islice(other.tagged.items(), _MOST_TAGGED - len(self.tagged)))
+    def _as_read(self, cell: str, most: int) -> str:
+        return (self._model.prepare(cell) or "")[:most]
 
+    def typical(self, key: str) -> list[str]:
+        """The label's surest texts."""
+        return [text for _, text in sorted(self._typical[key], reverse=True)]
 
-def _surest(pairs: list[Any]) -> list[Any]:
-    best = sorted(set(pairs), reverse=True)[:_TYPICAL]
-    return [(confidence, text[:_SHOWN_CHARACTERS]) for confidence, text in best]
+    def keywords(self) -> dict[str, list[str]]:
+        """New ones for each label, where keywords are among a model's reasons."""
+        if not self._tagged:
+            return {}
+        return suggested_keywords(self._tagged, self._model.labels, _KEYWORDS)

@@ -1,0 +1,47 @@
+"""An estimator's pickle, which holds its options and its model in the saved format."""
+
+import json
+from typing import Any
+
+import safetensors.numpy
+
+from sortal._engines.encoders import EncoderFiles
+from sortal._estimators.released_pickles import Released, released_model
+from sortal._io.messages import notify
+from sortal._model import Model
+from sortal._model.saved_format import Saved, as_saved
+from sortal._model.store import as_bytes, opened
+
+_FITTED = ("_model", "classes_", "pseudo_labelled_")  # the last holds the user's texts
+
+
+def as_state(attributes: dict[str, Any]) -> dict[str, Any]:
+    state = {name: value for name, value in attributes.items() if name not in _FITTED}
+    teacher, model = state.get("teacher"), attributes.get("_model")
+    if isinstance(teacher, str) and "://" in teacher:
+        if not model:
+            notify("A pickle holds no URL, so this estimator's copy has no teacher.")
+        state |= {"teacher": "none", "teacher_model": None, "agreement": None}
+    elif model and callable(teacher):  # it has what it learned, and the function may hold a key
+        state |= {"teacher": "none", "teacher_model": None, "agreement": None}
+    if model:
+        manifest, arrays, files = as_saved(model)
+        state["saved"] = {
+            "manifest": json.dumps(manifest),
+            "arrays": as_bytes(arrays),
+            "encoder": files and {x: (files.folder / x).read_bytes() for x in files.names()},
+        }
+    return state
+
+
+def from_state(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
+    """The estimator's attributes, and its model if it was fitted."""
+    attributes = dict(state)
+    if isinstance(attributes.get("_model"), Released):
+        saved = Saved(*released_model(attributes.pop("_model")))
+    elif parts := attributes.pop("saved", None):
+        files = parts["encoder"] and EncoderFiles.temporary(parts["encoder"])
+        saved = Saved(json.loads(parts["manifest"]), safetensors.numpy.load(parts["arrays"]), files)
+    else:
+        return attributes, None
+    return attributes, opened(saved, "in this pickle")

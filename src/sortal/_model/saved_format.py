@@ -1,0 +1,289 @@
+"""The saved format, name by name. docs/storage.md describes it.
+
+The names in quotes are in users' files, and never change. The attributes beside them may.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from types import NoneType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal._engines.encoders import EncoderFiles, EncoderSpec
+from sortal._methods.claret import RivalsHead
+from sortal._methods.correction import Correction
+from sortal._methods.cosines import CosineHead
+from sortal._methods.drift import Collection
+from sortal._methods.head import Head, Linear
+from sortal._methods.student import Student
+from sortal._methods.topics import TopicHead
+from sortal._model.calibrator import Calibrator
+from sortal._model.lessons import Lessons, Source, digests
+from sortal._model.model import Model
+from sortal._model.passage_scorer import PassageScorer
+from sortal._model.rules import OneLabel
+from sortal._model.scorer import TextScorer
+from sortal._text.cleaning import Boilerplate
+from sortal._text.labels import as_label
+
+VERSION = 2
+Arrays = dict[str, NDArray[Any]]
+_ARRAY, _NUMBER = np.ndarray, (int, float)
+
+
+class Saved(NamedTuple):
+    manifest: dict[str, Any]
+    arrays: Arrays
+    encoder: EncoderFiles | None
+
+
+class TooNewError(ValueError):
+    """It holds something that only a later release knows."""
+
+
+# For each type of part: its class, and for each saved name its attribute and what it may hold.
+# An array is saved as `<role>.<name>`, and anything else in the part's entry. A name that a file
+# lacks takes its attribute's default.
+PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
+    "encoder": (
+        EncoderSpec,
+        {
+            "id": ("id", str),
+            "revision": ("revision", str),
+            "precision": ("precision", str),
+            "pooling": ("pooling", str),
+            "prompt": ("prompt", str),
+            "max_tokens": ("max_tokens", int),
+            "english_only": ("english_only", bool),
+        },
+    ),
+    "linear": (
+        Linear,
+        {
+            "centre": ("centre", _ARRAY),
+            "weights": ("weights", _ARRAY),
+            "biases": ("biases", _ARRAY),
+        },
+    ),
+    "head": (
+        Head,
+        {
+            "named": ("named", Linear),
+            "temperature": ("temperature", _NUMBER),
+            "nearness": ("nearness", (Linear, NoneType)),
+        },
+    ),
+    "topics": (
+        TopicHead,
+        {
+            "general": ("general", _ARRAY),
+            "decoys": ("decoys", _ARRAY),
+            "weights": ("weights", _ARRAY),
+            "biases": ("biases", _ARRAY),
+            "thresholds": ("thresholds", _ARRAY),
+        },
+    ),
+    "cosines": (
+        CosineHead,
+        {
+            "topics": ("topics", _ARRAY),
+            "text_embedding": ("text_embedding", str),
+            "cut": ("threshold", _NUMBER),
+        },
+    ),
+    "rivals": (RivalsHead, {"classifier": ("classifier", Head)}),
+    "boilerplate": (Boilerplate, {"lines": ("lines", _ARRAY)}),
+    "collection": (
+        Collection,
+        {
+            "count": ("count", int),
+            "mean": ("mean", _ARRAY),
+            "variance": ("variance", _NUMBER),
+            "variance_squared": ("variance_squared", _NUMBER),
+            "sample": ("sample", _ARRAY),
+        },
+    ),
+    "calibrator": (Calibrator, {}),
+    "lessons": (
+        Lessons,
+        {
+            "digests": ("digests", _ARRAY),
+            "vectors": ("vectors", _ARRAY),
+            "truths": ("truths", _ARRAY),
+            "untaught": ("untaught", _ARRAY),
+            "sources": ("sources", _ARRAY),
+            "weights": ("weights", _ARRAY),
+        },
+    ),
+    "correction": (
+        Correction,
+        {
+            "trust": ("trust", _NUMBER),
+            "centre": ("centre", _ARRAY),
+            "anchors": ("anchors", _ARRAY),
+            "coefficients": ("coefficients", _ARRAY),
+        },
+    ),
+    "student": (
+        Student,
+        {
+            "mean": ("mean", _ARRAY),
+            "weights": ("weights", _ARRAY),
+            "tokens": ("tokens", _ARRAY),
+            "rows": ("rows", _ARRAY),
+            "mapping": ("mapping", _ARRAY),
+            "agreement": ("agreement", (*_NUMBER, NoneType)),
+            "cut_off": ("cut_off", (*_NUMBER, NoneType)),
+        },
+    ),
+}
+_TYPES = {kind: name for name, (kind, _) in PARTS.items()}
+# Each role's attribute of the model. The role "head" is the scorer's.
+_ROLES = {
+    "encoder": "encoder",
+    "collection": "collection",
+    "cleaning": "cleaning",
+    "calibrator": "calibrator",
+    "lessons": "lessons",
+    "correction": "correction",
+    "student": "student",
+}
+LABEL_FIELDS = {
+    "name": "name",
+    "description": "description",
+    "keywords": "keywords",
+    "examples": "examples",
+    "group": "group",
+    "other": "other",
+    "matches": "matches",
+    "formerly": "formerly",
+}
+# Each option's keyword of the estimator. The last five are a tagger's alone.
+OPTIONS = {
+    "method": "method",
+    "corpus": "corpus",
+    "fine_tune": "fine_tune",
+    "clean": "clean",
+    "speed": "speed",
+    "min_confidence": "min_confidence",
+    "seed": "seed",
+    "teacher": "teacher",
+    "question": "question",
+    "text_embedding": "text_embedding",
+    "topic_embedding": "topic_embedding",
+    "threshold": "threshold",
+    "min_keywords": "min_keywords",
+}
+
+
+def as_saved(model: Model) -> Saved:
+    arrays: Arrays = {}
+    parts = {role: getattr(model, name) for role, name in _ROLES.items()}
+    parts["head"] = model.scorer.head
+    manifest = {
+        "version": VERSION,
+        "kind": model.rule.kind,
+        "options": {name: model.options[x] for name, x in OPTIONS.items() if x in model.options},
+        "labels": [
+            {name: getattr(label, attribute) for name, attribute in LABEL_FIELDS.items()}
+            for label in model.labels
+        ],
+        "parts": [
+            {"role": role, **_packed(part, role, arrays)}
+            for role, part in parts.items()
+            if part is not None
+        ],
+    }
+    return Saved(manifest, arrays, model.encoder.files)
+
+
+def from_saved(saved: Saved) -> Model:
+    """A manifest that has been altered raises LookupError, TypeError or the like."""
+    manifest, arrays, files = saved
+    if manifest["version"] > VERSION:
+        raise TooNewError(
+            f"has format version {manifest['version']}, which is newer than {VERSION}"
+        )
+    if manifest["version"] == 1 and "lessons.digests" in arrays:  # it had no sources or weights
+        count = len(arrays["lessons.digests"])
+        arrays = arrays | {
+            "lessons.sources": np.full(count, Source.PERSON, np.uint8),
+            "lessons.weights": np.ones(count, np.float32),
+        }
+    options = _renamed(manifest["options"], OPTIONS, "option")
+    labels = [as_label(_renamed(x, LABEL_FIELDS, "field of a label")) for x in manifest["labels"]]
+    parts = {entry["role"]: _unpacked(entry, entry["role"], arrays) for entry in manifest["parts"]}
+    head, parts = parts.pop("head"), _renamed(parts, _ROLES, "part")
+    parts["encoder"] = replace(parts["encoder"], files=files)
+    if manifest["kind"] == "classifier":
+        model = Model(options, scorer=TextScorer(head), rule=OneLabel(labels), **parts)
+    elif manifest["kind"] == "tagger":
+        scorer = PassageScorer(head, labels, options["min_keywords"])
+        rule = scorer.rule.taught() if "correction" in parts else scorer.rule
+        model = Model(options, scorer=scorer, rule=rule, **parts)
+    else:
+        raise TooNewError(f"is of the unknown kind {manifest['kind']!r:.40}")
+    if model.scorer.score_vectors(model.collection.mean[None]).shape != (1, len(labels)):
+        raise ValueError("the labels do not match the head")
+    return _with_examples_marked(model) if manifest["version"] == 1 else model
+
+
+def fingerprint(model: Model) -> bytes:
+    manifest, arrays, _ = as_saved(model)
+    content = hashlib.sha256(json.dumps(manifest).encode())
+    for array in arrays.values():
+        content.update(array.tobytes())
+    return content.digest()
+
+
+def _with_examples_marked(model: Model) -> Model:
+    if model.lessons is None:
+        return model
+    texts = [model.prepare(text) or "" for label in model.labels for text in label.examples]
+    is_example = np.isin(model.lessons.digests, digests(texts))
+    for at, label in enumerate(model.labels):  # unless a person has given it another label since
+        own = digests([model.prepare(text) or "" for text in label.examples])
+        is_example &= ~np.isin(model.lessons.digests, own) | (model.lessons.truths[:, at] > 0)
+    sources = np.where(is_example, Source.EXAMPLE, Source.PERSON).astype(np.uint8)
+    return replace(model, lessons=replace(model.lessons, sources=sources))
+
+
+def _renamed(saved: Mapping[str, Any], names: Mapping[str, Any], what: str) -> dict[str, Any]:
+    if unknown := saved.keys() - names.keys():
+        raise TooNewError(f"has the unknown {what} {min(unknown)!r:.40}")
+    return {names[name]: value for name, value in saved.items()}
+
+
+def _packed(part: object, role: str, arrays: Arrays) -> dict[str, Any]:
+    """The part's entry. Its arrays are put into `arrays`."""
+    entry: dict[str, Any] = {"type": _TYPES[type(part)]}
+    for name, (attribute, _) in PARTS[entry["type"]][1].items():
+        value, key = getattr(part, attribute), f"{role}.{name}"
+        if isinstance(value, np.ndarray):
+            arrays[key] = value
+        else:
+            entry[name] = _packed(value, key, arrays) if type(value) in _TYPES else value
+    return entry
+
+
+def _unpacked(entry: Mapping[str, Any], role: str, arrays: Arrays) -> Any:
+    if entry["type"] not in PARTS:
+        raise TooNewError(f"has a part of the unknown type {entry['type']!r:.40}")
+    kind, fields = PARTS[entry["type"]]
+    saved = {name: value for name, value in entry.items() if name not in ("role", "type")}
+    for key, array in arrays.items():
+        owner, _, name = key.rpartition(".")
+        if owner == role:
+            saved[name] = array
+    attributes = _renamed(saved, {name: field[0] for name, field in fields.items()}, "field")
+    for name in saved:
+        attribute, allowed = fields[name]
+        if isinstance(saved[name], dict):
+            attributes[attribute] = _unpacked(saved[name], f"{role}.{name}", arrays)
+        if not isinstance(attributes[attribute], allowed):
+            raise TypeError(f"{role}.{name} cannot be {saved[name]!r:.40}")
+    return kind(**attributes)

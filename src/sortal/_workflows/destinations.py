@@ -1,0 +1,62 @@
+"""Refusing, before any work is done, to write where something of the user's would be lost."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from sortal._io.files import check_folder_of
+from sortal._io.messages import InputError, collecting_notices
+from sortal._io.tables import read_table
+
+SAMPLE_COLUMNS = ROW, GOLD, PICKED = "row", "gold", "picked"  # that `sortal sample` adds
+_STORED = ("manifest.json", "review.json")  # of a model or a corpus, and of a review
+
+
+def check_output(output: Path, flag: str = "-o", **read: Path | None) -> None:
+    """`read` names the files that the command reads, none of which may be replaced."""
+    check_folder_of(output)
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise InputError(f"{flag} names {output}, which is not a file. Choose another name.")
+    for role, path in read.items():
+        if path and path.exists() and output.samefile(path):
+            role = role.replace("_", " ")
+            raise InputError(f"{flag} names the {role}, {output}. Choose another name.")
+    if _is_stored_by_sortal(output.resolve()):
+        raise InputError(
+            f"{flag} names {output}, which is part of a saved model, corpus or review. "
+            "Choose another name."
+        )
+    if _is_filled_sample(output):
+        raise InputError(
+            f"{output} is a sample with labels filled in. Choose another name for {flag}."
+        )
+
+
+def check_apart(destinations: Iterable[tuple[str, Path | None]]) -> None:
+    taken: dict[Path, str] = {}
+    for flag, path in destinations:
+        if path and (earlier := taken.setdefault(path.resolve(), flag)) != flag:
+            raise InputError(f"{earlier} and {flag} both name {path}. Give each its own name.")
+
+
+def _is_stored_by_sortal(path: Path) -> bool:
+    """Whether it is a manifest of Sortal's, or in a folder of files that one names."""
+    for folder, inner in zip(path.parents[:3], (path, *path.parents), strict=False):
+        for name in _STORED:
+            with suppress(OSError, ValueError, AttributeError):
+                manifest = json.loads((folder / name).read_bytes())
+                if manifest.get("format", "").startswith("sortal-"):
+                    return inner.name == name or inner.name in manifest.values()
+    return False
+
+
+def _is_filled_sample(path: Path) -> bool:
+    with suppress(InputError), collecting_notices():  # if it is no table, it is no sample
+        table = read_table(path, expected=SAMPLE_COLUMNS)
+        is_sample = {ROW, GOLD} <= {*table.columns}
+        is_result = any(name.endswith("predicted") for name in table.columns)
+        return is_sample and not is_result and any(row.get(GOLD) for row in table.rows())
+    return False

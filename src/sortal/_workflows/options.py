@@ -1,0 +1,26 @@
+"""From what a command was given to what the library takes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sortal._engines.embedder import Embedder
+from sortal._engines.encoders import EncoderSpec
+from sortal._estimators.base import embedder_for
+from sortal._estimators.classifier import Classifier
+from sortal._io.messages import InputError
+from sortal._text.labels import Label, gather
+
+
+def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:
+    if names and file:
+        raise InputError("Give --label or --labels, not both.")
+    if not names and not file:
+        raise InputError("There are no labels. Give --label NAME for each, or --labels FILE.")
+    return gather(file or names or [])
+
+
+def open_embedder(options: dict[str, Any], spec: EncoderSpec | None = None) -> Embedder:
+    """`options` are an estimator's keywords for the encoder and the machine. A `spec` wins."""
+    estimator = Classifier([], **options)
+    return embedder_for(estimator.set_params(encoder=spec) if spec else estimator)
