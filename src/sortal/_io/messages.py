@@ -2,7 +2,7 @@
 
 import numbers
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -61,13 +61,40 @@ def needing(extra: str, what: str) -> Iterator[None]:
         ) from error
 
 
-def progress(task: str, total: int | None, unit: str) -> Any:
+Watcher = Callable[[str, int, int | None], None]  # is given a task, what is done, and the total
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """`watcher` hears of each step of this thread's progress. It may raise, to stop the work."""
+    earlier = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(earlier)
+
+
+class Progress:
+    def __init__(self, task: str, total: int | None, bar: Any) -> None:
+        self._task, self._total, self._bar, self._done = task, total, bar, 0
+
+    def update(self, steps: int = 1) -> None:
+        self._done += steps
+        self._bar.update(steps)
+        if watcher := _watcher.get():
+            watcher(self._task, self._done, self._total)
+
+
+@contextmanager
+def progress(task: str, total: int | None, unit: str) -> Iterator[Progress]:
     """A progress bar, which is drawn only on a terminal."""
     from tqdm import tqdm
 
-    return tqdm(
+    with tqdm(
         desc=task, total=total, unit=f" {unit}", delay=_BAR_DELAY, leave=False, disable=None
-    )
+    ) as bar:
+        yield Progress(task, total, bar)
 
 
 def check_choice(value: object, flag: str, choices: Collection[str]) -> None:
