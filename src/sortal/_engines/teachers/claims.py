@@ -11,6 +11,7 @@ from sortal._text.labels import Label, as_words, is_catch_all
 # One wording for subjects, feelings and purposes. With "This text is about", the judge finds that
 # most texts have no sentiment and no urgency, and are not even neutral.
 _HYPOTHESIS = "The category of this text is {}."
+_REWORDED = 'This example belongs to the category "{}".'  # for close calls
 # A hypothesis is cut at 64 tokens, and the label's name must come before the cut.
 _MOST_QUESTION_WORDS = 25
 _MOST_KEYWORDS = 5
@@ -43,6 +44,7 @@ class Claim(NamedTuple):
     low: float = 0.0
     high: float = math.inf
     most: float = math.inf
+    reworded: str = ""  # the same hypothesis in other words, if the label is just that
 
     def log_odds(self, entailed: float) -> float:
         return min(entailed - self.low, self.high - entailed, self.most)
@@ -53,11 +55,11 @@ def claims(question: Question) -> dict[int, Claim]:
     labels = {at: x for at, x in enumerate(question.labels) if not is_catch_all(x)}
     names = {at: as_words(spelt_out(x.name)).lower().rstrip(".") for at, x in labels.items()}
     left_over = math.inf if question.multi_label else _LEFT_OVER
-    made = {
-        at: Claim(_hypothesis(label, question.text), most=left_over if label.other else math.inf)
-        for at, label in labels.items()
-    }
-    # The judge all but ignores a "not", so "not billing" beside "billing" is that claim's denial.
+    made = {}
+    for at, label in labels.items():
+        first, second = (_hypothesis(x, label, question.text) for x in (_HYPOTHESIS, _REWORDED))
+        made[at] = Claim(first, most=left_over) if label.other else Claim(first, reworded=second)
+    # Beside "billing", "not billing" is that claim's denial, and needs no pair of its own.
     positions = {(labels[at].group, _ARTICLE.sub("", name)): at for at, name in names.items()}
     for at, name in names.items():
         negated = _NEGATION.fullmatch(name)
@@ -79,7 +81,7 @@ def spelt_out(text: str) -> str:
     )
 
 
-def _hypothesis(label: Label, question: str | None) -> str:
+def _hypothesis(wording: str, label: Label, question: str | None) -> str:
     name = as_words(spelt_out(label.name))
     if name.endswith(".") and name.count(" ") > 1 and not label.description:
         return name  # it is a sentence already
@@ -87,7 +89,7 @@ def _hypothesis(label: Label, question: str | None) -> str:
         name = as_words(label.group) + ("" if label.other else f": {name}")
     detail = label.description or ", ".join(label.keywords[:_MOST_KEYWORDS])
     detail = " ".join(detail.split()).rstrip(".")
-    hypothesis = _HYPOTHESIS.format(f"{name} ({detail})" if detail else name)
+    hypothesis = wording.format(f"{name} ({detail})" if detail else name)
     if not (question := " ".join((question or "").split()[:_MOST_QUESTION_WORDS])):
         return hypothesis
     return f"{question} {hypothesis}" if question[-1] in "?.:" else f"{question}? {hypothesis}"

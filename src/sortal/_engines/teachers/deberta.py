@@ -41,7 +41,8 @@ class Deberta:
         )
         self._tokenizer = read_tokenizer(folder)
         # The table has 128,000 rows, so each is read from the file when it is wanted.
-        self._table = safe_open(folder / WEIGHTS, "np").get_slice(_TABLE)
+        file: Any = safe_open(folder / WEIGHTS, "np")
+        self._table = file.get_slice(_TABLE)
 
     def log_odds(self, premise: str, hypothesis: str) -> tuple[float, int]:
         """That the premise entails the hypothesis; and how many tokens were read."""

@@ -42,23 +42,24 @@ class Entailment:
         log_odds = {pair: value for pair, value, _ in self.log_odds(pairs)}
         return np.asarray(expit(np.array([log_odds[pair] for pair in pairs], np.float64)))
 
-    def are_kept(self, pairs: Sequence[Pair]) -> bool:
-        keys = {self._key(pair) for pair in pairs}
-        return len(self._kept.read(list(keys))) == len(keys)
+    def kept(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
+        """The log odds of those that have been worked out before."""
+        keys = {self._key(pair): pair for pair in pairs}
+        rows = self._kept.read(list(keys))
+        return {keys[key]: _NUMBER.unpack(row)[0] for key, row in rows.items()}
 
     def log_odds(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, float, int]]:
         """Each distinct pair as it is ready, with its log odds and the tokens that it cost."""
-        keys = {pair: self._key(pair) for pair in pairs}
-        kept = self._kept.read(list(keys.values()))
-        yield from ((p, _NUMBER.unpack(kept[key])[0], 0) for p, key in keys.items() if key in kept)
-        if not (missing := [pair for pair, key in keys.items() if key not in kept]):
+        kept = self.kept(pairs)
+        yield from ((pair, value, 0) for pair, value in kept.items())
+        if not (missing := [pair for pair in dict.fromkeys(pairs) if pair not in kept]):
             return
         with _loading:
             model = _load(self.name, *self._located, self._bits)
 
         def work_out(pair: Pair) -> tuple[Pair, float, int]:
             value, tokens = model.log_odds(*pair)
-            self._kept.write({keys[pair]: _NUMBER.pack(value)})
+            self._kept.write({self._key(pair): _NUMBER.pack(value)})
             return pair, value, tokens
 
         yield from as_finished(work_out, missing, lambda: self._threads)

@@ -43,13 +43,16 @@ class _Deberta(GraphBuilder):
             wide = self.node("Gelu", self.linear(x, f"{name}.intermediate.dense"))
             narrow = self._evened_linear(wide, f"{name}.output.dense")
             x = self._normalised_sum(narrow, x, f"{name}.output")
-        self.bits = 32  # the head reads one token, so precision is free here
-        return self.linear(self.node("Gelu", self.linear(x, "pooler.dense")), "classifier")
+        # The head reads one token, so precision is free here.
+        pooled = self.node("Gelu", self.linear(x, "pooler.dense", exact=True))
+        return self.linear(pooled, "classifier", exact=True)
 
-    def product(self, x: str, matrix: Array, bias: Array | None = None) -> str:
+    def product(
+        self, x: str, matrix: Array, bias: Array | None = None, *, exact: bool = False
+    ) -> str:
         """With a scale for each token, since a few tokens' values dwarf the others'."""
-        if self.bits == 32 or bias is None:
-            return super().product(x, matrix, bias)
+        if exact or self.bits == 32 or bias is None:
+            return super().product(x, matrix, bias, exact=exact)
         peaks = self.node("ReduceMax", self.node("Abs", x), self.integers(-1))
         peaks = self.node("Max", peaks, self.constant(np.array(_LEAST_SIZE, np.float32)))
         scaled = super().product(self.node("Mul", x, self.node("Reciprocal", peaks)), matrix)

@@ -1,6 +1,6 @@
 """The local judge: a teacher that weighs a claim for each of a text's likeliest labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -10,8 +10,12 @@ from sortal._engines.teachers.entailment import Entailment, Pair
 from sortal._engines.teachers.protocol import Answer, Query, Question, Scores, Usage
 from sortal._text.labels import is_catch_all
 
-# Log odds are twice the entailment logit, whose softmax is the usual score for one label a row.
-_TEMPERATURE = 2.0
+Entailed = Mapping[Pair, float]  # log odds
+
+_TEMPERATURE = 3.0  # the judge is too sure of itself; this gave the least log loss over four sets
+# Labels whose log odds are this near the best are weighed again in a second wording, since
+# between them the wording decides as much as the text. That adds about a fifth to the work.
+_CLOSE_CALL = 3.0
 
 
 class Judge:
@@ -22,44 +26,68 @@ class Judge:
         self.description, self.usage = f"the local judge, {entailment.name}", Usage()
 
     def is_kept(self, query: Query) -> bool:
-        return self._entailment.are_kept(self._pairs(query))
+        entailed = self._entailment.kept(self._wanted(query, {}))
+        entailed |= self._entailment.kept(self._wanted(query, entailed))
+        return not self._wanted(query, entailed)
 
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        waiting: dict[Pair, list[int]] = {}
-        left, tokens = [], [0] * len(queries)
-        for at, query in enumerate(queries):
-            left.append(len(pairs := self._pairs(query)))
-            for pair in pairs:
-                waiting.setdefault(pair, []).append(at)
-            if not pairs:  # the catch-all is the only label
-                yield at, Answer(self._scores(query, {}))
         entailed: dict[Pair, float] = {}
-        for pair, log_odds, cost in self._entailment.log_odds(list(waiting)):
-            entailed[pair] = log_odds
-            tokens[waiting[pair][0]] += cost
-            self.usage.tokens += cost
-            for at in waiting[pair]:
-                left[at] -= 1
-                if not left[at]:
+        tokens = [0] * len(queries)
+        unanswered = dict(enumerate(queries))
+
+        def finished(positions: list[int]) -> Iterator[tuple[int, Answer]]:
+            for at in positions:
+                if at in unanswered and not self._wanted(queries[at], entailed):
                     self.usage.calls += bool(tokens[at])
                     self.usage.reused += not tokens[at]
-                    yield at, Answer(self._scores(queries[at], entailed), tokens[at])
+                    yield at, Answer(self._scores(unanswered.pop(at), entailed), tokens[at])
+
+        while unanswered:  # once for every text, and once more for the close calls
+            waiting: dict[Pair, list[int]] = {}
+            for at, query in unanswered.items():
+                for pair in self._wanted(query, entailed):
+                    waiting.setdefault(pair, []).append(at)
+            for pair, log_odds, cost in self._entailment.log_odds(list(waiting)):
+                entailed[pair] = log_odds
+                tokens[waiting[pair][0]] += cost
+                self.usage.tokens += cost
+                yield from finished(waiting[pair])
+            yield from finished(list(unanswered))
 
     def _weighed(self, query: Query) -> dict[int, Claim]:
         chosen = {at: self._claims[at] for at in query.candidates if at in self._claims}
         return chosen or self._claims
 
-    def _pairs(self, query: Query) -> list[Pair]:
-        return list({(query.text, x.hypothesis): None for x in self._weighed(query).values()})
+    def _wanted(self, query: Query, entailed: Entailed) -> list[Pair]:
+        """The pairs that have to be worked out next. None once the text can be answered."""
+        pairs = [(query.text, claim.hypothesis) for claim in self._weighed(query).values()]
+        if all(pair in entailed for pair in pairs):
+            close = self._close_call(self._log_odds(query, entailed))
+            pairs = [(query.text, self._claims[at].reworded) for at in close]
+        return [pair for pair in pairs if pair not in entailed]
 
-    def _scores(self, query: Query, entailed: dict[Pair, float]) -> Scores:
-        labels = self._question.labels
+    def _log_odds(self, query: Query, entailed: Entailed) -> dict[int, float]:
+        weighed = self._weighed(query).items()
+        return {at: x.log_odds(entailed[query.text, x.hypothesis]) for at, x in weighed}
+
+    def _close_call(self, log_odds: dict[int, float]) -> list[int]:
+        bar = max(log_odds.values(), default=0) - _CLOSE_CALL
+        close = [at for at, odds in log_odds.items() if odds > bar and self._claims[at].reworded]
+        return close if len(close) > 1 and not self._question.multi_label else []
+
+    def _scores(self, query: Query, entailed: Entailed) -> Scores:
+        labels, log_odds = self._question.labels, self._log_odds(query, entailed)
         scores = np.full(len(labels), np.nan)
-        for at, claim in self._weighed(query).items():
-            scores[at] = claim.log_odds(entailed[query.text, claim.hypothesis])
+        scores[list(log_odds)] = list(log_odds.values())
+        if close := self._close_call(log_odds):
+            # The second wording only reorders them. Whether any is entailed is left to the first.
+            both = (
+                scores[close] + [entailed[query.text, self._claims[x].reworded] for x in close]
+            ) / 2
+            scores[close] = both - both.max() + scores[close].max()
         if is_catch_all(labels[-1]):
             # At even odds, it wins exactly when no candidate is entailed.
-            best = np.nanmax(scores[:-1], initial=-np.inf)
+            best = max(log_odds.values(), default=-np.inf)
             scores[-1] = -best if self._question.multi_label else 0
         if self._question.multi_label:
             return np.asarray(expit(scores))
