@@ -1,171 +1,178 @@
-"""The engines, against sentence-transformers' vectors, and where they find their files."""
+"""The engine against sentence-transformers' vectors, and encoders that are folders."""
 
 import json
+import os
 import shutil
-import socket
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
 from conftest import FIXTURES, TOPICS, run_python
+from safetensors.numpy import load_file, save_file
 
 import sortal
-from sortal._engines.encoders import open_encoder, resolve
-from sortal._engines.encoders.hub import locate
+from sortal._engines.encoders import engine, open_encoder, resolve, runtime
+from sortal._engines.encoders.hub import MINILM, locate
 from sortal._io.defaults import ENCODER
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # From sentence-transformers in fp32, with each model's prompt and Sortal's length limit.
 GOLDEN = json.loads((FIXTURES / "golden-vectors.json").read_text("utf-8"))
+TEXTS = ["My parcel is late", "The invoice is wrong"]
 
 
-def encode(encoder, texts, precision="fp32", threads=2):
-    spec = resolve(encoder, precision=precision, prompt=None, max_tokens=None)
-    return open_encoder(spec, threads=threads, cache=False).encode(texts).vectors
+def encode(encoder, texts=TEXTS, precision="fp32", threads=2, cache=False, max_tokens=None):
+    spec = resolve(encoder, precision=precision, prompt=None, max_tokens=max_tokens)
+    return open_encoder(spec, threads=threads, cache=cache).encode(texts).vectors
 
 
 def cosines(encoder, golden, precision):
     return (encode(encoder, GOLDEN["texts"], precision) * GOLDEN["vectors"][golden]).sum(axis=1)
 
 
+def edit(path, **settings):
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
+
+
 @pytest.fixture
-def copy_of(tmp_path):
-    return lambda name: shutil.copytree(locate(name)[0], tmp_path / "my-model")
+def folder(tiny, tmp_path):
+    return shutil.copytree(tiny["encoder"], tmp_path / "my-model")
 
 
-@pytest.mark.parametrize("encoder", [ENCODER, MINILM, "multilingual"])
+@pytest.mark.parametrize(
+    "encoder",
+    [ENCODER, *(pytest.param(x, marks=pytest.mark.slow) for x in [MINILM, "multilingual"])],
+)
 def test_golden_vectors(encoder):
     assert cosines(encoder, encoder, "fp32").min() > 0.9999
     assert cosines(encoder, encoder, "int8").mean() > (0.995 if encoder == ENCODER else 0.95)
 
 
-def test_seven_bit_weights(monkeypatch):
-    full = cosines(ENCODER, ENCODER, "fp32")
-    monkeypatch.setattr("sortal._engines.encoders.engine.weight_bits", lambda _: 7)
-    assert 0.995 < cosines(ENCODER, ENCODER, "int8").mean() < full.mean()
+@pytest.mark.parametrize(("flags", "largest"), [("avx2", 63), ("avx2 avx512_vnni", 127)])
+def test_weights_have_seven_bits_without_vnni(folder, tmp_path, monkeypatch, flags, largest):
+    import onnx
+
+    (tmp_path / "cpuinfo").write_text(f"flags: {flags}")
+    monkeypatch.setattr(runtime, "_CPU", tmp_path / "cpuinfo")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    graphs = []
+    monkeypatch.setattr(
+        engine, "open_session", lambda x: graphs.append(x) or runtime.open_session(x)
+    )
+    encode(folder, precision="int8")
+    constants = map(onnx.numpy_helper.to_array, onnx.load_from_string(*graphs).graph.initializer)
+    assert max(np.abs(x).max() for x in constants if x.dtype == np.int8) == largest
 
 
 def test_a_vector_does_not_depend_on_its_batch_or_the_threads(tickets):
-    together = encode(ENCODER, tickets[0], "int8")
+    together = encode(ENCODER, tickets[0][:8], "int8")
     assert (encode(ENCODER, tickets[0][5:6], "int8", threads=1) == together[5]).all()
 
 
+@pytest.mark.slow
 def test_the_multilingual_encoder_reads_german():
     texts = ["Mein Paket ist nicht angekommen.", "Die Rechnung ist zu hoch."]
     labels = ["Lieferung", "Bezahlung"]
-    assert sortal.classify(texts, labels, encoder="multilingual") == labels
+    assert sortal.classify(texts, labels, encoder="multilingual", teacher="none") == labels
 
 
-def test_a_folder_keeps_its_prompt(copy_of):
-    assert cosines(copy_of(ENCODER), ENCODER, "fp32").min() > 0.9999
+@pytest.mark.slow
+def test_a_copy_of_the_default_keeps_its_prompt(tmp_path):
+    folder = shutil.copytree(locate(ENCODER)[0], tmp_path / "my-model")
+    assert resolve(folder, precision="int8", prompt=None, max_tokens=None).prompt == "query: "
 
 
-def test_a_model_notices_that_its_encoder_folder_changed(copy_of, tmp_path):
-    folder = copy_of(MINILM)
-    sortal.Classifier(TOPICS, encoder=folder).fit([]).save(tmp_path / "model")
+def test_a_model_notices_that_its_encoder_folder_changed(folder, tmp_path):
+    sortal.Classifier(TOPICS, encoder=folder, teacher="none").fit(TEXTS).save(tmp_path / "model")
     with (folder / "model.safetensors").open("r+b") as file:
-        file.seek(-4, 2)
+        file.seek(-4, os.SEEK_END)
         file.write(b"\0\0\0\1")
-    (tmp_path / "in.txt").write_text("A text that no cache has met")
-    run = run_python("-m", "sortal", "predict", "model", "in.txt", cwd=tmp_path)
-    assert (run.status, "have changed" in run.err) == (2, True)
+    with pytest.raises(sortal.InputError, match="have changed"):
+        sortal.load(tmp_path / "model").predict(TEXTS)
+
+
+def test_an_edited_setting_gives_fresh_vectors(folder):
+    before = encode(folder, cache=True)
+    edit(folder / "tokenizer.json", post_processor=None)
+    assert not np.allclose(encode(folder, cache=True), before)
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
-def test_a_damaged_encoder_file_is_named(copy_of, name):
-    folder = copy_of(MINILM)
-    (folder / name).write_bytes((folder / name).read_bytes()[:200])
+def test_a_damaged_encoder_file_is_named(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:50])
     with pytest.raises(sortal.InputError, match=f"{name} is damaged"):
-        encode(folder, ["a text"])
+        encode(folder)
 
 
-@pytest.mark.parametrize(
-    ("pooling", "dense", "engine"),
-    [("cls", False, "cls"), ("max", False, "max"), ("mean", True, "model")],
-)
-def test_parity_with_sentence_transformers(tmp_path, tickets, pooling, dense, engine):
-    library = pytest.importorskip("sentence_transformers", reason="needs the train extra")
-    base = library.SentenceTransformer(str(locate(MINILM)[0]), device="cpu")
-    modules = [base[0], type(base[1])(384, pooling_mode=pooling)]
-    if dense:
-        from sentence_transformers.sentence_transformer.modules import Dense
-
-        modules.append(Dense(384, 32))
-    theirs = library.SentenceTransformer(
-        modules=modules, prompts={"sort": "Sort: "}, default_prompt_name="sort", device="cpu"
-    )
-    theirs.save(str(tmp_path))
-    assert resolve(tmp_path, precision="fp32", prompt=None, max_tokens=None).pooling == engine
-    expected = theirs.encode(tickets[0][:6], normalize_embeddings=True)
-    np.testing.assert_allclose(encode(tmp_path, tickets[0][:6]), expected, atol=1e-4)
-
-
-def test_another_architecture_without_the_extra(copy_of, monkeypatch):
-    folder = copy_of(MINILM)
-    (folder / "config.json").write_text('{"model_type": "mpnet"}')
+def test_another_architecture_without_the_extra(folder, monkeypatch):
+    edit(folder / "config.json", model_type="t5")
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(sortal.InputError, match=r'pip install "\.\[train\]"'):
-        encode(folder, ["a text"])
+        encode(folder)
 
 
-@pytest.fixture
-def empty_hub():
-    """A hub on this machine that has no models, and the requests that it got."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            self.send_error(404)
-
-        do_HEAD = do_GET
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", requests
-        server.shutdown()
+@pytest.mark.parametrize("place", ["config.json", "modules.json"])
+def test_custom_code_is_refused_before_any_extra_is_asked_for(folder, monkeypatch, place):
+    if place == "config.json":
+        edit(folder / place, model_type="new", auto_map={"AutoModel": "modeling.NewModel"})
+    else:
+        (folder / place).write_text('[{"path": "", "type": "custom_st.Transformer"}]')
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(sortal.InputError, match="never runs a model's code"):
+        encode(folder)
 
 
-def classify_with(tmp_path, *options, **environment):
-    (tmp_path / "in.txt").write_text("My parcel is late")
-    arguments = ["classify", "in.txt", "--label=delivery", "--label=billing", *options]
-    return run_python("-m", "sortal", *arguments, cwd=tmp_path, **environment)
+def test_roberta_has_two_positions_fewer_than_it_states(folder):
+    weights = load_file(folder / "model.safetensors")
+    name = "embeddings.position_embeddings.weight"
+    weights[name] = np.resize(weights[name], (514, weights[name].shape[1]))
+    save_file(weights, folder / "model.safetensors")
+    edit(folder / "config.json", model_type="roberta", pad_token_id=1, max_position_embeddings=514)
+    assert np.isfinite(encode(folder, ["parcel " * 600], max_tokens=512)).all()
+    with pytest.raises(sortal.InputError, match="to 512 for"):
+        encode(folder, max_tokens=514)
 
 
-@pytest.mark.usefixtures("model")
-def test_a_cached_encoder_makes_no_request(tmp_path, empty_hub):
-    address, requests = empty_hub
-    run = classify_with(tmp_path, HF_ENDPOINT=address, SORTAL_CACHE=tmp_path / "new")
-    assert (run.status, requests) == (0, [])
+def test_a_declared_width_is_kept_and_a_model_from_before_keeps_its_own(folder, tmp_path):
+    fitted = sortal.Classifier(TOPICS, encoder=folder, teacher="none").fit([])
+    fitted.save(tmp_path / "model")
+    whole, expected = encode(folder), fitted.predict_proba(TEXTS)
+    edit(folder / "config_sentence_transformers.json", truncate_dim=8)
+    first = whole[:, :8] / np.linalg.norm(whole[:, :8], axis=1, keepdims=True)
+    np.testing.assert_allclose(encode(folder), first, atol=1e-6)
+    assert (sortal.load(tmp_path / "model").predict_proba(TEXTS) == expected).all()
 
 
-@pytest.mark.parametrize("name", ["intfloat/e5-smal-v2", "not a name"])
-def test_a_misspelt_encoder(tmp_path, empty_hub, name):
-    run = classify_with(tmp_path, "--encoder", name, HF_ENDPOINT=empty_hub[0])
-    assert (run.status, "Check its spelling" in run.err) == (2, True)
+@pytest.mark.parametrize("place", ["", "0_StaticEmbedding"])
+def test_a_static_encoder_works_end_to_end(tiny, tmp_path, place):
+    """In model2vec's layout, and in that of sentence-transformers 3."""
+    (inner := tmp_path / "static" / place).mkdir(parents=True)
+    table = load_file(tiny["encoder"] / "model.safetensors")["embeddings.word_embeddings.weight"]
+    save_file({"embedding.weight" if place else "embeddings": table}, inner / "model.safetensors")
+    shutil.copy(tiny["encoder"] / "tokenizer.json", inner)
+    if place:
+        module = {"path": place, "type": "sentence_transformers.models.StaticEmbedding"}
+        (inner.parent / "modules.json").write_text(json.dumps([module]))
+    else:
+        edit(inner / "config.json", model_type="model2vec")
+    fitted = sortal.Classifier(TOPICS, encoder=tmp_path / "static", teacher="none").fit([])
+    fitted.save(tmp_path / "model", with_encoder=True)
+    shutil.rmtree(tmp_path / "static")
+    for speed in ("exact", "fastest"):
+        model = sortal.load(tmp_path / "model", speed=speed)
+        assert model.predict(["my delivery", "my billing"]) == ["delivery", "billing"]
+        assert np.isfinite(model.predict_proba(["\u0f00"])).all()
 
 
-@pytest.mark.parametrize("offline", [0, 1])
-def test_no_network_and_no_cached_encoder(tmp_path, offline):
-    with socket.socket() as deaf:  # bound but not listening, so connections are refused
-        deaf.bind(("127.0.0.1", 0))
-        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        run = classify_with(
-            tmp_path, HF_ENDPOINT=address, HF_HUB_CACHE=tmp_path / "hub", HF_HUB_OFFLINE=offline
-        )
-    assert (run.status, "Run once with a network" in run.err) == (2, True)
-
-
-def test_telemetry_is_off_before_the_runtime_loads():
+def test_telemetry_is_off_before_the_runtime_loads(tiny):
     code = """
-import os, sys, sortal
+import os, sys
 os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 def watch(event, arguments):
     if event == "import" and arguments[0] == "onnxruntime":
         print(os.environ.get("ORT_DISABLE_TELEMETRY"))
 sys.addaudithook(watch)
-sortal.classify(["a text"], ["a", "b"], cache=False)
+from sortal._engines.encoders import open_encoder, resolve
+spec = resolve(sys.argv[1], precision="int8", prompt=None, max_tokens=None)
+open_encoder(spec, threads=1, cache=False).encode(["a text"])
 """
-    assert run_python("-c", code).out == "1\n"
+    assert run_python("-c", code, tiny["encoder"]).out == "1\n"

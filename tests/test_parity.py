@@ -1,4 +1,4 @@
-"""Each kind of encoder against its own library, on tiny models with random weights."""
+"""Each kind of encoder against its own library, mostly on tiny models with random weights."""
 
 import json
 import sys
@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 import sortal
 from sortal._engines.encoders import open_encoder, resolve
+from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.lexicon import Lexicon
 from sortal._methods.head import unit
 
@@ -101,6 +102,17 @@ def test_a_transformer_runs_with_no_torch(library, tmp_path, monkeypatch, kind, 
     assert found.truncated.tolist() == [False] * 6 + [True]
     assert (ours(spec_of(tmp_path, "int8")).vectors * expected).sum(axis=1).min() > 0.99
     assert Lexicon(spec_of(tmp_path)).embeddings().shape[1] == WIDTH
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["sentence-transformers/all-mpnet-base-v2", "ibm-granite/granite-embedding-small-english-r2"],
+)
+def test_real_weights_survive_int8(library, name):
+    """They have outliers that random ones lack. With all of MPNet in int8, it is 0.92."""
+    spec = spec_of(name, "int8")
+    expected = theirs(library, folder_of(spec))
+    assert (ours(spec).vectors * expected).sum(axis=1).mean() > 0.98
 
 
 def test_modernbert_as_transformers_4_wrote_it(library, tmp_path):

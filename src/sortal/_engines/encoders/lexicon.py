@@ -75,6 +75,11 @@ class Lexicon(dict[str, bytes]):
         return None
 
 
-@functools.lru_cache(maxsize=2)
 def lexicon_of(spec: EncoderSpec) -> Lexicon:
+    return _kept(spec, spec.files and spec.files.folder)
+
+
+@functools.lru_cache(maxsize=2)
+def _kept(spec: EncoderSpec, place: object) -> Lexicon:
+    """Two specs are equal wherever their files are, and the first one's may have gone."""
     return Lexicon(spec)

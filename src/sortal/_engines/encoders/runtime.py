@@ -1,5 +1,6 @@
 """Starting onnxruntime on a graph, for an encoder or a judge."""
 
+import functools
 import os
 import platform
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from typing import Any
 
 from sortal._engines.cache import read_blob, write_blob
 
+_CPU = Path("/proc/cpuinfo")
+
 
 def weight_bits(precision: str) -> int:
     """On x86 without VNNI, products of full 8-bit weights overflow a 16-bit sum."""
@@ -15,8 +18,12 @@ def weight_bits(precision: str) -> int:
         return 32
     if platform.machine().lower() not in ("x86_64", "amd64"):
         return 8
-    cpu = Path("/proc/cpuinfo")
-    return 8 if cpu.exists() and "vnni" in cpu.read_text() else 7
+    return 8 if _has_vnni(_CPU) else 7
+
+
+@functools.cache
+def _has_vnni(description: Path) -> bool:
+    return description.exists() and "vnni" in description.read_text()
 
 
 def cached_graph(key: object, build: Callable[[], bytes]) -> bytes:
