@@ -1,81 +1,151 @@
-"""The JSON API on a real server, and the stand-in for the entailment pipeline."""
+"""The JSON API, on a real server."""
 
 import asyncio
-import http.client
+import html
 import json
+import re
+import shutil
+import socket
 import subprocess
 import sys
 import threading
+import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
-from conftest import TOPICS, serving
+from conftest import TOPICS, serving, varied, wait_until
 from huggingface_hub import InferenceClient
+from prometheus_client.parser import text_string_to_metric_families
 from starlette.exceptions import HTTPException
 
 import sortal
-from sortal._apps.api import Access
+from sortal._apps.api import Access, application, connections, server_for
 from sortal._apps.api.queue import MAX_WAITING, WorkQueue
+from sortal._engines.encoders import engine
+from sortal._workflows.serving import Service
 
 TEXT = "My parcel never came."
+TOKEN = {"Authorization": "Bearer secret"}
+
+
+@contextmanager
+def running(model, workspace, token=None, **asking):
+    """A client of a server that runs on a thread of this process."""
+    options = {"threads": None, "device": "cpu", "cache": True}
+    service = Service(sortal.load(model, cache=False), options, asking, own_encoder=True)
+    server = server_for(application(service, workspace, Access("127.0.0.1", token)))
+    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            with httpx.Client(base_url=address, timeout=120) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.fixture(scope="module")
-def url(saved_model, tmp_path_factory):
-    with serving(saved_model, cwd=tmp_path_factory.mktemp("server")) as address:
-        yield address
+def api(tiny_model, tmp_path_factory):
+    with running(tiny_model, tmp_path_factory.mktemp("server")) as client:
+        yield client
 
 
-def ask(url, path, body=None, **headers):
-    connection = http.client.HTTPConnection(url.removeprefix("http://"))
-    headers = {"Content-Type": "application/json"} | {
-        k.replace("_", "-"): v for k, v in headers.items()
-    }
-    connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
-    response = connection.getresponse()
-    return response.status, json.loads(response.read())
+@pytest.fixture(scope="module")
+def locked(tiny_model, tmp_path_factory):
+    with running(tiny_model, tmp_path_factory.mktemp("server"), "secret") as client:
+        yield client
 
 
-def test_predict_classify_and_tag(url, model, tickets):
+def connect(api):
+    return socket.create_connection((api.base_url.host, api.base_url.port), timeout=30)
+
+
+def head(path, length, method="POST", extra=""):
+    lines = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n"
+    return f"{method} {path} HTTP/1.1\r\n{lines}{extra}\r\n".encode()
+
+
+def metrics(api):
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    return {(x.name, *x.labels.values()): x.value for family in families for x in family.samples}
+
+
+def test_predict_classify_and_tag(api, tiny, tiny_model, tickets):
     texts = [*tickets[0], None]
-    assert ask(url, "/health") == (200, {"status": "ok"})
+    assert api.get("/health").json() == {"status": "ok"}
+    fields = [{"name": name} for name in TOPICS]
     for path, body, expected in [
-        ("/predict", {}, model.predict(texts)),
-        ("/classify", {"labels": TOPICS}, sortal.classify(texts, TOPICS)),
-        ("/tag", {"labels": [{"name": name} for name in TOPICS]}, sortal.tag(texts, TOPICS)),
+        ("/predict", {}, sortal.load(tiny_model).predict(texts)),
+        ("/classify", {"labels": TOPICS}, sortal.classify(texts, TOPICS, **tiny)),
+        ("/tag", {"labels": fields}, sortal.tag(texts, TOPICS, **tiny)),
     ]:
-        _, answer = ask(url, path, {"texts": texts, "scores": True, **body})
-        assert [result["predicted"] for result in answer["results"]] == expected
-        assert list(answer["results"][0]["scores"]) == TOPICS
+        results = api.post(path, json={"texts": texts, "scores": True, **body}).json()["results"]
+        assert [result["predicted"] for result in results] == expected
+        assert list(results[0]["scores"]) == TOPICS
 
 
-def test_the_hub_client_works_unchanged(url):
-    client = InferenceClient(url, token="hf_not_for_this_server")
-    found = client.zero_shot_classification(TEXT, TOPICS, hypothesis_template="It is about {}.")
-    assert found[0].label == "delivery"
-    assert sum(each.score for each in found) == pytest.approx(1)
-    both = client.zero_shot_classification(
-        "The screen and the battery broke.", ["screen", "cats", "battery"], multi_label=True
-    )
-    assert [each.label for each in both if each.score < 0.5] == ["cats"]
+@pytest.mark.slow
+def test_predict_gives_the_commands_notices(saved_model, tmp_path):
+    german = varied(["Mein Paket ist leider noch immer nicht angekommen."], 120)
+    with running(saved_model, tmp_path) as api:
+        notices = " ".join(api.post("/predict", json={"texts": german}).json()["notices"])
+    assert ("not to be in English" in notices, "drifted" in notices) == (True, True)
+
+
+def test_the_hub_client_gets_the_loaded_models_answer(api, tiny_model):
+    client = InferenceClient(str(api.base_url), token="hf_not_for_this_server")
+    found = {x.label: x.score for x in client.zero_shot_classification(TEXT, TOPICS)}
+    expected = sortal.load(tiny_model).predict_proba([TEXT])[0]
+    assert [found[name] for name in TOPICS] == pytest.approx(expected)
+
+
+def test_other_labels_are_scored_from_their_names(api):
+    body = {"inputs": [TEXT], "parameters": {"candidate_labels": "caf\u00e9\n, parcel"}}
+    answer = api.post("/", json=body)
+    assert answer.json()[0][0]["label"] == "parcel"
+    assert "lacks 'caf\u00e9', 'parcel'" in json.loads(answer.headers["Sortal-Notices"])[0]
 
 
 @pytest.mark.parametrize(
     ("status", "path", "body", "headers"),
     [
-        (403, "/health", None, {"Host": "elsewhere.example"}),
+        (403, "/predict", {"texts": []}, {"Host": "elsewhere.example"}),
         (403, "/predict", {"texts": []}, {"Origin": "https://elsewhere.example"}),
-        (413, "/predict", {"texts": []}, {"Content_Length": "10000001"}),
+        (422, "/predict", {"texts": []}, {"Content-Type": "application/x-www-form-urlencoded"}),
         (422, "/predict", {"texts": ["a"] * 1001}, {}),
+        (422, "/predict", {"texts": ["a"], "teacher": "http://127.0.0.1:1/v1"}, {}),
         (422, "/classify", {"texts": ["a"], "labels": [*map(str, range(201))]}, {}),
         (422, "/classify", {"texts": ["a"], "labels": ["twice", "twice"]}, {}),
         (422, "/classify", {"texts": ["a"], "labels": "labels.yaml"}, {}),
         (422, "/classify", {"texts": ["a"], "labels": TOPICS, "encoder": "./folder"}, {}),
     ],
 )
-def test_refusals(url, status, path, body, headers):
-    found, answer = ask(url, path, body, **headers)
-    assert (found, list(answer)) == (status, ["error"])
+def test_refusals(api, status, path, body, headers):
+    answer = api.post(path, json=body, headers=headers)
+    assert (answer.status_code, list(answer.json())) == (status, ["error"])
+
+
+@pytest.mark.parametrize("path", ["/", "/predict", "/metrics", "/workbench/file", "/workbench/new"])
+def test_the_guard_covers_every_route(locked, path):
+    def status(method, **headers):
+        return locked.request(method, path, headers=headers).status_code
+
+    assert [status("POST"), status("PUT", Authorization="Bearer wrong")] == [401, 401]
+    assert status("GET") == (200 if path == "/" else 401)
+    assert status("GET", Host="elsewhere.example", **TOKEN) == 403
+    assert status("PUT", Origin="https://elsewhere.example", **TOKEN) == 403
+    with connect(locked) as client:
+        length = 10**8 + 1 if "workbench" in path else 10**7 + 1
+        client.sendall(head(path, length, "PUT", "Authorization: Bearer secret\r\n"))
+        assert b" 413 " in client.recv(100)
+
+
+def test_a_body_of_unstated_length_has_the_same_limit(api):
+    parts = (b" " * 10**6 for _ in range(11))
+    assert api.post("/predict", content=parts).status_code == 413
 
 
 def test_a_full_queue_is_refused():
@@ -91,6 +161,85 @@ def test_a_full_queue_is_refused():
     asyncio.run(flood())
 
 
+@pytest.mark.parametrize("sent", [b"", b"POST /predict HTT", head("/predict", 50) + b"{"])
+def test_a_stalled_connection_is_closed(api, monkeypatch, sent):
+    monkeypatch.setattr(connections, "PATIENCE_SECONDS", 0.1)
+    with connect(api) as client:
+        client.sendall(sent)
+        assert client.recv(100) == b""
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """The engine waits at each text until this is set, and counts those that it finishes."""
+    gate, pool = threading.Event(), engine._pool
+    gate.finished = []
+
+    def waiting(*arguments):
+        assert gate.wait(60)
+        gate.finished.append(1)
+        return pool(*arguments)
+
+    monkeypatch.setattr(engine, "_pool", waiting)
+    yield gate
+    gate.set()
+
+
+def test_a_client_may_wait_for_slow_work(api, gate, monkeypatch):
+    monkeypatch.setattr(connections, "PATIENCE_SECONDS", 0.2)
+    body = json.dumps({"texts": [TEXT]}).encode()
+    with connect(api) as client:
+        client.sendall(head("/predict", len(body)) + body)
+        time.sleep(0.7)
+        gate.set()
+        assert b" 200 " in client.recv(100)
+
+
+def test_abandoned_requests_are_dropped(api, gate):
+    body = json.dumps({"texts": varied([TEXT], 1000)}).encode()
+    with ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(connect(api)).sendall(head("/predict", len(body)) + body)
+        wait_until(lambda: metrics(api)["sortal_queue_length",] == 8)
+    for _ in range(3):  # by which time the server has seen them go
+        api.get("/health")
+    gate.set()
+    wait_until(lambda: metrics(api).get(("sortal_requests_total", "POST /predict", "499")) == 8)
+    assert len(gate.finished) < 500
+
+
+def test_metrics_show_the_loaded_models_labels_and_nothing_from_a_request(api, tickets):
+    before = metrics(api)
+    texts = [*tickets[0][:20], "private words", "a zebra", ""]
+    results = api.post("/predict", json={"texts": texts, "min_confidence": 0.9}).json()["results"]
+    api.post("/classify", json={"texts": texts, "labels": ["private", "words"]})
+    api.request("PRIVATE", "/predict")
+    api.get("/private")
+    rise = {key: value - before.get(key, 0) for key, value in metrics(api).items()}
+    labels = [result["predicted"] for result in results[:-1]]
+    assert [rise["sortal_labels_total", x] for x in TOPICS] == [*map(labels.count, TOPICS)]
+    assert rise["sortal_texts_total",] == 22
+    assert rise["sortal_doubtful_texts_total",] == labels.count(None) > 0
+    assert rise["sortal_requests_total", "POST /classify", "200"] == 1
+    assert rise["sortal_request_duration_seconds_count", "POST /predict"] == 1
+    assert "private" not in api.get("/metrics").text.lower()
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="there is no curl on PATH")
+def test_every_example_on_the_reference_page_runs(locked, monkeypatch):
+    page = locked.get("/docs").text
+    assert "<td></td>" not in page
+    assert locked.get("/docs.css").status_code == 200
+    assert "token" in locked.get("/openapi.json").json()["components"]["securitySchemes"]
+    monkeypatch.setenv("SORTAL_TOKEN", "secret")
+    commands = re.findall("<pre>(curl .*?)</pre>", page, re.DOTALL)
+    assert len(commands) == 7
+    for command in map(html.unescape, commands):
+        subprocess.run(
+            f"{command} --fail --noproxy '*'", shell=True, check=True, capture_output=True
+        )
+
+
 def test_another_address_needs_a_token(cli):
     run = cli("serve", "--allow-host=sortal.example")
     assert (run.status, "SORTAL_TOKEN" in run.err) == (2, True)
@@ -98,36 +247,20 @@ def test_another_address_needs_a_token(cli):
         Access("0.0.0.0", None)
 
 
-def test_a_token_is_demanded_and_no_model_is_needed(tmp_path):
+def test_the_command_takes_a_token_and_needs_no_model(tiny_flags, tmp_path):
     body = {"inputs": TEXT, "parameters": {"candidate_labels": TOPICS}}
-    with serving("--token=secret", cwd=tmp_path) as address:
-        given = [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer secret"}]
-        assert [ask(address, "/", body, **each)[0] for each in given] == [401, 401, 200]
-        assert ask(address, "/workbench/state")[0] == 401
-        assert ask(address, "/predict", {"texts": []}, **given[2])[0] == 404
+    with serving("--token=secret", *tiny_flags, cwd=tmp_path) as address:
+        statuses = [httpx.post(address, json=body, headers=x).status_code for x in ({}, TOKEN)]
+        assert statuses == [401, 200]
+        assert (
+            httpx.post(f"{address}/predict", json={"texts": []}, headers=TOKEN).status_code == 404
+        )
 
 
-def test_schemathesis_finds_no_server_error(url, tmp_path):
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
+@pytest.mark.slow
+def test_schemathesis_finds_no_server_error(api, tmp_path):
+    address = f"{api.base_url}/openapi.json"
+    command = [Path(sys.executable).with_name("schemathesis"), "run", address]
     command += ["--checks=not_a_server_error", "--phases=fuzzing", "--max-examples=20", "--seed=0"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert run.returncode == 0, run.stdout
-
-
-def test_the_pipeline_takes_and_returns_what_transformers_does():
-    run = sortal.pipeline("zero-shot-classification")
-    one = run(TEXT, candidate_labels="billing, delivery")
-    assert (list(one), one["sequence"], one["labels"]) == (
-        ["sequence", "labels", "scores"],
-        TEXT,
-        ["delivery", "billing"],
-    )
-    assert sum(one["scores"]) == pytest.approx(1)
-    batch = run([TEXT, *["I was charged twice."] * 40], ["billing", "delivery"])
-    assert batch[0]["scores"] == pytest.approx(one["scores"])
-    assert run("My aunt grows tomatoes.", ["billing"])["scores"][0] < 0.5
-    assert (
-        run(TEXT, "billing, delivery", hypothesis_template="On {} {x}.")["scores"] != one["scores"]
-    )
-    with pytest.raises(ValueError, match="where the label goes"):
-        run(TEXT, TOPICS, hypothesis_template="no slot")

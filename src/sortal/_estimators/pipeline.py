@@ -1,103 +1,215 @@
-"""A stand-in for transformers' zero-shot pipeline. Each text is scored alone."""
+"""A stand-in for transformers' zero-shot pipeline."""
 
 import functools
+import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sortal._estimators.base import fitted_predictor
+from sortal._engines.teachers import is_url
+from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
 from sortal._estimators.classifier import Classifier
+from sortal._estimators.loading import load
 from sortal._estimators.tagger import Tagger
-from sortal._io.messages import InputError, collecting_notices, notify
-from sortal._io.values import each
+from sortal._io.messages import InputError, listed, notify
+from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
-from sortal._model.predictor import Predictor
+from sortal._model.predictor import CHUNK_CHARACTERS, SPEEDS, Batch, Predictor, predict_chunks
 from sortal._text.labels import Label, as_words
 from sortal._text.labels.label import has_catch_all_name
 
 _TASK = "zero-shot-classification"
 _SLOT = re.compile(r"\{0?\}")  # replaced, and never formatted: a template may come from a request
 _REMEMBERED = 16  # sets of labels
+_READ_AHEAD = 16  # texts of a generator, which is enough to keep the cores busy
+_ENCODING = ("encoder", "prompt", "max_tokens", "precision")
+_MACHINE = ("threads", "cache", "device")
+_ASKING = ("teacher", "teacher_model", "budget", "agreement", "question")
+
+Answer = dict[str, Any]
 
 
 class Pipeline:
-    def __init__(self, options: dict[str, Any], defaults: dict[str, Any]) -> None:
-        self._defaults = defaults
-        self._predictor = functools.lru_cache(_REMEMBERED)(functools.partial(_predictor, options))
+    def __init__(
+        self,
+        options: dict[str, Any],
+        defaults: dict[str, Any],
+        model: Estimator | None = None,
+        watch: Callable[[Batch], None] = lambda batch: None,
+    ) -> None:
+        """`options` are an estimator's, and `defaults` a call's. `watch` sees the model's work."""
+        self._options, self._defaults, self._model, self._watch = options, defaults, model, watch
+        self._from_names = functools.lru_cache(_REMEMBERED)(self._fitted)
 
     def __call__(self, sequences: str | Iterable[str], *args: Any, **kwargs: Any) -> Any:
-        """`{sequence, labels, scores}`, best first; or a list of those, for a list of texts."""
-        if args:
-            kwargs["candidate_labels"] = args[0]
-        given = self._defaults | kwargs
-        labels = given.get("candidate_labels")
+        """`{sequence, labels, scores}`, best first, for a text. A list of texts gives a list of
+        those, and a generator gives a generator.
+        """
+        given = self._defaults | kwargs | ({"candidate_labels": args[0]} if args else {})
+        labels, template, multi_label = self._asked_for(given)
+        is_one, is_stream = isinstance(sequences, str), isinstance(sequences, Iterator)
+        texts = iter([sequences]) if is_one else each(sequences)
+        if not labels or (is_one and not sequences) or not (first := [*islice(texts, 1)]):
+            raise InputError("Give at least one text, and at least one label in candidate_labels.")
+        texts = chain(first, texts)
+
+        # A teacher has one budget for the call, and so needs all of its texts.
+        taught_on = [] if self._options.get("teacher", "none") == "none" else list(texts)
+        predictor, names = self._predictor(labels, template, multi_label, taught_on)
+        compete = not multi_label and len(set(names)) > 1
+        size = _READ_AHEAD if is_stream else SPEEDS[predictor.speed]
+        answers = self._answers(predictor, taught_on or texts, size, labels, names, compete)
+        if is_stream:
+            return answers
+        whole = list(answers)  # to its end, where the notices come
+        return whole[0] if is_one else whole
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        options = self._options
+        if is_url(options.get("teacher")):
+            notify("A pickle holds no URL, so this pipeline's copy has no teacher.")
+            options = {name: value for name, value in options.items() if name not in _ASKING}
+        return functools.partial(pipeline, model=self._model, **options, **self._defaults), ()
+
+    def _asked_for(self, given: dict[str, Any]) -> tuple[list[str], str | None, bool]:
+        """The labels, the template, and whether each label is scored on its own."""
+        labels, multi_label = given.get("candidate_labels"), given.get("multi_label")
+        if given.get("multi_class") is not None and multi_label is None:
+            notify("multi_class is taken as multi_label, which is its name now.")
+            multi_label = given["multi_class"]
+        if labels is None and self._model:
+            labels = self._model.classes_
+            multi_label = isinstance(self._model, Tagger) if multi_label is None else multi_label
         if isinstance(labels, str):
             labels = [name.strip() for name in labels.split(",") if name.strip()]
-        labels = [] if labels is None else list(labels)
-        texts = [sequences] if isinstance(sequences, str) else list(each(sequences))
-        if not labels or not texts or sequences == "":
-            raise InputError("Give at least one text, and at least one label in candidate_labels.")
-        table = self._scores(
-            texts, labels, given.get("hypothesis_template"), bool(given.get("multi_label"))
-        )
-        answers = [
-            {
-                "sequence": text,
-                "labels": [labels[at] for at in order],
-                "scores": scores[order].tolist(),
-            }
-            for text, scores, order in zip(
-                texts, table, np.argsort(-table, kind="stable"), strict=True
-            )
-        ]
-        return answers[0] if isinstance(sequences, str) else answers
-
-    def _scores(
-        self, texts: Sequence[object], labels: list[str], template: str | None, multi_label: bool
-    ) -> Floats:
+        template = given.get("hypothesis_template")
         if template is not None and not _SLOT.search(template):
             raise InputError("hypothesis_template needs {} where the label goes.")
-        # Labels that read the same are one label here, and share its score.
+        return [] if labels is None else list(labels), template, bool(multi_label)
+
+    def _predictor(
+        self, labels: list[str], template: str | None, multi_label: bool, texts: list[object]
+    ) -> tuple[Predictor, list[str]]:
+        """What scores these labels, and its own name for each. Those that read alike share one."""
+        readings = [_reading(Label(name).name) for name in labels]
+        if self._model:
+            known = {_reading(name): name for name in self._model.classes_}
+            if unknown := [x for x, y in zip(labels, readings, strict=True) if y not in known]:
+                notify(f"The model lacks {listed(map(str, unknown))}, so it is not used here.")
+            elif multi_label and len(labels) > 1 and not isinstance(self._model, Tagger):
+                notify("The model gives one label a text, so it is not used with multi_label.")
+            else:
+                return predictor_of(self._model), [known[reading] for reading in readings]
         spelt: dict[str, str] = {}
-        names = [spelt.setdefault(as_words(x.name).lower(), x.name) for x in map(Label, labels)]
-        multi_label, distinct = multi_label or len(spelt) == 1, sorted(spelt.values())
-        predictor = self._predictor(tuple(distinct), template, multi_label)
-        scores = predictor.predictions(texts).scores
-        column, uses = {name: at for at, name in enumerate(distinct)}, Counter(names)
-        if not multi_label:
-            scores[~scores.any(axis=1)] = 1 / len(distinct)  # there was nothing to read
-            scores /= [uses[name] for name in distinct]
-        return scores[:, [column[name] for name in names]]
+        names = [spelt.setdefault(y, Label(x).name) for x, y in zip(labels, readings, strict=True)]
+        asked = (tuple(sorted(spelt.values())), template, multi_label or len(spelt) == 1)
+        return self._fitted(*asked, texts) if texts else self._from_names(*asked), names
+
+    def _fitted(
+        self,
+        names: tuple[str, ...],
+        template: str | None,
+        multi_label: bool,
+        texts: Sequence[object] = (),
+    ) -> Predictor:
+        def hypothesis(name: str) -> str:
+            return as_words(name).join(_SLOT.split(template)) if template else ""
+
+        rests = [name for name in names if has_catch_all_name(name)][: min(1, len(names) - 1)]
+        labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
+        options: dict[str, Any] = {"teacher": "none", **self._options}
+        if self._model and not options.keys() & _ENCODING:
+            options["encoder"] = model_of(self._model).encoder
+        return fitted_predictor((Tagger if multi_label else Classifier)(labels, **options), texts)
+
+    def _answers(
+        self,
+        predictor: Predictor,
+        texts: Iterable[object],
+        size: int,
+        labels: list[str],
+        names: list[str],
+        compete: bool,
+    ) -> Iterator[Answer]:
+        columns = [predictor.classes.index(name) for name in names]
+        is_the_models = self._model and predictor.model is model_of(self._model)
+        parts = chunks(texts, size, lambda text: len(as_string(text)), CHUNK_CHARACTERS)
+        waiting = ((part, [[*map(as_string, part)]]) for part in parts)
+        for part, (batch,) in predict_chunks([predictor], waiting, None):
+            if is_the_models:
+                self._watch(batch)
+            table = batch.predictions.scores[:, columns]
+            for text, scores in zip(part, _shares(table, names) if compete else table, strict=True):
+                order = np.argsort(-scores, kind="stable")
+                ranked = [labels[at] for at in order]
+                yield {"sequence": text, "labels": ranked, "scores": scores[order].tolist()}
 
 
-def _predictor(
-    options: dict[str, Any], names: tuple[str, ...], template: str | None, multi_label: bool
-) -> Predictor:
-    def hypothesis(name: str) -> str:
-        return as_words(name).join(_SLOT.split(template)) if template else ""
+def _reading(name: str) -> str:
+    return as_words(name).lower()
 
-    rests = [name for name in names if has_catch_all_name(name)][: min(1, len(names) - 1)]
-    labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
-    options = {"teacher": "none", **options}
-    estimator = (Tagger if multi_label else Classifier)(labels, **options)
-    with collecting_notices():
-        return fitted_predictor(estimator, [])
+
+def _shares(table: Floats, names: list[str]) -> Floats:
+    """Each row's scores, made to add up to 1. A text with nothing to read favours no label."""
+    uses = Counter(names)
+    table = np.where(table.any(axis=1, keepdims=True), table, 1) / [uses[name] for name in names]
+    return np.asarray(table / table.sum(axis=1, keepdims=True))
+
+
+def _device(device: object) -> str:
+    """transformers takes a name, a torch.device, or a GPU's number with -1 for the CPU."""
+    if device is None or str(device) in ("-1", "cpu"):
+        return "cpu"
+    if str(device) in ("0", "cuda", "cuda:0"):
+        return "cuda"
+    notify(
+        f"Sortal cannot run on the device {str(device)!r:.40}, so it uses the CPU. For a CUDA GPU, "
+        'give device="cuda", and choose which with CUDA_VISIBLE_DEVICES.'
+    )
+    return "cpu"
 
 
 def pipeline(task: str = _TASK, model: object = None, **options: Any) -> Callable[..., Any]:
     """Takes and returns what `transformers.pipeline("zero-shot-classification")` does.
 
-    `encoder`, `prompt`, `max_tokens`, `precision`, `threads`, `cache` and `device` are as in
-    `Classifier`. Thresholds that were tuned for an entailment model do not carry over.
+    Thresholds that were tuned for an entailment model do not carry over.
+
+    Parameters
+    ----------
+    task : "zero-shot-classification"
+    model : a saved model's folder, or a fitted `Classifier` or `Tagger`, optional
+        It answers the calls whose labels are among its own, with all that it was taught, and its
+        labels are the default. Any other model is not loaded, with a notice.
+    **options
+        `encoder`, `prompt`, `max_tokens`, `precision`, `threads`, `cache`, `device`, `teacher`,
+        `teacher_model`, `budget`, `agreement` and `question` are as in `Classifier`, but by default
+        nothing is cached and no teacher is asked. The rest are defaults for each call:
+        `candidate_labels`, `hypothesis_template` and `multi_label`.
+
+    Examples
+    --------
+    >>> import sortal
+    >>> classifier = sortal.pipeline("zero-shot-classification")
+    >>> classifier("My parcel never came.", candidate_labels=["billing", "delivery"])["labels"]
+    ['delivery', 'billing']
     """
     if task != _TASK:
         raise InputError(f"Sortal's only pipeline is {_TASK!r}, not {task!r}.")
+    options = {"cache": False, **options, "device": _device(options.get("device"))}
+    own = {name: options.pop(name) for name in (*_ENCODING, *_MACHINE, *_ASKING) if name in options}
+    if isinstance(model, str | os.PathLike) and Path(model, "manifest.json").is_file():
+        model = load(model, **{name: own[name] for name in _MACHINE if name in own})
+    if isinstance(model, Estimator):
+        model_of(model)  # which refuses one that is not fitted
+        return Pipeline(own, options, model)
     if model is not None:
-        notify(f"Sortal runs its own encoder in place of {model!r:.80}. Choose it with encoder=.")
-    device = options.get("device")
-    options["device"] = "cpu" if device is None or str(device) in ("-1", "cpu") else "cuda"
-    own = ("encoder", "prompt", "max_tokens", "precision", "threads", "cache", "device")
-    return Pipeline({"cache": False} | {k: options.pop(k) for k in own if k in options}, options)
+        notify(
+            f"{model!r:.80} is not a Sortal model, so Sortal runs its own encoder in place of it. "
+            "Choose that with encoder=."
+        )
+    return Pipeline(own, options)

@@ -14,10 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sortal._io.messages import InputError
+from sortal import InputError
 
 MAX_BODY, MAX_UPLOAD = 10_000_000, 100_000_000
-_UPLOAD = "/workbench/file"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
@@ -68,12 +67,17 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, public: Collection[str]) -> None:
-        """The `public` paths hold nothing of the user's, and can be read with no token."""
-        self._app, self._access, self._public = app, access, public
+    def __init__(
+        self, app: ASGIApp, access: Access, public: Collection[str], uploads: Collection[str]
+    ) -> None:
+        """The `public` paths hold nothing of the user's, and can be read with no token.
+
+        The `uploads` take a larger body than the rest.
+        """
+        self._app, self._access, self._public, self._uploads = app, access, public, uploads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        most, size = MAX_UPLOAD if scope["path"] == _UPLOAD else MAX_BODY, 0
+        most, size = MAX_UPLOAD if scope["path"] in self._uploads else MAX_BODY, 0
         too_large = f"The body is past the limit of {most // 10**6} MB."
 
         async def counting() -> Message:

@@ -8,6 +8,9 @@ from contextlib import nullcontext
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+from sortal._workflows.serving import Stopped, stopping_at
 
 MAX_WAITING = 128
 Result = TypeVar("Result")
@@ -15,17 +18,38 @@ Result = TypeVar("Result")
 
 class WorkQueue:
     def __init__(self, threads: int) -> None:
-        self._turns, self._waiting = asyncio.Semaphore(threads), 0
+        self._turns, self.length = asyncio.Semaphore(threads), 0
 
     async def run(self, work: Callable[[], Result], lock: asyncio.Lock | None = None) -> Result:
-        if self._waiting >= MAX_WAITING:
+        if self.length >= MAX_WAITING:
             raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "1"})
-        self._waiting += 1
+        self.length += 1
         try:
             async with lock or nullcontext(), self._turns:
                 return await asyncio.wrap_future(_started(work))
         finally:
-            self._waiting -= 1
+            self.length -= 1
+
+    async def run_for(self, request: Request, work: Callable[[], Result]) -> Result:
+        """Like `run`, but the work is dropped if the client hangs up. The body has been read."""
+        signal = threading.Event()
+
+        async def watch() -> None:
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+            signal.set()
+
+        def stoppable() -> Result:
+            with stopping_at(signal):
+                return work()
+
+        watching = asyncio.create_task(watch())
+        try:
+            return await self.run(stoppable)
+        except Stopped:
+            raise ClientDisconnect from None
+        finally:
+            watching.cancel()
 
 
 def _started(work: Callable[[], Result]) -> Future[Result]:

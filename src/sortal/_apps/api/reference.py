@@ -1,72 +1,52 @@
-"""The API's OpenAPI description, as a page that needs no network."""
+"""`/docs`: the OpenAPI description as a page. FastAPI's own loads scripts from the internet."""
 
+import json
+import shlex
+from importlib import resources
 from typing import Any
 
-from sortal._apps.html import Child, element, page, table
+from jinja2 import Environment, PackageLoader
 
-_LIMITS = {"maxItems": "up to {:,.0f} items", "maxLength": "up to {:,.0f} characters"}
+from sortal._apps.api import schemas
 
-
-def _type(schema: dict[str, Any]) -> Child:
-    if name := schema.get("$ref", "").rpartition("/")[2]:
-        return element("a", name, href=f"#{name}")
-    if "anyOf" in schema:
-        return [[" or " * bool(at), _type(each)] for at, each in enumerate(schema["anyOf"])]
-    limits = [f" ({words.format(schema[key])})" for key, words in _LIMITS.items() if key in schema]
-    return (
-        ["list", limits, " of ", _type(schema["items"])]
-        if "items" in schema
-        else [schema.get("type"), limits]
-    )
+STYLE = resources.files(__package__).joinpath("pages/reference.css").read_text("utf-8")
+_TEMPLATES = Environment(loader=PackageLoader(__package__, "pages"), autoescape=True)
 
 
-def _body(part: dict[str, Any]) -> Child:
-    return _type(part["content"]["application/json"]["schema"])
+def render(openapi: dict[str, Any], address: str, *, needs_token: bool) -> str:
+    """Each route comes with a command that calls it, at the `address` that the reader used."""
+    bodies = openapi["components"]["schemas"]
 
+    def described(method: str, path: str, route: dict[str, Any]) -> dict[str, Any]:
+        takes, lines = _body(route.get("requestBody", {})), [f"curl {shlex.quote(address + path)}"]
+        if needs_token and route.get("security"):
+            lines.append('-H "Authorization: Bearer $SORTAL_TOKEN"')
+        if takes:
+            example = bodies[takes["$ref"].rpartition("/")[2]]["examples"][0]
+            lines += ["-H 'Content-Type: application/json'", f"-d '{json.dumps(example)}'"]
+        return {
+            "method": method.upper(),
+            "path": path,
+            "description": route["description"],
+            "takes": takes,
+            "returns": _body(route["responses"]["200"]),
+            "command": " \\\n  ".join(lines),
+        }
 
-def _route(path: str, method: str, route: dict[str, Any]) -> Child:
-    takes = ["Takes ", _body(route["requestBody"]), ". "] if "requestBody" in route else None
-    return [
-        element("h3", element("code", f"{method.upper()} {path}")),
-        element("p", route["description"]),
-        element("p.muted", takes, "Returns ", _body(route["responses"]["200"]), "."),
-    ]
-
-
-def _fields(name: str, schema: dict[str, Any]) -> Child:
-    rows = [
-        [
-            [element("code", key), " (required)" * (key in schema.get("required", []))],
-            _type(x),
-            x.get("description"),
-        ]
-        for key, x in schema["properties"].items()
-    ]
-    return [element("h3", name, id=name), table(["Field", "Type", "Meaning"], rows, "lll")]
-
-
-def render(openapi: dict[str, Any]) -> str:
     routes = [
-        (path, *pair) for path, methods in openapi["paths"].items() for pair in methods.items()
+        described(method, path, route)
+        for path, methods in openapi["paths"].items()
+        for method, route in methods.items()
     ]
-    statuses = [
-        (code, x["description"]) for code, x in routes[-1][2]["responses"].items() if code != "200"
-    ]
-    sections = {
-        "Routes": [_route(*route) for route in routes],
-        "Bodies": [_fields(*pair) for pair in openapi["components"]["schemas"].items()],
-        "Refusals": table(["Status", "Meaning"], statuses, "ll"),
-    }
-    intro = element(
-        "p",
-        "The same description, for programs: ",
-        element("a", "OpenAPI", href="/openapi.json"),
-        ".",
+    return _TEMPLATES.get_template("reference.html").render(
+        needs_token=needs_token,
+        first=next(route for route in routes if route["path"] == "/classify"),
+        first_answer=json.dumps(bodies["Answer"]["examples"][0]),
+        routes=routes,
+        bodies=bodies,
+        refusals=schemas.REFUSALS,
     )
-    cards = (
-        element("section.card", element("h2", title), part) for title, part in sections.items()
-    )
-    style = element("link", rel="stylesheet", href="/static/pages.css")
-    return page(
-        "Sortal API", style, element("main.document", element("h1", "Sortal API"), intro, cards)
-    )
+
+
+def _body(part: dict[str, Any]) -> Any:
+    return part.get("content", {}).get("application/json", {}).get("schema")

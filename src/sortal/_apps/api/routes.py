@@ -2,16 +2,22 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from sortal import Classifier, InputError, Tagger
 from sortal._apps.api import schemas
+from sortal._apps.api.metrics import Metrics
 from sortal._apps.api.queue import WorkQueue
-from sortal._estimators.pipeline import Pipeline
 from sortal._io.messages import collecting_notices
-from sortal._workflows.serving import Estimator, Predictor, fitted_predictor, predictor_of, results
+from sortal._workflows.serving import Service
+
+# The guard checks the token. These say so in the OpenAPI description: {} is a server with none.
+SECURITY_SCHEMES = {"token": {"type": "http", "scheme": "bearer"}}
+_GUARDED: dict[str, Any] = {"security": [{"token": []}, {}]}
 
 
 def as_response(content: object) -> Response:
@@ -19,55 +25,65 @@ def as_response(content: object) -> Response:
     return Response(json.dumps(content), media_type="application/json")
 
 
-def router(model: Estimator | None, options: dict[str, Any], queue: WorkQueue) -> APIRouter:
-    api, zero_shot = APIRouter(responses=schemas.REFUSALS), Pipeline(options, {})
-    loaded = model and predictor_of(model)
+def router(service: Service, queue: WorkQueue, metrics: Metrics) -> APIRouter:
+    api = APIRouter(responses=schemas.REFUSALS)
+    post = partial(api.post, openapi_extra=_GUARDED)
 
-    async def answer(predictor: Callable[[], Predictor], body: schemas.Texts) -> Response:
+    async def answer(request: Request, body: schemas.Texts, run: Callable[..., Any]) -> Response:
         def work() -> Response:
             with collecting_notices() as notices:
-                found = results(predictor(), body.texts, body.min_confidence, scores=body.scores)
-                return as_response({"results": found, "notices": notices})
+                return as_response({"results": run(**body.model_dump()), "notices": notices})
 
-        return await queue.run(work)
-
-    def fitted(kind: type[Estimator], body: schemas.TextsAndLabels) -> Predictor:
-        estimator = kind(body.model_dump()["labels"], **options)
-        return fitted_predictor(estimator, body.texts)
+        return await queue.run_for(request, work)
 
     @api.get("/health")
     async def health() -> dict[str, str]:
         """Answers as long as the server is up, however busy it is."""
         return {"status": "ok"}
 
-    @api.post("/predict", response_model=schemas.Answer)
-    async def predict(body: schemas.Texts) -> Response:
+    @post("/predict", response_model=schemas.Answer)
+    async def predict(request: Request, body: schemas.Texts) -> Response:
         """Sort or tag with the loaded model. A text's result depends on that text alone."""
-        if loaded is None:
+        if service.model is None:
             raise HTTPException(404, "No model is loaded. Start it as `sortal serve MODEL`.")
-        return await answer(lambda: loaded, body)
+        return await answer(request, body, service.predict)
 
-    @api.post("/classify", response_model=schemas.Answer)
-    async def classify(body: schemas.TextsAndLabels) -> Response:
+    @post("/classify", response_model=schemas.Answer)
+    async def classify(request: Request, body: schemas.TextsAndLabels) -> Response:
         """Give each text one of these labels, learning from the texts of this request."""
-        return await answer(lambda: fitted(Classifier, body), body)
+        return await answer(request, body, partial(service.fit_predict, Classifier))
 
-    @api.post("/tag", response_model=schemas.Answer)
-    async def tag(body: schemas.TextsAndLabels) -> Response:
+    @post("/tag", response_model=schemas.Answer)
+    async def tag(request: Request, body: schemas.TextsAndLabels) -> Response:
         """Give each text any number of these labels, learning from the texts of this request."""
-        return await answer(lambda: fitted(Tagger, body), body)
+        return await answer(request, body, partial(service.fit_predict, Tagger))
 
-    @api.post("/", response_model=list[schemas.LabelScore] | list[list[schemas.LabelScore]])
-    async def zero_shot_classification(body: schemas.ZeroShot) -> Response:
-        """Hugging Face's zero-shot protocol. Each text is scored alone. The best comes first."""
+    @post("/", response_model=list[schemas.LabelScore] | list[list[schemas.LabelScore]])
+    async def zero_shot_classification(request: Request, body: schemas.ZeroShot) -> Response:
+        """Hugging Face's zero-shot protocol, best label first. The loaded model answers if it has
+        all of the labels.
+        """
         labels, is_one = body.parameters.candidate_labels, isinstance(body.inputs, str)
         if isinstance(labels, str) and labels.count(",") >= schemas.MAX_LABELS:
             raise InputError(f"There are more labels than the limit of {schemas.MAX_LABELS}.")
-        found = await queue.run(lambda: zero_shot(body.inputs, **body.parameters.model_dump()))
-        lists = [
-            [{"label": a, "score": b} for a, b in zip(each["labels"], each["scores"], strict=True)]
-            for each in ([found] if is_one else found)
-        ]
-        return as_response(lists[0] if is_one else lists)
+
+        def work() -> Response:
+            with collecting_notices() as notices:
+                found = service.zero_shot(body.inputs, **body.parameters.model_dump())
+            lists = [
+                [{"label": a, "score": b} for a, b in zip(x["labels"], x["scores"], strict=True)]
+                for x in ([found] if is_one else found)
+            ]
+            response = as_response(lists[0] if is_one else lists)
+            # The protocol's body has no place for them.
+            response.headers["Sortal-Notices"] = json.dumps([x[:500] for x in notices])
+            return response
+
+        return await queue.run_for(request, work)
+
+    @api.get("/metrics", response_class=PlainTextResponse, openapi_extra=_GUARDED)
+    async def prometheus_metrics(request: Request) -> Response:
+        """For Prometheus: requests, their times, the queue, and the loaded model's labels."""
+        return metrics.response(request.headers.get("accept", ""))
 
     return api

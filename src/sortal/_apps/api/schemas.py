@@ -1,10 +1,11 @@
-"""The bodies of requests and answers. No field names a file or a model."""
+"""The bodies of requests and answers. No field names a file, a model or a URL."""
 
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 MAX_TEXTS, MAX_LABELS = 1000, 200
+_TEXTS, _LABELS = ["Where is my parcel?", "I was charged twice."], ["billing", "delivery"]
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Passage = Annotated[str, Field(max_length=2000)]
@@ -14,23 +15,33 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+def _for_example(**body: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
 class LabelFields(Strict):
-    name: Name
-    description: Passage = ""
-    keywords: list[Name] = Field([], max_length=50)
-    examples: list[Passage] = Field([], max_length=20)
-    group: str = Field("", max_length=200)
-    other: bool | None = None
-    matches: list[Name] = Field([], max_length=50)
+    name: Name = Field(description="It is returned as it is written here.")
+    description: Passage = Field("", description="What belongs under it, in a sentence.")
+    keywords: list[Name] = Field([], max_length=50, description="Words that point to it.")
+    examples: list[Passage] = Field([], max_length=20, description="Texts that have this label.")
+    group: str = Field("", max_length=200, description="A broader heading that it comes under.")
+    other: bool | None = Field(None, description="Whether it takes the texts that fit no label.")
+    matches: list[Name] = Field(
+        [], max_length=50, description='Whole answers, such as "n/a", that always get it.'
+    )
 
 
 class Texts(Strict):
+    model_config = _for_example(texts=_TEXTS)
+
     texts: list[str | None] = Field(max_length=MAX_TEXTS, description="Each gets one result.")
     scores: bool = Field(False, description="Also return the score of every label.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="Give no label below this.")
 
 
 class TextsAndLabels(Texts):
+    model_config = _for_example(texts=_TEXTS, labels=_LABELS)
+
     labels: list[Name | LabelFields] = Field(
         min_length=1, max_length=MAX_LABELS, description="Names, or objects as in a labels file."
     )
@@ -46,6 +57,14 @@ class Result(BaseModel):
 
 
 class Answer(BaseModel):
+    model_config = _for_example(
+        results=[
+            {"predicted": "delivery", "confidence": 0.9},
+            {"predicted": "billing", "confidence": 0.8},
+        ],
+        notices=[],
+    )
+
     results: list[Result] = Field(description="In the order of the texts.")
     notices: list[str] = Field(description="What the command would have printed as notes.")
 
@@ -59,15 +78,17 @@ class ZeroShotParameters(BaseModel):
 
 
 class ZeroShot(BaseModel):
+    model_config = _for_example(inputs=_TEXTS[0], parameters={"candidate_labels": _LABELS})
+
     inputs: str | Annotated[list[str], Field(max_length=MAX_TEXTS)] = Field(
         description="A text, or several."
     )
-    parameters: ZeroShotParameters
+    parameters: ZeroShotParameters = Field(description="The labels, and how to score them.")
 
 
 class LabelScore(BaseModel):
-    label: str
-    score: float
+    label: str = Field(description="One of the candidate labels.")
+    score: float = Field(description="A text's scores add up to 1, unless `multi_label` is true.")
 
 
 class Refusal(BaseModel):

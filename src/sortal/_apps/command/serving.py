@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import sortal
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Deciding, Encoding, Machine, flag
+from sortal._apps.command.flags import Asking, Deciding, Encoding, Machine, flag
 from sortal._apps.command.terminal import say
 from sortal._io.messages import needing
 
@@ -32,21 +32,22 @@ def serve(
         Path, flag("FOLDER", "Where the workbench keeps files and corrections.")
     ] = Path("sortal-workbench"),
     deciding: Deciding,
+    asking: Asking,
     encoder_flags: Encoding,
     machine: Machine,
 ) -> None:
-    """Run the workbench and the JSON API."""
+    """Run the workbench and the JSON API, which asks no teacher unless one is given."""
     with needing("serve", "`sortal serve`"):
         from sortal._apps import api
-    from sortal._workflows.serving import ready
+    from sortal._workflows.serving import Service
 
     access = api.Access(host, token, allow_host or [])
     uncached = replace(machine, no_cache=True).options()
     loaded = sortal.load(model, **deciding.options(), **uncached) if model else None
     options = encoder_flags.options() | machine.options()
-    options = ready(loaded, options, own_encoder=encoder_flags == Encoding())
+    service = Service(loaded, options, asking.options(), own_encoder=encoder_flags == Encoding())
 
     def announce(url: str) -> None:
         say(f"Serving at {url} (the API is at {url}/docs). Ctrl-C stops it.")
 
-    api.serve(loaded, options, workspace, access, port, announce)
+    api.serve(service, workspace, access, port, announce)
