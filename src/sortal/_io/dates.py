@@ -1,8 +1,12 @@
 """Reading a column of dates in the one way that fits all of it."""
 
 import datetime
+import functools
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from dateutil import parser
 
 from sortal._io.messages import InputError, check_choice
 from sortal._io.tables.cells import as_cell
@@ -15,28 +19,65 @@ PERIODS: dict[str, Callable[[datetime.date], str]] = {
     "year": lambda day: str(day.year),
 }
 _ORDERS = ("dmy", "mdy", "ymd")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)(?:st|nd|rd|th)?"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_PART = rf"(\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?"
+_GAP = "(?:[-/., \u5e74\u6708]|of )+"  # with the marks for year and month in Chinese and Japanese
 _DATE = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{_PART}[-/., ]+{_PART}[-/., ]+{_PART}(?!\d)"
+    rf"[, ]*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.]? )?{_PART}{_GAP}{_PART}{_GAP}{_PART}(?!\d)"
 )
-_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)")
+# It is taken out first, since Twitter and others put it between the day and the year.
+_TIME = re.compile(
+    rf"(?<!\d)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[ap]m)?( ?(?!{_MONTH})[a-z]+)?( ?[-+]\d\d?(:?\d\d)?)?"
+)
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)\d{6}$")
+_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
+# A count of time, by its digits: when it starts, and how many of it make a day. Five digits are
+# Excel's serial numbers, and the rest are Unix times, from seconds down to nanoseconds.
+_EXCEL, _UNIX = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
+_COUNTS = {5: (_EXCEL, 1)} | {
+    digits + zeros: (_UNIX, 86_400 * 10**zeros) for digits in (9, 10) for zeros in (0, 3, 6, 9)
+}
+_LIKELY_YEARS = range(1995, 2050)  # of a bare number that nobody has called a date
+_DATE_HEADING = re.compile(
+    r"date|stamp|epoch|created|updated|received|submitted|(^|[ _.])(ts|at|day|when|sent)$|^time$"
+)
+
+Parts = tuple[str, ...]
 
 
-def _parts(cell: object) -> tuple[str, ...] | None:
-    """A date's three parts, whatever time follows them. Empty for a blank cell."""
+class _Calendar(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """As POSIX has it. Left alone, dateutil would go by the year in which it is run."""
+        return year if year >= 100 or century_specified else year + (1900 if year >= 69 else 2000)
+
+
+_PARSER = parser.parser(_Calendar())
+
+
+def _parts(cell: object) -> Parts | None:
+    """A date's three parts as they are written, in its own time zone. Empty for a blank cell."""
     if not (text := as_cell(cell).strip().lower()):
         return ()
-    found = _DATE.match(text) or _COMPACT.match(text)
-    return found.groups() if found else None
+    if (number := _NUMBER.fullmatch(text)) and len(number[1]) in _COUNTS:
+        start, per_day = _COUNTS[len(number[1])]
+        return (*(start + datetime.timedelta(int(number[1]) // per_day)).isoformat().split("-"),)
+    found = _DATE.match(_TIME.sub("", text[:100])) or _COMPACT.match(text)
+    return tuple(filter(None, found.groups())) if found else None
 
 
 def looks_like_date(cell: object, column: str = "") -> bool:
+    """A bare number could be an id or a price, so it is a date only if `column` says so."""
     parts = _parts(cell)
-    return bool(parts and any(_read(parts, order) for order in _ORDERS))
+    day = next(filter(None, (_read(parts, order) for order in _ORDERS)), None) if parts else None
+    number = _NUMBER.fullmatch(as_cell(cell).strip())
+    if day and number and len(number[1]) in _COUNTS:
+        return day.year in _LIKELY_YEARS and _DATE_HEADING.search(column.lower()) is not None
+    return day is not None
 
 
-def _read(parts: tuple[str, ...], order: str) -> datetime.date | None:
+@functools.lru_cache(maxsize=10_000)
+def _read(parts: Parts, order: str) -> datetime.date | None:
+    """None if it cannot be read in that order. A long year or a month's name settles the order."""
     if len(parts[0]) == 4 and parts[0].isdigit():
         order = "ymd"
     elif not parts[0].isdigit():
@@ -44,12 +85,13 @@ def _read(parts: tuple[str, ...], order: str) -> datetime.date | None:
     elif not parts[1].isdigit():
         order = "dmy"
     year, month, day = (parts[order.index(letter)] for letter in "ymd")
-    try:
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-        full = datetime.datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year
-        return datetime.date(full, number, int(day))
-    except ValueError:
-        return None
+    if year.isdigit() and day.isdigit() and len(year) in (2, 4):
+        with suppress(ValueError, OverflowError):
+            date = _PARSER.parse(f"{month if month.isdigit() else month[:3]}/{day}/{year}").date()
+            # dateutil tries the other orders if this one fails.
+            if date.day == int(day) and date.year % 100 == int(year) % 100:
+                return date
+    return None
 
 
 def read_dates(

@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 _ITEM = re.compile(r"((?:\\[\\|]|[^|])*)\|", re.DOTALL)
@@ -35,12 +36,23 @@ def as_cell(value: object) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_cell)
+
+
 def as_json(value: object) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=as_cell)
+        return _ENCODER.encode(value)
     except ValueError:  # JSON has no NaN and no infinity
         lenient = json.dumps(value, default=as_cell)
         return as_json(json.loads(lenient, parse_constant=lambda c: None if c == "NaN" else c))
+
+
+def unpacked(cell: object) -> Any:
+    """The list or object that a cell holds as JSON text, or else the cell as it is."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
 
 
 def utf8(file: BinaryIO) -> Any:

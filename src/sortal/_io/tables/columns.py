@@ -1,36 +1,66 @@
 """Finding the column that the user named, or the one that evidently holds the texts."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from sortal._io.messages import InputError, listed, notify
+from sortal._io.tables.evident import SAMPLE_ROWS, TEXT_HEADINGS, candidates, likeliest
+from sortal._io.tables.kinds import loosely
+from sortal._io.tables.paths import cell_of, paths_in
 from sortal._io.tables.table import Row, Table
 from sortal._io.values import CELL_BREAK, as_string
 
-TEXT_HEADINGS = frozenset(
-    {"text", "texts", "message", "body", "comment", "comments", "review", "content", "feedback"}
-    | {"answer", "response", "sentence", "description", "tweet"}
-)
-_SAMPLE_ROWS = 500
-# Words, or single characters of the scripts that put no spaces between words.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]+[.,;:!?\"')]*(?!\S)")
-
 
 def find_column(table: Table, name: str, flag: str) -> str:
+    """The column with this heading, code or question, or else the path that it stands for."""
     if name in table.columns:
         return name
-    alike = [column for column in table.columns if _key(column) == _key(name)]
-    if len(alike) != 1:
+    alike = [column for column in table.columns if column.strip().lower() == name.strip().lower()]
+    alike = alike or [x for x in table.columns if loosely(name) in map(loosely, _names(table, x))]
+    if alike := alike or _paths_called(table, name):
+        if len(alike) == 1:
+            return alike[0]
         raise InputError(
-            f"{table.path} has no column {name!r}. Give {flag} one of: {listed(table.columns)}."
+            f"{name!r} fits several columns of {table.path}. Give {flag} one of: {listed(alike)}."
         )
-    return alike[0]
+    nested = [x.name for x in candidates(table, table.columns) if x.is_nested and x.is_prose]
+    raise InputError(
+        f"{table.path} has no column {name!r}. "
+        f"Give {flag} one of: {_described(table, [*nested, *table.columns])}."
+    )
 
 
-def _key(name: str) -> str:
-    return name.strip().lower()
+def _names(table: Table, column: str) -> list[str]:
+    return [column, *(table.headings[column].aliases if column in table.headings else ())]
+
+
+def _described(table: Table, columns: Iterable[str], most: int = 20) -> str:
+    """For a message. A survey's code is shown with its question."""
+    columns, shown = list(columns), []
+    for column in columns[:most]:
+        questions = [name for name in _names(table, column)[1:2] if re.match(r"[QV]\d", column)]
+        shown.append(listed([column]) + (f" ({listed(questions)})" if questions else ""))
+    return ", ".join(shown) + (f" and {len(columns) - most:,} more" if columns[most:] else "")
+
+
+def _paths_called(table: Table, name: str) -> list[str]:
+    """The path itself if any row has it, or else the paths that end in it."""
+    path = re.sub(r"\[(\d+)\]", r".\1", name.strip())
+    is_path = any(path.startswith(f"{column}.") for column in table.columns)
+    if is_path and any(cell_of(row, path) is not None for row in table.rows()):
+        return [path]
+    found = {
+        inner: None
+        for row in islice(table.rows(), SAMPLE_ROWS)
+        for column, cell in row.items()
+        for inner, _, _ in paths_in(cell, column)
+        if f".{inner}".lower().endswith(f".{path.lower()}")
+    }
+    # What a model suggested is no person's answer, and is taken only when it is asked for.
+    found = {x: None for x in found if not x.startswith(("suggestions.", "predictions."))}
+    depth = min((inner.count(".") for inner in found), default=0)
+    return [inner for inner in found if inner.count(".") == depth]
 
 
 def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()) -> list[str]:
@@ -39,50 +69,41 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
         return [find_column(table, name, "--column") for name in names]
     if not (columns := [column for column in table.columns if column not in never]):
         raise InputError(f"{table.path} has no column of texts: only {listed(table.columns)}.")
-    if (column := _evident_column(table, columns)) is None:
+    found = candidates(table, columns)
+    found = [each for each in found if each.name not in never] or found
+    if len(likely := [each.name for each in likeliest(found)]) > 1:
+        both = f" {_described(table, likely, 5)} are as likely." if found[0].words else ""
+        likely = sorted(likely, key=lambda x: columns.index(x) if x in columns else -1)
         raise InputError(
-            f"It is not evident which column of {table.path} holds the texts. "
-            f"Give --column one of: {listed(columns)}."
+            f"It is not evident which column of {table.path} holds the texts.{both} "
+            f"Give --column one of: {_described(table, dict.fromkeys([*likely, *columns]))}."
         )
-    if not table.has_header:
-        notify(f"{table.path} seems to have no header, so its first line is read as a text.")
-    elif len(table.columns) > 1:
-        notify(f"Reading the texts from the column {column!r}. Choose another with --column.")
-    elif _key(column) not in TEXT_HEADINGS:
-        notify(f"Reading the texts from the column {column!r}.")
-    return [column]
+    chosen = f"Reading the texts from the column {_described(table, likely)}."
+    if len(table.columns) > 1 or likely != table.columns:
+        others = [x.name for x in found if x.is_prose and x.name not in likely and not x.is_closed]
+        such = f", such as {_described(table, others[:2])}," if others else ""
+        notify(f"{chosen} Choose another{such} with --column.")
+    elif not table.has_header:
+        notify(
+            f"{table.path} seems to have no header, so its first line is read as a text. "
+            "If it is a header, give --header-row 1."
+        )
+    elif likely[0].strip().lower() not in TEXT_HEADINGS:
+        hint = " If that is a text, and no heading, give --header-row 0."
+        notify(chosen + (hint if table.header_row else ""))
+    return likely
 
 
 def likeliest_column(table: Table, columns: Sequence[str]) -> str:
     """The evident one or, failing that, the wordiest."""
-    return _evident_column(table, columns) or _words(table, columns).most_common(1)[0][0]
-
-
-def _words(table: Table, columns: Sequence[str]) -> Counter[str]:
-    words = Counter(dict.fromkeys(columns, 0))
-    for row in islice(table.rows(), _SAMPLE_ROWS):
-        for column in columns:
-            if isinstance(cell := row.get(column), str):
-                words[column] += len(_WORD.findall(cell[:1000]))
-    return words
-
-
-def _evident_column(table: Table, columns: Sequence[str]) -> str | None:
-    """The one called "text"; else by far the wordiest; else the wordiest, if named like a text."""
-    if len(columns) == 1:
-        return columns[0]
-    if called_text := [column for column in columns if _key(column) == "text"]:
-        return called_text[0]
-    (first, most), (_, next_most) = _words(table, columns).most_common(2)
-    named = [column for column in columns if _key(column) in TEXT_HEADINGS]
-    return first if most > 2 * next_most or named == [first] else None
+    return likeliest(candidates(table, columns))[0].name
 
 
 def text_of(row: Row, columns: Sequence[str]) -> str:
     """A row's text, with several columns joined in the order given."""
     if len(columns) == 1:
-        return as_string(row.get(columns[0]))
-    return CELL_BREAK.join(filter(None, (as_string(row.get(column)) for column in columns)))
+        return as_string(cell_of(row, columns[0]))
+    return CELL_BREAK.join(filter(None, (as_string(cell_of(row, column)) for column in columns)))
 
 
 def with_texts(table: Table, columns: Sequence[str]) -> Iterator[tuple[Row, str]]:

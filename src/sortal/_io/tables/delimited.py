@@ -1,115 +1,239 @@
 """CSV and TSV. Every cell stays the string that it was."""
 
 import csv
-import functools
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import BinaryIO
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import BinaryIO, NamedTuple
 
 from sortal._io.messages import InputError, counted, notify
+from sortal._io.tables.body import Body, announce, headings_of
 from sortal._io.tables.cells import as_cell, utf8
+from sortal._io.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
 from sortal._io.tables.formulas import guard, unguard
-from sortal._io.tables.layout import Layout, find_layout
-from sortal._io.tables.lines import without_trailing_blanks
-from sortal._io.tables.sources import MAX_CHARACTERS, Source, TextFile
-from sortal._io.tables.table import Row, Table, column_names
+from sortal._io.tables.lines import read_plain, without_trailing_blanks
+from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.table import Original, Row, Table
 
-_HEAD_LINES, _HEAD_CHARACTERS = 200, 2_000_000  # the layout is judged on this much
-_NO_SEPARATOR = "\x1f"
+# A row's number as a spreadsheet shows it, its cells, and the number of the line that it starts on.
+Record = tuple[int, list[str], int]
+_LEAST_TEXT_AGREEMENT = 0.9  # of the lines of a .txt file with the header's width
 
 
 def read_delimited(source: Source) -> Table:
-    file = source.text
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    head, size = [], 0
-    for line in islice(file.lines(), _HEAD_LINES):
-        head.append(line[:_HEAD_CHARACTERS])
-        if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > 2:
-            break
-    layout = find_layout(head, source.headings)
-    titles = [line for line in head[: layout.first_line] if line.strip(' \t\r\n,;|"')]
-    if titles := [line for line in titles if not line.lower().lstrip('"').startswith("sep=")]:
-        notify(f"Skipped {counted(len(titles), 'line')} above the header of {file.path}.")
-    columns = column_names([unguard(cell.strip()) for cell in layout.header or ["text"]], file.path)
-    if layout.separator:
-        rows = functools.partial(_rows, file, layout, columns)
-    else:
-        rows = functools.partial(_single_cells, file, layout, columns[0])
-    return Table(
+    return _table(find_dialect(source))
+
+
+def read_text_file(source: Source) -> Table:
+    """A text a line, unless it is evidently a table, as Excel's "Unicode Text" is."""
+    dialect = find_dialect(source)
+    if source.header_row or (dialect.separator != NO_SEPARATOR and _is_evident(dialect)):
+        return _table(dialect)
+    return read_plain(source)
+
+
+def _is_evident(dialect: Dialect) -> bool:
+    layout, has_tabs = dialect.layout, dialect.separator == "\t"
+    if dialect.is_spaced or not layout.body:
+        return False
+    if has_tabs and (layout.is_named or dialect.source.text.encoding == "utf_16"):
+        return True
+    is_marked = layout.is_evident or (has_tabs and dialect.source.header_row == 0)
+    return is_marked and dialect.agreement >= _LEAST_TEXT_AGREEMENT
+
+
+def _table(dialect: Dialect) -> Table:
+    source, file = dialect.source, dialect.source.text
+    scan = _scan(dialect)
+    is_lone = dialect.separator == NO_SEPARATOR
+    if (is_lone and scan.is_broken) or (dialect.separator == "\t" and scan.stray_quote):
+        # Many programs write tabs and lines with no quoting, so these quotes belong to the texts.
+        dialect = replace(dialect, has_quoting=False)
+        if not is_lone:
+            notify(
+                f"The quote in line {scan.stray_quote:,} of {file.path} does not enclose a cell, "
+                "so the file's quotes are read as part of its texts."
+            )
+        scan = _scan(dialect)
+    elif scan.stray_quote and not scan.is_broken:
+        notify(
+            f"A quoted cell in line {scan.stray_quote:,} of {file.path} takes in further lines "
+            'that look like rows. If they are, put that cell in quotes, with its own written as "".'
+        )
+    layout = dialect.layout
+    headings = headings_of(layout, range(scan.width), file.path)
+    columns = [*headings]
+    announce(layout, len(columns), file.path, "line")
+    records = _Records(dialect, scan.width)
+
+    def rows() -> Iterator[Row]:
+        for _, cells, _ in records:
+            yield dict(zip(columns, map(unguard, cells), strict=False))
+
+    has_tabs = source.suffix == ".tsv" or (source.suffix == ".txt" and dialect.separator == "\t")
+    table = Table(
         file.path,
         columns,
         rows,
-        format=".tsv" if source.suffix == ".tsv" else ".csv",
-        has_header=layout.header is not None,
-        separator=layout.separator or ",",
+        format=".tsv" if has_tabs else ".csv",
+        has_header=bool(layout.header),
+        separator="," if is_lone else dialect.separator,
         needs_bom=file.encoding not in ("utf_8", "utf-8", "ascii"),
+        header_row=layout.header_row,
+        encoding=file.encoding,
+        headings=headings,
     )
+    return replace(table, original=Original(columns, partial(_write_copy, records, table)))
 
 
-def _records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
-    """Each record below the header, with the number of the line that it starts on."""
-    lines = islice(file.lines(), layout.first_line, None)
-    reader = csv.reader(lines, delimiter=layout.separator or _NO_SEPARATOR, strict=True)
-    number = layout.first_line + 1
+def _rows_below_header(dialect: Dialect) -> Iterator[Record]:
+    start = dialect.line_of(dialect.layout.start)
+    reader = dialect.reader(islice(dialect.source.text.lines(), start, None), strict=True)
+    line = start + 1
     try:
-        for index, cells in enumerate(reader):
-            if index or layout.header is None:
-                yield number, cells
-            number = layout.first_line + reader.line_num + 1
+        for number, cells in enumerate(reader, dialect.layout.start):
+            yield number, cells, line
+            line = start + reader.line_num + 1
     except csv.Error as error:
-        cause = (
-            f"a cell is longer than the limit of {MAX_CHARACTERS:,} characters"
-            if "field limit" in str(error)
-            else 'a quoted cell is not closed properly. Close it, and write a quote inside it as ""'
-        )
-        raise InputError(f"{file.path}, line {number}: {cause}.") from error
-
-
-def _rows(file: TextFile, layout: Layout, columns: list[str]) -> Iterator[Row]:
-    width = len(columns)
-    for number, cells in _records(file, layout):
-        if not any(map(str.strip, cells)):
-            continue
-        if len(cells) < width or any(map(str.strip, cells[width:])):
+        place = f"{dialect.source.path}, line {line}"
+        if "field limit" in str(error):
             raise InputError(
-                f"{file.path}, line {number}: the row has {counted(len(cells), 'cell')}, and the "
-                f"header names {counted(width, 'column')}. Mend the row, or put quotes around "
-                f"any cell that holds {layout.separator!r} or a line break."
-            )
-        yield dict(zip(columns, map(unguard, cells), strict=False))
+                f"{place}: a cell is longer than the limit of {MAX_CHARACTERS:,} characters."
+            ) from error
+        raise _QuoteError(place, line) from error
 
 
-def _single_cells(file: TextFile, layout: Layout, column: str) -> Iterator[Row]:
-    try:
-        for _ in _records(file, layout):
-            pass
-        cells = (
-            _NO_SEPARATOR.join(cells) if cells else None for _, cells in _records(file, layout)
+class _QuoteError(InputError):
+    def __init__(self, place: str, line: int) -> None:
+        super().__init__(
+            f"{place}: a quoted cell is not closed properly. Close it, and write a quote inside "
+            'it as "".'
         )
-    except InputError:  # the quotes are no CSV quoting, so they belong to the texts
-        lines = islice(file.lines(), layout.first_line + (layout.header is not None), None)
-        cells = (line.rstrip("\r\n") or None for line in lines)
-    return ({column: unguard(cell)} for cell in without_trailing_blanks(cells))
+        self.line = line
+
+
+class _Scan(NamedTuple):
+    """What only the whole file shows."""
+
+    width: int  # without the blank columns at the end, which spreadsheets add
+    stray_quote: int  # the first line with a quote that seems not to be quoting, or 0
+    is_broken: bool
+
+
+def _scan(dialect: Dialect) -> _Scan:
+    layout, full = dialect.layout, dialect.width
+    width = max((max(line.filled) + 1 for line in layout.header), default=1)
+    stray, last = 0, (0, [""], 0)
+    try:
+        for row in chain(_rows_below_header(dialect), [(0, [], 0)]):
+            _, cells, line = row
+            if not stray and line != last[2] + 1 and _takes_in_rows(last[1], dialect):
+                stray = last[2]
+            if width < full == len(cells):
+                # After an unquoted comma, the rest of a text would start with a space.
+                used = (at for at in range(width, full) if cells[at][:1].strip())
+                width = max(used, default=width - 1) + 1
+            last = row
+    except _QuoteError as error:
+        return _Scan(width, stray or error.line, is_broken=True)
+    return _Scan(width, stray, is_broken=False)
+
+
+def _takes_in_rows(cells: list[str], dialect: Dialect) -> bool:
+    """Whether a row of several lines would be as many whole rows, were its quotes only text."""
+    text = dialect.separator.join(cells).replace("\r", "\n")
+    rows = [line.split(dialect.separator) for line in text.split("\n") if line]
+    if len(rows) < 2 or dialect.width == 1 or any(len(row) != dialect.width for row in rows):
+        return False
+    columns = dialect.layout.columns.items()
+    ids = [at for at, x in columns if x.holds_values and x.is_core and at < dialect.width]
+    if not ids:  # commas are common in prose, and tabs are not
+        return dialect.separator == "\t"
+    return all(any(any(map(str.isdigit, row[at])) for at in ids) for row in rows)
+
+
+class _Records:
+    """The rows of a file that are records, each with a cell for every column."""
+
+    def __init__(self, dialect: Dialect, width: int) -> None:
+        self.dialect, self._width = dialect, width
+        self._body = Body(dialect.layout, dialect.source.path)
+
+    def __iter__(self) -> Iterator[Record]:
+        return self._of_one_column() if self.dialect.separator == NO_SEPARATOR else self._checked()
+
+    def _of_one_column(self) -> Iterator[Record]:
+        rows = _rows_below_header(self.dialect)
+        texts = without_trailing_blanks(NO_SEPARATOR.join(x) if x else None for _, x, _ in rows)
+        return ((at, [text], 0) for at, text in enumerate(texts, self.dialect.layout.start))
+
+    def _checked(self) -> Iterator[Record]:
+        dialect, width = self.dialect, self._width
+        named = max((max(line.filled) + 1 for line in dialect.layout.header), default=width)
+        rows = (row for row in _rows_below_header(dialect) if any(map(str.strip, row[1])))
+        for row in rows if dialect.source.header_row == 0 else self._body.records(rows):
+            if len(cells := row[1]) != width:
+                is_shifted = len(cells) > dialect.width and any(map(str.strip, cells[named:]))
+                if len(cells) < named or is_shifted or any(map(str.strip, cells[width:])):
+                    raise InputError(
+                        f"{dialect.source.path}, line {row[2]}: the row has "
+                        f"{counted(len(cells), 'cell')}, and the "
+                        f"{'header names' if dialect.layout.header else 'first row has'} "
+                        f"{counted(named, 'column')}. Mend the row, or put quotes around any "
+                        f"cell that holds {dialect.separator!r} or a line break."
+                    )
+                cells[:] = [*cells, *[""] * width][:width]
+            yield row
 
 
 def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
     """A CSV keeps the separator of the one that it came from."""
-    _write(file, columns, rows, like, like.separator if like.format == ".csv" else ",")
+    separator = like.separator if like.format == ".csv" else ","
+    _write(file, _lines(columns, rows, like), like, separator)
 
 
 def write_tsv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
-    _write(file, columns, rows, like, "\t")
+    _write(file, _lines(columns, rows, like), like, "\t")
 
 
-def _write(
-    file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table, separator: str
+def _lines(columns: Sequence[str], rows: Iterable[Row], like: Table) -> Iterator[list[str]]:
+    yield from like.header_for(columns)
+    for row in rows:
+        yield [*map(as_cell, map(row.get, columns))]
+
+
+def _write_copy(
+    records: _Records, like: Table, file: BinaryIO, added: Sequence[str], rows: Iterable[Row]
 ) -> None:
+    """Titles, empty rows and footers stay where they were."""
+    dialect, columns = records.dialect, [*like.columns, *added]
+    layout = dialect.layout
+
+    def lines() -> Iterator[list[str]]:
+        header = iter(like.header_for(columns))
+        numbers = {line.number for line in layout.header}
+        for number, cells, _ in dialect.rows():
+            if number < layout.start:
+                yield next(header) if number in numbers else [*map(unguard, cells)]
+        yield from header  # it is left if the file had none
+        below = _rows_below_header(dialect)
+        for (wanted, _, _), row in zip(records, rows, strict=True):
+            for number, cells, _ in below:
+                if number == wanted:
+                    break
+                yield [*map(unguard, cells)]
+            yield [*map(as_cell, map(row.get, columns))]
+        yield from ([*map(unguard, cells)] for _, cells, _ in below)
+
+    _write(file, lines(), like, "\t" if like.format == ".tsv" else like.separator)
+
+
+def _write(file: BinaryIO, lines: Iterable[list[str]], like: Table, separator: str) -> None:
     text, guarded = utf8(file), 0
     text.write("\ufeff" if like.needs_bom else "")
     writer = csv.writer(text, delimiter=separator)
-    writer.writerow(map(guard, columns))
-    for row in rows:
-        cells = [*map(as_cell, map(row.get, columns))]
+    for cells in lines:
         safe = [*map(guard, cells)]
         guarded += safe != cells
         writer.writerow(safe)

@@ -1,17 +1,21 @@
 """The formats of tables. A new one is a file of its own, and a line in `FORMATS`."""
 
+import pickle
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sortal._io.files import replacing
-from sortal._io.messages import InputError
-from sortal._io.tables import delimited, jsons, lines, parquet, xlsx
-from sortal._io.tables.columns import TEXT_HEADINGS
+from sortal._io.messages import InputError, check_whole_number, notify
+from sortal._io.tables import delimited, folders, jsons, parquet, workbooks, xlsx
+from sortal._io.tables.evident import TEXT_HEADINGS
+from sortal._io.tables.kinds import loosely
 from sortal._io.tables.sources import STANDARD_INPUT, Source
-from sortal._io.tables.table import Row, Table
+from sortal._io.tables.table import Original, Row, Table, extends, weight
+from sortal._io.values import chunks
 
 Writer = Callable[[BinaryIO, Sequence[str], Iterable[Row], Table], None]
 
@@ -24,19 +28,32 @@ class Format(NamedTuple):
     check: Callable[[Sequence[str], Iterable[Row]], None] = lambda columns, rows: None
 
 
+def _read_xls(source: Source) -> Table:
+    """One that is no workbook. Many programs give that name to text, so that Excel opens it."""
+    if source.head(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        raise InputError(
+            f"{source.path} is a web page or XML under the name of a workbook. "
+            "Open it in a spreadsheet, and save it as .xlsx."
+        )
+    return delimited.read_delimited(source)
+
+
 FORMATS = {
     ".csv": Format(delimited.read_delimited, delimited.write_csv),
     ".tsv": Format(delimited.read_delimited, delimited.write_tsv),
-    ".xlsx": Format(xlsx.read_xlsx, xlsx.write_xlsx, b"PK\3\4", xlsx.check_fits),
+    ".xlsx": Format(workbooks.read_workbook, xlsx.write_xlsx, workbooks.ZIP, xlsx.check_fits),
+    ".xls": Format(_read_xls),
+    ".xlsb": Format(workbooks.read_workbook),
+    ".xlsm": Format(workbooks.read_workbook),
+    ".ods": Format(workbooks.read_workbook),
     ".parquet": Format(
         parquet.read_parquet, parquet.write_parquet, b"PAR1\x15", parquet.check_installed
     ),
     ".json": Format(jsons.read_json, jsons.write_json),
     ".jsonl": Format(jsons.read_jsonl, jsons.write_jsonl),
     ".ndjson": Format(jsons.read_jsonl, jsons.write_jsonl),
-    ".txt": Format(lines.read_plain),
+    ".txt": Format(delimited.read_text_file),
 }
-_OLDER_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(
@@ -47,25 +64,31 @@ def read_table(
     headings: Set[str] = TEXT_HEADINGS,
     header_row: int | None = None,
 ) -> Table:
-    """Open a table. The `expected` column names help to find its header."""
+    """Open a table. The `expected` column names help to find its sheet and its header."""
+    if header_row is not None:
+        check_whole_number(header_row, "--header-row", 0)
+    wanted = {loosely(name) for name in expected if name.strip()}
     if path != STANDARD_INPUT and path.is_dir():
-        table = lines.read_folder(path, encoding)
+        table = folders.read_folder(path, encoding)
     else:
-        headings = {*headings, *(name.strip().lower() for name in expected)}
-        source = replace(Source.at(path), encoding=encoding, sheet=sheet, headings=headings)
-        table = _read(replace(source, header_row=header_row))
-    if sheet is not None and table.format != ".xlsx":
-        raise InputError(f"--sheet is for .xlsx files, and {table.path} is not one. Leave it out.")
+        source = replace(Source.at(path), encoding=encoding, sheet=sheet, header_row=header_row)
+        table = _read(replace(source, headings={*headings, *wanted}, expected=wanted))
+    if sheet is not None and table.sheet is None:
+        raise InputError(f"--sheet is for workbooks, and {table.path} is not one. Leave it out.")
+    if header_row is not None and table.header_row is None:
+        raise InputError(
+            f"--header-row is for workbooks and delimited files, and {table.path} is neither. "
+            "Leave it out."
+        )
     if not table.columns or next(table.rows(), None) is None:
-        raise InputError(f"{table.path} has no rows. Check that it is the right file.")
+        hint = ", or give --header-row 0 if its header is a record" if table.header_row else ""
+        raise InputError(f"{table.path} has no rows. Check that it is the right file{hint}.")
     return table
 
 
 def _read(source: Source) -> Table:
-    if (start := source.head(8)).startswith(_OLDER_OFFICE):
-        raise InputError(
-            f"{source.path} is an older Excel file, or has a password. Save it as a plain .xlsx."
-        )
+    if (start := source.head(8)).startswith(workbooks.OLDER_OFFICE):
+        return workbooks.read_workbook(source)
     for kind in FORMATS.values():
         if kind.signature and start.startswith(kind.signature):
             return kind.read(source)
@@ -83,11 +106,11 @@ def _read_unnamed(source: Source) -> Table:
     """Standard input has no extension. It is a text a line, unless it is evidently more."""
     first = next((line for line in source.text.lines() if line.strip()), "").strip()
     if re.match(r'\{\s*("|$)|\[\s*(["{]|$)', first):
-        return replace(jsons.read_json(source), format=".jsonl")
+        return replace(jsons.read_json(source), format=".jsonl", original=None)
     cells = [cell.strip(' "').lower() for cell in re.split("[,;\t|]", first)]
     if source.headings & {*cells} or (cells[1:] and not re.search("[,;|] |[.!?]$", first)):
         return delimited.read_delimited(source)
-    return lines.read_plain(source)
+    return delimited.read_text_file(source)
 
 
 def output_format(path: Path) -> str:
@@ -106,11 +129,21 @@ def check_writable(
     format: str, columns: Sequence[str], like: Table, *, keep_layout: bool = False
 ) -> None:
     """Refuse, before any long work, to write all of `like` with these columns, if it would fail."""
-    if keep_layout and format != like.format:
-        raise InputError(
-            f"--keep-layout writes a copy of {like.path}, so -o must end in {like.format} too."
-        )
+    if keep_layout:
+        _check_copyable(format, like)
     FORMATS[format].check(columns, like.rows())
+
+
+def _check_copyable(format: str, like: Table) -> None:
+    if like.original and like.original.obstacle:
+        raise InputError(
+            f"--keep-layout cannot copy {like.path}: {like.original.obstacle}, or leave it out."
+        )
+    if format.replace(".ndjson", ".jsonl") != like.format:
+        raise InputError(
+            f"--keep-layout writes a copy of {like.path}, so give -o a name that ends in "
+            f"{like.format}, or leave it out."
+        )
 
 
 def write_rows(
@@ -122,10 +155,52 @@ def write_rows(
     *,
     keep_layout: bool = False,
 ) -> None:
-    """`like` is the table that the rows came from, whose conventions they keep."""
+    """`like` is the table that the rows came from, whose conventions they keep.
+
+    If they are all of its rows, with more columns, the output may be a copy of its file.
+    """
+    if keep_layout:
+        _check_copyable(format, like)
+    original = like.original
+    if original and format == like.format and (added := _added(columns, original)):
+        is_whole = keep_layout
+        if not keep_layout and (original.is_default or format == ".xlsx"):
+            rows, is_whole = _compared(rows, like)
+        if is_whole and (keep_layout or original.is_default):
+            original.write_copy(file, added, rows)
+            return
+        if is_whole:
+            mend = "" if original.obstacle else " To keep them, give --keep-layout."
+            notify(
+                "The output has the table alone, without any titles, other sheets, formulas or "
+                f"colours of {like.path}.{mend}"
+            )
     write = FORMATS[format].write
     assert write is not None
     write(file, columns, rows, like)
+
+
+def _added(columns: Sequence[str], original: Original) -> Sequence[str]:
+    own = len(original.columns)
+    return columns[own:] if list(columns[:own]) == original.columns else ()
+
+
+def _compared(rows: Iterable[Row], like: Table) -> tuple[Iterator[Row], bool]:
+    """The rows again, and whether they are the table's own. They wait on disk meanwhile."""
+    waiting, own = tempfile.TemporaryFile(), like.rows()  # noqa: SIM115
+    count, is_whole = 0, True
+    for chunk in chunks(rows, 1000, weight, 10_000_000):
+        is_whole = is_whole and all(extends(row, next(own, None)) for row in chunk)
+        pickle.dump(chunk, waiting)
+        count += 1
+
+    def again() -> Iterator[Row]:
+        with waiting:
+            waiting.seek(0)
+            for _ in range(count):
+                yield from pickle.load(waiting)
+
+    return again(), is_whole and next(own, None) is None
 
 
 def save_rows(

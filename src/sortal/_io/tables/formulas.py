@@ -12,7 +12,7 @@ _CALL = re.compile(r"\w\(|!'?\$?[A-Za-z]{1,3}\$?\d")  # a function, or a cell of
 def _acts(cell: str) -> bool:
     # Apostrophes that are there already are passed over, so that guarding can always be undone.
     cell = cell.lstrip("'").lstrip()
-    if cell[:1] not in "=+-@":
+    if not cell.startswith(("=", "+", "-", "@")):
         return False
     if cell.startswith("="):
         return len(cell) > 1

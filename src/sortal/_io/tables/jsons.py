@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, BinaryIO
 
 from sortal._io.messages import InputError, notify
 from sortal._io.tables.cells import as_json, utf8
 from sortal._io.tables.sources import Source
-from sortal._io.tables.table import Row, Table, column_names, keys_of
+from sortal._io.tables.table import Original, Row, Table, column_names, keys_of
 
 MAX_DEPTH = 100
 _MAX_BYTES = 500_000_000  # of a JSON document, which is held whole
@@ -27,6 +29,8 @@ def _decode(text: str) -> Any:
     """Raises ValueError."""
     try:
         level = [value := _DECODER.decode(text)]
+        if text.count("{") + text.count("[") <= MAX_DEPTH:
+            return value
         for _ in range(MAX_DEPTH + 1):
             nested = [x for x in level if isinstance(x, dict | list)]
             if not (
@@ -74,7 +78,9 @@ def read_jsonl(source: Source) -> Table:
                     else _record(value, f"{source.path}, line {number}")
                 )
 
-    return Table(source.path, keys_of(rows(), source.path), rows, ".jsonl")
+    return Table(
+        source.path, keys_of(rows(), source.path), rows, ".jsonl", encoding=source.text.encoding
+    )
 
 
 def read_json(source: Source) -> Table:
@@ -92,7 +98,40 @@ def read_json(source: Source) -> Table:
     if not isinstance(values, list):
         raise InputError(f"{source.path} holds no list of records or of texts.")
     rows = [_record(value, f"{source.path}, item {at}") for at, value in enumerate(values, 1)]
-    return Table(source.path, keys_of(rows, source.path), lambda: iter(rows), ".json")
+    columns = keys_of(rows, source.path)
+    table = Table(source.path, columns, lambda: iter(rows), ".json", encoding=source.text.encoding)
+    if values is document or values == [document]:
+        return table
+    is_wrapped = any(items is values for _, items in _lists_in(document))
+    obstacle = "" if is_wrapped else "its records are not in a list. Save it as a list of objects"
+    copy = partial(_write_copy, document, values)
+    return replace(table, original=Original(columns, copy, obstacle=obstacle))
+
+
+def _lists_in(document: Row, above: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Each list among the objects inside an object, with its path."""
+    for key, value in document.items():
+        if isinstance(value, list):
+            yield above + key, value
+        elif isinstance(value, dict):
+            yield from _lists_in(value, f"{above}{key}.")
+
+
+def _deep_records(document: Row, source: Source) -> list[Any] | None:
+    """The list in a wrapper of several layers, such as {"data": {"tickets": [...]}}."""
+    objects = [document, *(value for value in document.values() if isinstance(value, dict))]
+    own = (key for each in objects for key, value in each.items() if isinstance(value, str))
+    is_keyed = len(objects) > 2 and len({frozenset(each) for each in objects[1:]}) == 1
+    if is_keyed or not source.headings.isdisjoint(map(str.lower, own)):
+        return None  # it is a record, or has a record under each key
+    lists = {p: x for p, x in _lists_in(document) if x and all(isinstance(y, dict) for y in x)}
+    path = max(lists, key=lambda path: len(lists[path]), default=None)
+    if path is None or path in document:
+        return None
+    if any(isinstance(x, list) and x and isinstance(x[0], dict) for x in document.values()):
+        return None
+    notify(f"Reading the list under {path!r} in {source.path}.")
+    return lists[path]
 
 
 def _records_in(document: Row, source: Source) -> list[Any]:
@@ -106,6 +145,8 @@ def _records_in(document: Row, source: Source) -> list[Any]:
     ):
         columns = column_names([str(name) or " " for name in names], source.path)
         return [dict(zip(columns, cells, strict=True)) for cells in data]
+    if records := _deep_records(document, source):
+        return records
     if values and all(isinstance(value, dict) for value in values):
         indexes = dict.fromkeys(index for column in values for index in column)
         if all(index.isdigit() for index in indexes) or source.headings & {
@@ -123,6 +164,19 @@ def _records_in(document: Row, source: Source) -> list[Any]:
     longest = max(wrapped or lists, key=lambda key: len(lists[key]))
     notify(f"Reading the list under {longest!r} in {source.path}.")
     return lists[longest]
+
+
+def _write_copy(
+    document: Row, records: list[Any], file: BinaryIO, added: Sequence[str], rows: Iterable[Row]
+) -> None:
+    """The rows go back inside the object that held them."""
+
+    def refilled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: refilled(inner) for key, inner in value.items()}
+        return list(rows) if value is records else value
+
+    utf8(file).write(f"{as_json(refilled(document))}\n")
 
 
 def write_jsonl(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:

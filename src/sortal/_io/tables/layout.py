@@ -1,91 +1,248 @@
-"""Working out a delimited file's separator and header from its first lines."""
+"""Finding the header of a sheet or a delimited file, from its first rows.
 
-import csv
-from collections import Counter
-from collections.abc import Collection, Sequence
+A header differs from the rows below it: it has words over a column of numbers, and a short name
+over a column of sentences. The first row is the header unless it looks like those below, or a
+later row is a better header and no record lies above that.
+"""
+
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from statistics import mean
+from functools import cached_property
 
-_SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
-_MOST_TITLE_ROWS = 10
-_MOST_HEADING_WORDS = 3
-_LEAST_AGREEMENT = 0.5  # of the rows with the header's width; the rest are reported as ragged
+from sortal._io.messages import InputError
+from sortal._io.tables.kinds import FIRST_PERSON, WORDS, Column, Kind, Line, loosely
+from sortal._io.tables.sources import Source
+
+JUDGED_ROWS = 100  # that are not empty
+_MOST_TITLE_ROWS = 40
+_COMPARED_ROWS = 60  # below a row that may be the header
+# SurveyMonkey's second row has these under a question that has one column.
+PLAIN_ANSWERS = frozenset({"response", "open-ended response"})
+IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")  # Qualtrics' third row
+_QUESTION_CODE = re.compile(r"[QV]\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
-    separator: str | None  # None for a single column, whose commas belong to its texts
-    header: list[str] | None
-    first_line: int  # the index of the header's line, or else of the first text's
+    titles: Sequence[Line]
+    header: Sequence[Line]  # empty if there is none
+    body: Sequence[Line]  # its first rows
+    is_named: bool = False  # the header has a name that is known, or that the user gave
+    is_evident: bool = False  # it has such a name, or words over a column of values
+
+    @cached_property
+    def columns(self) -> dict[int, Column]:
+        return Column.all_of(self.body)
+
+    @property
+    def header_row(self) -> int:
+        return self.header[0].number if self.header else 0
+
+    @property
+    def start(self) -> int:
+        """The number of the first row that can be a record."""
+        if self.header:
+            return self.header[-1].number + 1
+        return self.body[0].number if self.body else 1
 
 
-def _looks_like_heading(cell: str) -> bool:
-    cell = cell.strip()
-    return len(cell.split()) <= _MOST_HEADING_WORDS and not cell.endswith((".", "!", "?"))
+class _Candidate:
+    """A row, and how each of its cells compares with the column below it."""
+
+    def __init__(self, lines: Sequence[Line], at: int, source: Source) -> None:
+        self.line = line = lines[at]
+        below = [x for x in lines[at + 1 : at + 1 + _COMPARED_ROWS] if x.filled != line.filled]
+        self.columns = columns = Column.all_of(below)
+        self.core = {place for place, column in columns.items() if column.is_core}
+        self.follows_gap = at > 0 and line.number > lines[at - 1].number + 1
+        self.over_values = self.over_texts = self.like_values = self.like_texts = self.repeats = 0
+        self.is_known = self.is_wanted = False
+        for place, cell in line.filled.items():
+            column = columns.get(place)
+            if column is not None:
+                self._compare(cell, line.kinds[place], column)
+            # In a column of kinds, "review" is one of the kinds.
+            if column is None or column.holds_texts or cell not in column.cells:
+                self.is_known |= loosely(cell) in source.headings
+                self.is_wanted |= loosely(cell) in source.expected
+
+    def _compare(self, cell: str, kind: Kind, column: Column) -> None:
+        if column.holds_values:
+            if kind in WORDS or (kind is Kind.CODE and not column.kinds[Kind.CODE]):
+                self.over_values += 1
+            else:
+                self.like_values += kind is Kind.MISSING or column.has_shape_of(cell)
+        elif column.holds_texts:
+            asks_too = kind is Kind.PROMPT and column.is_mostly_questions
+            self.like_texts += kind is Kind.STATEMENT or asks_too
+            self.over_texts += kind in (Kind.NAME, Kind.PROMPT, Kind.CODE) and not asks_too
+        else:  # a tick box's column holds nothing but its own heading
+            self.repeats += cell in column.cells and len({*column.cells}) > 1
+
+    def covers(self, line: Line) -> int:
+        return len(self.core & line.filled.keys())
+
+    @property
+    def is_header(self) -> bool:
+        """With no sign either way it is, since most tables have one."""
+        numbers = [*self.line.filled.values()]
+        if self.over_values or self.is_wanted or numbers == [*map(str, range(len(numbers)))]:
+            return True  # the last is what pandas calls columns that have no names
+        if self.is_known and not (self.like_values and self.like_texts):
+            return True
+        if len(self.line.cells) == 1 and self.line.kinds[0] in (Kind.PHRASE, Kind.STATEMENT):
+            return False
+        return not self.like_values and self.like_texts + self.repeats <= self.over_texts
+
+    @property
+    def is_record(self) -> bool:
+        is_unlike = self.over_values or self.over_texts > self.like_texts + self.like_values
+        return not is_unlike and 2 * self.covers(self.line) > len(self.core) > 1
+
+    def is_better_than(self, earlier: "_Candidate") -> bool:
+        """Whether this is the header, and `earlier` only a title."""
+        if self.like_values > self.over_values or self.like_texts > self.over_values:
+            return False
+        if self.is_wanted != earlier.is_wanted:
+            return self.is_wanted
+        if len(self.core) <= 1 and len(self.line.filled) == 1:
+            return self._heads_a_lone_column(earlier)
+        is_wider = self.covers(self.line) > self.covers(earlier.line)
+        # A header may leave the first column, an index, unnamed.
+        named = self.covers(earlier.line) + (0 in self.core - earlier.line.filled.keys())
+        if not (self.over_values or self.is_known):
+            is_plain = not self.repeats and (self.over_texts or not earlier.is_known)
+            return bool(is_wider and 2 * named <= len(self.core) and is_plain)
+        is_caption = Kind.VALUE in earlier.line.kinds or str(earlier.line).count(":") > 0
+        is_lone = len(earlier.line.filled) == 1 and bool(self.over_values or self.over_texts)
+        signs = (self.over_values > 0, self.is_known, self.follows_gap, is_wider, is_caption)
+        return sum(signs) + (is_lone and len(self.line.filled) > 1) - earlier.is_known >= 2
+
+    def _heads_a_lone_column(self, earlier: "_Candidate") -> bool:
+        """Any line of a lone column could be a text, so very little is taken for a title."""
+        title = earlier.line
+        if (
+            earlier.is_known
+            or Kind.PROMPT in title.kinds
+            or FIRST_PERSON.search(str(title).lower())
+        ):
+            return False
+        if self.is_known:
+            return self.follows_gap or self.line.number == title.number + 1
+        asks = Kind.PROMPT in self.line.kinds and self.over_texts > 0
+        return asks and self.follows_gap and " " in str(title) and Kind.STATEMENT not in title.kinds
+
+    def surely_continues(self, first: Line) -> bool:
+        """Whether this is a survey's second header row, by a mark that no record has."""
+        own, above = self.line.filled, first.filled
+        if own == above and len(own) > 1:
+            return True
+        if len(above) < 2:
+            return False
+        if self._leaves_out_an_id(first):
+            by_id = re.sub("[ _]", "", above.get(0, "").lower()) == "respondentid" and 0 not in own
+            if by_id or any(cell.lower() in PLAIN_ANSWERS for cell in own.values()):
+                return True
+        echoes = any(_letters(cell) == _letters(above.get(at, "?")) for at, cell in own.items())
+        return echoes and self.over_values > self.like_values and own.keys() <= above.keys()
+
+    def continues(self, first: Line) -> bool:
+        """Whether this has the questions for the codes in `first`, or fills in its gaps."""
+        own, above = self.line.filled, first.filled
+        if self.like_values or Kind.VALUE in first.kinds:
+            return False
+        if own.keys() <= above.keys() and not any(" " in above[at] for at in own):
+            asks = [self.line.kinds[at] is Kind.PROMPT for at in own]
+            coded = [at for at in own if _QUESTION_CODE.match(above[at])]
+            if self.over_values:
+                return bool(coded) or (any(asks) and not self.like_texts)
+            return len(coded) == len(above) and all(asks)
+        fills_gaps = bool((own.keys() - above.keys()) & self.columns.keys())
+        is_plain = Kind.STATEMENT not in self.line.kinds and Kind.VALUE not in self.line.kinds
+        return len(above) > 1 and fills_gaps and is_plain and self._leaves_out_an_id(first)
+
+    def _leaves_out_an_id(self, first: Line) -> bool:
+        left_out = (first.filled.keys() - self.line.filled.keys()) & self.core
+        return any(self.columns[at].holds_values for at in left_out)
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _letters(cell: str) -> str:
+    return "".join(filter(str.isalpha, cell.casefold())) or cell
 
 
-def find_layout(lines: Sequence[str], headings: Collection[str]) -> Layout:
-    """`headings` are names, in lower case, that mark a line as the header."""
-    first = lines[0].strip().strip('"') if lines else ""
-    declared = first.lower().startswith("sep=") and len(first) <= 5  # Excel's convention
-    separators = (first[4:] or "\t") if declared else _SEPARATORS
-    found = [table for each in separators if (table := _as_table(lines, each, declared, headings))]
-    if found:
-        return max(found, key=lambda table: table[0])[1]
-    return _as_single_column(lines, declared, headings)
+def find_layout(lines: Sequence[Line], source: Source) -> Layout:
+    """`lines` are the first rows that are not empty."""
+    if source.header_row == 0 or not lines:
+        return Layout([], [], lines)
+    if source.header_row is None:
+        at, chosen = _likeliest_header(lines, source)
+        if not chosen.is_header and not at:
+            return Layout([], [], lines)
+    else:
+        numbers = [line.number for line in lines]
+        if source.header_row not in numbers:
+            raise InputError(
+                f"Row {source.header_row:,} of {source.path} is empty. Give --header-row the "
+                "number of the row that names the columns, counted from 1."
+            )
+        chosen = _Candidate(lines, at := numbers.index(source.header_row), source)
+    end = at + _header_height(lines, at, source)
+    is_named = chosen.is_known or chosen.is_wanted
+    is_evident = is_named or chosen.over_values > 0 or end > at + 1
+    return Layout(lines[:at], lines[at:end], lines[end:], is_named, is_evident)
 
 
-def _as_table(
-    lines: Sequence[str], separator: str, skip: int, headings: Collection[str]
-) -> tuple[tuple[bool, float, int], Layout] | None:
-    """The layout if `separator` parts the lines into columns, and how well it does so."""
-    reader = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True)
-    records, start = [], skip
-    for cells in reader:
-        if _filled(cells):
-            records.append((start, cells))
-        start = skip + reader.line_num
-    widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
-    if not widths:
-        return None
-    used = len({i for _, cells in records for i, cell in enumerate(cells) if cell.strip()})
-    usual = max(widths, key=lambda width: (widths[width], width))
-
-    def is_full(cells: list[str]) -> bool:
-        # A title leaves most of its row empty. A header may leave an index column unnamed.
-        return 2 * (1 + _filled(cells[1:])) > min(used, usual) and len(cells) >= usual
-
-    def is_spaced(start: int) -> bool:
-        return lines[start].count(f"{separator} ") == lines[start].count(separator)
-
-    def is_plain_header(start: int, cells: list[str]) -> bool:
-        wordy = all(_looks_like_heading(cell) and not cell[:1].isdigit() for cell in cells)
-        return is_full(cells) and wordy and not is_spaced(start)
-
-    for index, (start, cells) in enumerate(records[: _MOST_TITLE_ROWS + 1]):
-        below = records[index + 1 :]
-        named = any(cell.strip().lower() in headings for cell in cells)
-        # A known name marks the header, unless it is a title such as "Feedback" above one.
-        if not is_full(cells) and (not named or (below and is_plain_header(*below[0]))):
-            continue
-        agreement = mean(len(row) == len(cells) for _, row in below) if below else 1.0
-        prose = is_spaced(start) and not all(map(_looks_like_heading, cells))
-        if len(cells) == 1 or (not named and (prose or agreement < _LEAST_AGREEMENT)):
-            return None
-        return (named, agreement, len(cells)), Layout(separator, cells, start)
-    return None
+def _likeliest_header(lines: Sequence[Line], source: Source) -> tuple[int, _Candidate]:
+    best, chosen = 0, _Candidate(lines, 0, source)
+    has_records = False
+    for at in range(1, len(lines) - 1):
+        if has_records or at > _MOST_TITLE_ROWS:
+            # Below another table, only a name that the user gave marks the header.
+            names = map(loosely, lines[at].filled.values())
+            if chosen.is_wanted or lines[at].number == lines[at - 1].number + 1:
+                continue
+            if source.expected.isdisjoint(names):
+                continue
+        elif at == best + 1 and _survey_rows(lines, best, source) > 1:
+            break
+        row = _Candidate(lines, at, source)
+        if row.is_better_than(chosen):
+            best, chosen = at, row
+        else:
+            has_records |= row.is_record or _is_a_text(row)
+    if len(lines) > 1 and not has_records and not chosen.is_known:  # a header with no rows below
+        last = _Candidate(lines, len(lines) - 1, source)
+        if last.is_known and len(last.line.filled) > len(chosen.line.filled) + 1:
+            return len(lines) - 1, last
+    return best, chosen
 
 
-def _as_single_column(lines: Sequence[str], skip: int, headings: Collection[str]) -> Layout:
-    skip += sum(1 for _ in takewhile(lambda line: not line.strip(), lines[skip:]))
-    top = [line.strip().strip('"').strip() for line in lines[skip : skip + _MOST_TITLE_ROWS]]
-    for index, cell in enumerate(top):
-        # Further down, a known name is a header only if what is above could be a title.
-        if cell.lower() in headings and (index <= 1 or not top[index - 1]):
-            return Layout(None, [cell], skip + index)
-    return Layout(None, [top[0]] if top and _looks_like_heading(top[0]) else None, skip)
+def _is_a_text(row: _Candidate) -> bool:
+    """In a lone column, where a title and a record look alike."""
+    is_personal = FIRST_PERSON.search(str(row.line)[:1000].lower()) is not None
+    return len(row.core) <= 1 and row.like_texts > 0 and is_personal
+
+
+def _survey_rows(lines: Sequence[Line], at: int, source: Source) -> int:
+    """How many header rows a survey's export has from `at` on, or 1 if this is none."""
+    for further in (1, 2):
+        below = lines[at + further].cells if at + further < len(lines) else ()
+        if any(map(IMPORT_ID.match, below)):
+            is_title = len(lines[at].filled) < len(lines[at + 1].filled) // 2
+            return 1 if is_title else further + 1
+    if at + 2 >= len(lines):
+        return 1
+    second, first = _Candidate(lines, at + 1, source), lines[at]
+    may_guess = source.header_row is None and not second.follows_gap
+    return 2 if second.surely_continues(first) or (may_guess and second.continues(first)) else 1
+
+
+def _header_height(lines: Sequence[Line], at: int, source: Source) -> int:
+    height = _survey_rows(lines, at, source)
+    if height > 1 or source.header_row is not None or at + 2 >= len(lines):
+        return height
+    second = _Candidate(lines, at + 1, source)  # units, say, or the headings in another language
+    is_varied = len({*second.line.filled.values()}) == len(second.line.filled)
+    is_plain = not (second.like_values or second.like_texts or second.follows_gap)
+    return 2 if second.over_values > 1 and is_varied and is_plain else 1

@@ -2,15 +2,18 @@
 
 import io
 import pickle
+import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from sortal._io.messages import InputError, needing
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.sources import Source
-from sortal._io.tables.table import Row, Table, check_width, weight
+from sortal._io.tables.table import Original, Row, Table, check_width, weight
 from sortal._io.values import chunks
 
 _READ_ROWS, _WRITTEN_ROWS, _WRITTEN_CHARACTERS = 256, 20_000, 20_000_000
@@ -23,30 +26,103 @@ def _arrow() -> Any:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Any]:
+def _reading(path: Path) -> Iterator[Any]:
     arrow = _arrow()
     try:
-        with source.open() as file:
-            yield arrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+        yield arrow
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(
-            f"{source.path} cannot be read as Parquet ({error!s:.200}). Export it again."
+            f"{path} cannot be read as Parquet ({error!s:.200}). Export it again."
         ) from error
 
 
 def read_parquet(source: Source) -> Table:
-    def rows() -> Iterator[Row]:
-        with _opened(source) as file:
-            for batch in file.iter_batches(_READ_ROWS, use_threads=False):
-                yield from batch.to_pylist()
+    def batches() -> Iterator[Any]:
+        with _reading(source.path) as arrow, source.open() as file:
+            opened = arrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+            yield from opened.iter_batches(_READ_ROWS, use_threads=False)
 
-    with _opened(source) as file:
-        schema = file.schema_arrow
-        types = dict(zip(schema.names, schema.types, strict=True))
-    check_width(len(schema), source.path)
-    if len(types) < len(schema):
-        raise InputError(f"{source.path} has two columns with one name. Rename one.")
-    return Table(source.path, list(types), rows, ".parquet", types=types)
+    with _reading(source.path) as arrow, source.open() as file:
+        schema = arrow.parquet.ParquetFile(file).schema_arrow
+    return _table(source.path, schema, batches)
+
+
+def read_parquet_parts(folder: Path, names: list[str]) -> Table:
+    """One data set. A folder such as year=2025 gives its rows a column."""
+    # So that part-2 comes before part-10.
+    names = sorted(names, key=lambda name: re.sub(r"\d+", lambda x: x[0].zfill(20), name))
+    with _reading(folder) as arrow:
+        from pyarrow import dataset
+
+        def opened(schema: Any = None) -> Any:
+            return dataset.dataset(
+                [(folder / name).absolute().as_posix() for name in names],
+                schema,
+                "parquet",
+                partitioning="hive",
+                partition_base_dir=folder.absolute().as_posix(),
+            )
+
+        found = opened()  # which has the columns of only the first part
+        schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
+        schema = arrow.unify_schemas(schemas, promote_options="permissive")
+
+    def batches() -> Iterator[Any]:
+        with _reading(folder):
+            for part in opened(schema).get_fragments():
+                yield from part.to_batches(
+                    schema, batch_size=_READ_ROWS, batch_readahead=0, use_threads=False
+                )
+
+    return _table(folder, schema, batches)
+
+
+def _table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -> Table:
+    def rows() -> Iterator[Row]:
+        for batch in batches():
+            with _reading(path):
+                columns = [*map(_values, batch.columns)]
+            yield from (dict(zip(names, x, strict=True)) for x in zip(*columns, strict=True))
+
+    check_width(len(names := schema.names), path)
+    if len({*names}) < len(names):
+        raise InputError(f"{path} has two columns with one name. Rename one.")
+    types = {field.name: field.type for field in schema if _coarser(field.type) == field.type}
+    original = Original(names, partial(_write_copy, schema, batches), is_default=True)
+    return Table(path, names, rows, ".parquet", types=types, original=original)
+
+
+def _coarser(kind: Any) -> Any:
+    """The type with microseconds, which Python holds, wherever it has nanoseconds."""
+    arrow = _arrow()
+    if getattr(kind, "unit", None) == "ns":
+        if arrow.types.is_timestamp(kind):
+            return arrow.timestamp("us", kind.tz)
+        return arrow.time64("us") if arrow.types.is_time(kind) else arrow.duration("us")
+    if "[ns" not in str(kind):
+        return kind
+    if arrow.types.is_struct(kind):
+        return arrow.struct([field.with_type(_coarser(field.type)) for field in kind])
+    if arrow.types.is_map(kind):
+        return arrow.map_(_coarser(kind.key_type), _coarser(kind.item_type))
+    if arrow.types.is_dictionary(kind):
+        return _coarser(kind.value_type)
+    return arrow.list_(_coarser(kind.value_type)) if hasattr(kind, "value_field") else kind
+
+
+def _values(column: Any) -> list[Any]:
+    """A time with nanoseconds becomes text, in which it keeps them."""
+    if (coarser := _coarser(column.type)) == column.type:
+        return list(column.to_pylist())
+    if not _arrow().types.is_timestamp(column.type):
+        return list(column.cast(coarser, safe=False).to_pylist())
+    counts = column.cast("int64").to_pylist()
+    times = _arrow().array([x and x // 1000 for x in counts], coarser).to_pylist()
+    for at, count in enumerate(counts):
+        if count and count % 1000:
+            text = times[at].isoformat(timespec="microseconds")
+            times[at] = f"{text[:26]}{count % 1000:03}{text[26:]}"
+    return list(times)
 
 
 def check_installed(columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -88,18 +164,54 @@ class _Column:
 
 
 def write_parquet(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
+    stated = like.types if like.format == ".parquet" else {}
+    typed = [_Column(name, stated.get(name)) for name in columns]
+    with _typed_tables(typed, rows) as (schema, tables):
+        _write(file, schema, tables)
+
+
+def _write_copy(
+    schema: Any,
+    batches: Callable[[], Iterator[Any]],
+    file: BinaryIO,
+    added: Sequence[str],
+    rows: Iterable[Row],
+) -> None:
+    """The input's columns never pass through Python, and pandas' notes on them are kept."""
+    arrow, own = _arrow(), batches()
+    with _typed_tables([_Column(name, None) for name in added], rows) as (new, tables):
+        whole = arrow.schema([*schema, *new], schema.metadata)
+
+        def joined() -> Iterator[Any]:
+            waiting = schema.empty_table()
+            for table in tables:
+                parts = waiting.to_batches()
+                while sum(map(len, parts)) < len(table):
+                    parts.append(next(own))
+                waiting = arrow.Table.from_batches(parts, schema)
+                taken, waiting = waiting.slice(0, len(table)), waiting.slice(len(table))
+                yield arrow.table([*taken.columns, *table.columns], schema=whole)
+
+        _write(file, whole, joined())
+
+
+@contextmanager
+def _typed_tables(typed: list[_Column], rows: Iterable[Row]) -> Iterator[tuple[Any, Iterator[Any]]]:
     """The types have to be known before the first row is written, so the rows wait on disk."""
-    arrow, stated = _arrow(), like.types if like.format == ".parquet" else {}
-    typed, batches = [_Column(name, stated.get(name)) for name in columns], 0
+    arrow, count = _arrow(), 0
     with tempfile.TemporaryFile() as waiting:
         for chunk in chunks(rows, _WRITTEN_ROWS, weight, _WRITTEN_CHARACTERS):
             for column in typed:
                 column.widen(values := [row.get(column.name) for row in chunk])
                 pickle.dump(values, waiting)
-            batches += 1
+            count += 1
         waiting.seek(0)
         schema = arrow.schema([(column.name, column.type) for column in typed])
-        with arrow.parquet.ParquetWriter(file, schema) as writer:
-            for _ in range(batches):
-                arrays = [column.array(pickle.load(waiting)) for column in typed]
-                writer.write_table(arrow.table(arrays, schema=schema))
+        arrays = ([x.array(pickle.load(waiting)) for x in typed] for _ in range(count))
+        yield schema, (arrow.table(each, schema=schema) for each in arrays)
+
+
+def _write(file: BinaryIO, schema: Any, tables: Iterable[Any]) -> None:
+    with _arrow().parquet.ParquetWriter(file, schema) as writer:
+        for table in tables:
+            writer.write_table(table)

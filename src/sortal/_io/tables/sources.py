@@ -8,6 +8,7 @@ import math
 import shutil
 import sys
 import tempfile
+import weakref
 import zlib
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, replace
@@ -42,6 +43,7 @@ class Source:
     sheet: str | None = None
     header_row: int | None = None
     headings: Set[str] = frozenset()  # names, in lower case, that mark a row as the header
+    expected: Set[str] = frozenset()  # those of them that the user gave
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -122,14 +124,20 @@ def _spool(path: Path) -> Callable[[], BinaryIO]:
     """A stream is read more than once, so it is kept in a private file until the run ends."""
     if path == STANDARD_INPUT and sys.stdin.isatty():
         raise InputError("'-' reads standard input, and nothing is piped in. Give a file.")
-    copy = tempfile.NamedTemporaryFile(prefix="sortal-")  # noqa: SIM115
-    if path == STANDARD_INPUT:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
-    else:
-        with path.open("rb") as stream:
-            shutil.copyfileobj(stream, copy)
-    copy.flush()
-    return lambda: Path(copy.name).open("rb")
+    folder = tempfile.mkdtemp(prefix="sortal-")
+
+    def reopen() -> BinaryIO:
+        return Path(folder, "input").open("rb")
+
+    weakref.finalize(reopen, shutil.rmtree, folder, ignore_errors=True)
+    # The file is closed before it is read, since Windows lets no open one be opened again.
+    with Path(folder, "input").open("wb") as copy:
+        if path == STANDARD_INPUT:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        else:
+            with path.open("rb") as stream:
+                shutil.copyfileobj(stream, copy)
+    return reopen
 
 
 def _named(encoding: str | None) -> str | None:

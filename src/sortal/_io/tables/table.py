@@ -3,12 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 from sortal._io.messages import InputError
 
 Row = dict[str, Any]
 MAX_COLUMNS = 16_384  # as in Excel
+
+
+class Heading(NamedTuple):
+    cells: tuple[str, ...]  # as they came, one from each row of the header
+    aliases: tuple[str, ...] = ()  # the column's other names, such as a survey's question
+
+
+@dataclass(frozen=True)
+class Original:
+    """The file that a table came from, for writing a copy of it with more columns."""
+
+    columns: list[str]
+    # Takes the added columns' names, and all of the table's rows with those cells in them.
+    write_copy: Callable[[BinaryIO, Sequence[str], Iterable[Row]], None]
+    is_default: bool = False  # whether the output is a copy even without --keep-layout
+    obstacle: str = ""  # why no copy can be written, if none can
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,23 @@ class Table:
     sheet: str | None = None
     header_row: int | None = None  # as --header-row counts: from 1, and 0 for no header
     encoding: str | None = None
+    headings: dict[str, Heading] = field(default_factory=dict)  # of every column, or of none
+    original: Original | None = None
+
+    def header_for(self, columns: Sequence[str]) -> list[list[str]]:
+        """The header's rows as they came, if `columns` are this table's own and then others."""
+        own = len(self.headings)
+        if not own or list(columns[:own]) != [*self.headings]:
+            return [list(columns)]
+        first, *others = zip(*(heading.cells for heading in self.headings.values()), strict=True)
+        return [[*first, *columns[own:]], *([*row, *[""] * len(columns[own:])] for row in others)]
+
+
+def extends(row: Row, own: Row | None) -> bool:
+    """Whether `row` is the table's `own` with more cells. Texts are enough to tell."""
+    if own is None:
+        return False
+    return all(row.get(name) == cell for name, cell in own.items() if type(cell) is str)
 
 
 def weight(row: Row) -> int:
@@ -49,18 +82,10 @@ def keys_of(rows: Iterable[Row], path: Path) -> list[str]:
 
 
 def column_names(header: Sequence[str], path: Path) -> list[str]:
-    """Distinct names. Blank ones at the end are only the padding that spreadsheets add."""
-    cells = list(header)
-    while len(cells) > 1 and not cells[-1]:
-        cells.pop()
-    check_width(len(cells), path)
-    if cells[0].isdigit() and any(len(name.split()) > 3 for name in cells):
-        raise InputError(
-            f"The first row of {path} looks like data, not column names. "
-            "Add a header row, such as: id,text"
-        )
+    """Distinct names: a repeated one gets its position."""
+    check_width(len(header), path)
     names: dict[str, None] = {}
-    for position, name in enumerate(cells, 1):
+    for position, name in enumerate(header, 1):
         while name in names:
             name = f"{name} ({position})".strip()
         names[name] = None

@@ -1,15 +1,14 @@
 """True labels as people type them."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sortal._io.messages import InputError, listed
-from sortal._io.tables.cells import split_list
+from sortal._io.tables.cells import split_list, unpacked
 from sortal._io.values import is_missing
+from sortal._text.labels.annotations import annotated_labels, is_annotation
 from sortal._text.labels.label import Label, as_words, keys
 
 NO_TAGS = "none"  # since a blank cell is one that has not been filled in
@@ -27,9 +26,10 @@ def as_name(value: object) -> str:
 
 def as_names(value: object) -> list[str] | None:
     """A cell that holds any number of labels, or None if it is blank. "[]" says there are none."""
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
+    if is_annotation(inner := unpacked(value)):
+        names = annotated_labels(inner)
+        return None if names is None else [name for each in names if (name := as_name(each))]
+    value = inner if isinstance(inner, list) else value
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return [name for each in value if (name := as_name(each))]
     return [name for each in split_list(as_name(value)) if (name := each.strip())] or None
@@ -56,6 +56,8 @@ class Spellings:
             return [whole]
         if (names := as_names(value)) is None:
             return None
+        if not (names or multi_label):
+            return None
         if multi_label and len(names) == 1 and names[0].casefold() in (NO_TAGS, "-"):
             return []
         found = [self.find(name) for name in names]
@@ -64,9 +66,9 @@ class Spellings:
                 f"In row {row:,}, {listed([names[found.index(None)]])} is not a known label. "
                 f"Correct it or leave it blank. The labels are {listed(sorted(self._keys))}."
             )
-        if not multi_label and len(found) != 1:
+        if not multi_label and len({*found}) != 1:
             raise InputError(f"In row {row:,}, {value!r:.60} is not one label. Give one a row.")
-        return [at for at in found if at is not None]
+        return [at for at in dict.fromkeys(found) if at is not None]
 
 
 def read_truths(

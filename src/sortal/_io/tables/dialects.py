@@ -1,0 +1,117 @@
+"""How a delimited file is written: its separator, and whether its quotes are quoting."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from statistics import mean
+from typing import Any
+
+from sortal._io.tables.formulas import unguard
+from sortal._io.tables.kinds import Kind, Line
+from sortal._io.tables.layout import JUDGED_ROWS, Layout, find_layout
+from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.table import check_width
+
+NO_SEPARATOR = "\x1f"  # of a single column, whose commas belong to its texts
+_SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
+_HEAD_LINES, _HEAD_CHARACTERS = 1000, 2_000_000  # the layout is judged on this much
+_LEAST_AGREEMENT = 0.5  # of the rows with the header's width; the rest are reported as ragged
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One way to read the first lines of a file."""
+
+    source: Source
+    head: list[str]
+    skipped: int  # 1 if the first line is Excel's sep=
+    separator: str
+    has_quoting: bool = True
+    skips_spaces: bool = True  # after each separator
+
+    def reader(self, lines: Iterable[str], *, strict: bool = False) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
+            skipinitialspace=self.skips_spaces,
+            strict=strict,
+        )
+
+    def rows(self) -> Iterator[tuple[int, list[str], int]]:
+        """Each row's number, its cells, and the index of the line after it."""
+        reader = self.reader(self.head[self.skipped :])
+        for number, cells in enumerate(reader, self.skipped + 1):
+            yield number, cells, self.skipped + reader.line_num
+
+    @cached_property
+    def layout(self) -> Layout:
+        lines = (Line(number, [*map(unguard, cells)]) for number, cells, _ in self.rows())
+        most = JUDGED_ROWS + (self.source.header_row or 0)
+        filled = [*islice((line for line in lines if line.filled), most)]
+        if filled:
+            check_width(max(filled[0].filled) + 1, self.source.path)
+        return find_layout(filled, self.source)
+
+    def line_of(self, number: int) -> int:
+        """The index of the line that a row starts on."""
+        ends = (end for row, _, end in self.rows() if row == number - 1)
+        return next(ends, self.skipped)
+
+    @property
+    def width(self) -> int:
+        """Of the header, with any blank cells at its end, or else of the first row."""
+        top = self.layout.header or self.layout.body[:1]
+        return max((len(line.cells) for line in top), default=1)
+
+    @cached_property
+    def is_spaced(self) -> bool:
+        """Whether the first row has a space after each separator, as prose has."""
+        line = self.head[self.line_of(self.layout.header_row or self.layout.start)]
+        return (
+            0
+            < line.count(f"{self.separator} ")
+            == line.rstrip().rstrip(",;|").count(self.separator)
+        )
+
+    @cached_property
+    def agreement(self) -> float:
+        body = self.layout.body
+        return mean(len(line.cells) == self.width for line in body) if body else 1.0
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the separator parts the rows into columns, and is no mere punctuation."""
+        layout = self.layout
+        if self.width == 1:
+            return False
+        if layout.is_named or (self.agreement >= _LEAST_AGREEMENT and not self.is_spaced):
+            return True
+        if self.agreement < _LEAST_AGREEMENT:
+            return False
+        if not layout.header:
+            return self.agreement == 1 and any(x.holds_values for x in layout.columns.values())
+        is_short = {*layout.header[0].kinds} <= {Kind.NAME, Kind.CODE, Kind.VALUE, Kind.BLANK}
+        return layout.is_evident or (is_short and not layout.titles)
+
+
+def find_dialect(source: Source) -> Dialect:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    head, size, above = [], 0, source.header_row or 0
+    for line in islice(source.text.lines(), _HEAD_LINES + above):
+        head.append(line[:_HEAD_CHARACTERS])
+        if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > above + 2:
+            break
+    first = head[0].strip().strip('"') if head else ""
+    declared = first.lower().startswith("sep=") and len(first.rstrip(",;\t")) <= 5
+    if declared and source.header_row == 1:  # a spreadsheet does not show that line
+        source = replace(source, header_row=2)
+    separators = (first[4:5] or "\t") if declared else _SEPARATORS
+    used = [each for each in separators if any(each in line for line in head)]
+    tried = [Dialect(source, head, declared, each) for each in used if each not in '"\r\n ']
+    if tables := [each for each in tried if each.is_table]:
+        best = max(tables, key=lambda each: (each.layout.is_named, each.agreement, each.width))
+        return best if best.is_spaced else replace(best, skips_spaces=False)
+    return Dialect(source, head, declared, NO_SEPARATOR, skips_spaces=False)

@@ -1,0 +1,148 @@
+"""Which column holds the customer's words: not the agent's reply, a status or an address."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from sortal._io.tables.cells import unpacked
+from sortal._io.tables.paths import paths_in
+from sortal._io.tables.table import Table
+
+TEXT_HEADINGS = frozenset(
+    {"text", "texts", "message", "body", "comment", "comments", "review", "content", "feedback"}
+    | {"answer", "response", "sentence", "description", "tweet"}
+)
+SAMPLE_ROWS = 500
+_STAFF = {"agent", "developer", "internal", "private", "staff", "admin", "owner", "assignee"}
+_STAFF |= {"resolution", "solution", "seller", "operator"}
+_LABELLING = ("annotations.", "predictions.", "drafts.", "suggestions.", "responses.")  # by a tool
+# These are the texts in a survey, and the staff's beside a customer's message.
+_REPLIES = {"reply", "replies", "response", "responses", "answer", "note", "notes"}
+_CUSTOMER = {"customer", "user", "requester", "client", "guest"}
+_MESSAGES = (TEXT_HEADINGS - _REPLIES) | {"complaint", "ticket", "request", "query", "inquiry"}
+_TITLES = {"subject", "title", "summary"}
+_MOST_HEADING_WORDS = 4  # a longer one is a question, which may be about an agent
+_MOST_CHOICES = 12  # distinct cells of a status, or of a closed question
+_LEAST_PROSE_WORDS = 4  # in a cell, on average
+# Words, or single characters of the scripts that put no spaces between words.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]+[.,;:!?\"')]*(?!\S)")
+_LOGGED = re.compile(r"\d[^;]{5,25}\d\d( [AP]M)?;[^; ]*;")  # Jira's comments: when;who;what
+
+
+@dataclass
+class Candidate:
+    """A column, or a path into one, and the texts that its first rows have."""
+
+    name: str
+    heading: str  # the name, or the last key of the path
+    is_nested: bool = False
+    is_in_list: bool = False
+    cells: list[str] = field(default_factory=list)
+
+    @cached_property
+    def words(self) -> int:
+        return sum(len(_WORD.findall(cell)) for cell in self.cells)
+
+    @cached_property
+    def distinct_words(self) -> int:
+        return sum(len(_WORD.findall(cell)) for cell in {*self.cells})
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """Of the name: reply and content for replyContent."""
+        terms = re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
+        is_question = not self.is_nested and (terms[_MOST_HEADING_WORDS:] or "?" in self.name)
+        return [] if is_question else terms
+
+    @property
+    def is_named(self) -> bool:
+        return self.heading.strip().lower() in TEXT_HEADINGS
+
+    @property
+    def is_prose(self) -> bool:
+        return self.words >= _LEAST_PROSE_WORDS * len(self.cells) > 0
+
+    @cached_property
+    def is_closed(self) -> bool:
+        return len({*self.cells}) <= min(_MOST_CHOICES, len(self.cells) // 3)
+
+    @cached_property
+    def is_staffs(self) -> bool:
+        if 2 * sum(bool(_LOGGED.match(cell)) for cell in self.cells) > len(self.cells):
+            return True
+        is_marked = not _STAFF.isdisjoint(self.terms) or self.name.startswith(_LABELLING)
+        return is_marked and _CUSTOMER.isdisjoint(self.terms)
+
+    @cached_property
+    def is_reply(self) -> bool:
+        return not _REPLIES.isdisjoint(self.terms) and _CUSTOMER.isdisjoint(self.terms)
+
+    def gives_way_to(self, other: "Candidate") -> bool:
+        """Whether `other` is likelier to be the customer's words, however many this one has."""
+        if not other.words or other.is_staffs:
+            return False
+        is_message = not _MESSAGES.isdisjoint(other.terms) and not other.is_reply
+        if self.is_staffs:
+            return other.is_prose or other.is_named or (is_message and not other.is_closed)
+        is_as_full = len(other.cells) >= len(self.cells)
+        if self.is_reply and is_message and is_as_full and (other.is_named or other.is_prose):
+            return (
+                not other.is_closed or other.distinct_words >= self.distinct_words or self.is_closed
+            )
+        if other.is_named and (other.is_nested, other.is_in_list) < (
+            self.is_nested,
+            self.is_in_list,
+        ):
+            return True
+        if other.name in (f"{self.name}_text", re.sub("(raw|html|plain)_|_html", "", self.name)):
+            return True  # the same words, without markup
+        is_choice = self.is_closed or self.terms == ["tags"]
+        is_richer = other.is_prose and not other.is_closed and not other.is_reply
+        return (
+            is_choice
+            and not self.is_named
+            and is_richer
+            and (other.distinct_words > self.distinct_words or not self.is_closed)
+        )
+
+
+def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
+    """Those that may hold the texts, the wordiest first."""
+    found = {name: Candidate(name, name) for name in columns}
+    containers = set()
+    for row in islice(table.rows(), SAMPLE_ROWS):
+        for column in columns:
+            cell = row.get(column)
+            inner = [*paths_in(cell, column)] if isinstance(unpacked(cell), dict | list) else []
+            if inner:
+                containers.add(column)
+            elif isinstance(cell, str) and cell.strip():
+                found[column].cells.append(cell[:1000])
+            texts = {path: (x, listed) for path, x, listed in inner[::-1] if isinstance(x, str)}
+            for path, (text, listed) in reversed(texts.items()):
+                new = Candidate(path, path.rpartition(".")[2], is_nested=True, is_in_list=listed)
+                found.setdefault(path, new).cells.append(text[:1000])
+    every = [x for x in found.values() if x.cells or x.name not in containers] or [*found.values()]
+    for each in every:
+        if not each.is_nested and each.name.strip().lower() == "text":
+            return [each]
+    every.sort(key=lambda each: -each.words)
+    rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:50]
+    kept = [x for x in every if not any(x is not y and x.gives_way_to(y) for y in rivals)]
+    return kept or every
+
+
+def likeliest(found: list[Candidate]) -> list[Candidate]:
+    """The evident one alone, or else all that are about as likely as the first."""
+    close = [each for each in found if 2 * each.words >= found[0].words]
+    if nested := [each for each in close if each.is_nested and each.heading == "text"]:
+        close = nested
+    if len(close) > 1 and [each for each in found if each.is_named] == close[:1]:
+        return close[:1]
+    # A ticket's subject is only a part of what its description says.
+    bodies = [each for each in close if _TITLES.isdisjoint(each.terms[-1:])]
+    if len(bodies) == 1 and not TEXT_HEADINGS.isdisjoint(bodies[0].terms):
+        return bodies
+    return close

@@ -1,0 +1,80 @@
+"""An xlsx file as what it is: a zip archive of XML parts that point to each other."""
+
+import io
+import posixpath
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+_CHUNK_BYTES = 1 << 20
+_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+
+class SheetPart(NamedTuple):
+    name: str
+    part: str
+    is_visible: bool
+
+
+class Size(NamedTuple):
+    cells: int  # up to the last of each row, with the empty ones between
+    unsaved_formulas: int  # a program that calculates nothing saves no values
+
+
+def column_number(letters: str | bytes) -> int:
+    """1 for A."""
+    codes = letters.encode() if isinstance(letters, str) else letters
+    return sum((code - ord("A") + 1) * 26**at for at, code in enumerate(reversed(codes)))
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+
+    def related(self, part: str) -> Iterator[tuple[str, str, str]]:
+        """The id, kind and name of each part that `part` points to. The root is ""."""
+        folder, name = posixpath.split(part)
+        if (links := posixpath.join(folder, "_rels", f"{name}.rels")) in self.archive.namelist():
+            for link in ElementTree.fromstring(self.archive.read(links)):
+                target = posixpath.join("/", folder, unquote(link.attrib["Target"]))
+                kind = link.attrib["Type"].rpartition("/")[2]
+                yield link.attrib["Id"], kind, posixpath.normpath(target).lstrip("/")
+
+    @cached_property
+    def workbook(self) -> str:
+        parts = (part for _, kind, part in self.related("") if kind == "officeDocument")
+        return next(parts, "xl/workbook.xml")
+
+    @cached_property
+    def sheets(self) -> list[SheetPart]:
+        """In the order of their tabs, with those that hold only a chart."""
+        parts = {link: part for link, _, part in self.related(self.workbook)}
+        found = []
+        for sheet in ElementTree.fromstring(self.archive.read(self.workbook)).iterfind(
+            "*/{*}sheet"
+        ):
+            link = next((x for key, x in sheet.items() if key.endswith("}id")), "")
+            is_visible = sheet.get("state", "visible") == "visible"
+            found.append(SheetPart(sheet.attrib["name"], parts.get(link, ""), is_visible))
+        return found
+
+    def size_of(self, sheet: SheetPart, most: int) -> Size:
+        """Counted on the bytes, a hundred times faster than parsing them. It stops past `most`."""
+        cells = unsaved = 0
+        with self.archive.open(sheet.part) as file:
+            while cells <= most and (chunk := file.read(_CHUNK_BYTES)):
+                *rows, _ = chunk.split(b"</row>")
+                starts = ((row, row.rfind(b'<c r="') + 6) for row in rows)
+                last = Counter([row[at : at + 3] for row, at in starts if at > 5])
+                spanned = sum(
+                    column_number(letters.rstrip(b'0123456789"')) * count
+                    for letters, count in last.items()
+                )
+                cells += spanned or chunk.count(b"<c")  # cells need not say where they are
+                unsaved += len(_UNSAVED_FORMULA.findall(chunk)) if b"</f>" in chunk else 0
+        return Size(cells, unsaved)
