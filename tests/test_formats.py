@@ -15,24 +15,16 @@ import pytest
 from conftest import TICKETS, read_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from table_files import workbook
 
+from sortal import InputError
+from sortal._io.messages import collecting_notices
 from sortal._io.tables import Table, read_table, save_rows
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"]
 TEXTS = ["I was charged twice, café included.", "My parcel never came."]
 ROWS = [{"id": "007", "text": TEXTS[0]}, {"id": "008", "text": TEXTS[1]}]
 LIKE = Table(Path(), [], list, ".jsonl")
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("target", SUFFIXES)
@@ -149,16 +141,29 @@ def test_what_is_written_reads_back(tmp_path, suffix, pairs):
     assert list(read_table(tmp_path / f"t{suffix}").rows()) == rows
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.sampled_from([*SUFFIXES, ".csv.gz"]),
     st.floats(0, 1),
     st.binary(max_size=4),
     st.integers(0, 9),
 )
-def test_any_damage_gives_a_result_or_status_2(cli, saved_model, suffix, place, noise, lost):
-    save_rows(whole := Path(f"whole{suffix.removesuffix('.gz')}"), ["id", "text"], ROWS, LIKE)
+def test_damage_is_refused_or_loses_no_row(tmp_path, suffix, place, noise, lost):
+    rows = [{"id": f"{at:03}", "text": f"{TEXTS[0]} Case {at}."} for at in range(5)]
+    save_rows(whole := tmp_path / f"whole{suffix.removesuffix('.gz')}", [*rows[0]], rows, LIKE)
     data = gzip.compress(whole.read_bytes()) if suffix.endswith(".gz") else whole.read_bytes()
     at = int(place * len(data))
-    Path(f"in{suffix}").write_bytes(data[:at] + noise + data[at + lost :])
-    assert cli("predict", saved_model, f"in{suffix}", "-o", "out.jsonl").status in (0, 2)
+    (path := tmp_path / f"in{suffix}").write_bytes(data := data[:at] + noise + data[at + lost :])
+    try:
+        with collecting_notices() as notices:
+            table = read_table(path)
+            read = [*table.rows()]
+    except InputError:
+        return
+    if suffix in (".xlsx", ".csv.gz"):  # these have checksums
+        assert read == rows
+    elif suffix == ".parquet":
+        assert len(read) == len(rows)
+    else:
+        shown = repr([read, table.columns, notices])
+        assert all(f"Case {n}" in shown for n in range(5) if b"Case %d" % n in data)

@@ -8,6 +8,10 @@ import zipfile
 import openpyxl
 import pytest
 from conftest import TICKETS, run_python
+from table_files import workbook
+
+from sortal import InputError
+from sortal._io.tables import read_table
 
 
 def too_large(path):
@@ -35,6 +39,16 @@ def too_large(path):
             with zipfile.ZipFile(short) as old, zipfile.ZipFile(path, "w") as new:
                 for name in old.namelist():
                     new.writestr(name, old.read(name).replace(b'999999"', b'1048577"'))
+        case "wide.xlsx":
+            far = b"".join(
+                b'<row r="%d"><c r="XFD%d"><v>1</v></c></row>' % (n, n) for n in range(2, 7000)
+            )
+            with (
+                zipfile.ZipFile(workbook(path.with_stem("short"), Sheet=[["text"]])) as old,
+                zipfile.ZipFile(path, "w") as new,
+            ):
+                for name in old.namelist():
+                    new.writestr(name, old.read(name).replace(b"</row>", b"</row>" + far))
         case "many.json":
             path.write_text(json.dumps([f"label {at}" for at in range(5001)]))
         case "packed.txt.gz":
@@ -78,3 +92,10 @@ import sortal.__main__
 """
     run = run_python("-c", code, "classify", "--threads=1", *arguments)
     assert (run.status, "limit" in run.err) == (2, True), run.err
+
+
+def test_too_many_cells_are_refused_before_any_is_parsed(tmp_path, monkeypatch):
+    path = too_large(tmp_path / "wide.xlsx")
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    with pytest.raises(InputError, match="100,000,000 cells"):
+        read_table(path)

@@ -108,6 +108,8 @@ class _Candidate:
             return self.is_wanted
         if len(self.core) <= 1 and len(self.line.filled) == 1:
             return self._heads_a_lone_column(earlier)
+        if not self.columns:
+            return self.is_known
         is_wider = self.covers(self.line) > self.covers(earlier.line)
         # A header may leave the first column, an index, unnamed.
         named = self.covers(earlier.line) + (0 in self.core - earlier.line.filled.keys())
@@ -118,6 +120,16 @@ class _Candidate:
         is_lone = len(earlier.line.filled) == 1 and bool(self.over_values or self.over_texts)
         signs = (self.over_values > 0, self.is_known, self.follows_gap, is_wider, is_caption)
         return sum(signs) + (is_lone and len(self.line.filled) > 1) - earlier.is_known >= 2
+
+    def heads_the_texts(self, earlier: "_Candidate", above: Sequence[Line]) -> bool:
+        """Whether the texts are below this row, and the table above it is only a summary."""
+        if self.is_wanted and not earlier.is_wanted:
+            return True
+        has_texts = any(column.holds_texts for column in Column.all_of(above[1:]).values())
+        if has_texts or earlier.is_known or Kind.PROMPT in earlier.line.kinds:
+            return False
+        is_widest = all(len(line.filled) < self.covers(self.line) for line in above)
+        return self.over_texts > 0 and self.over_values > 0 and (self.is_known or is_widest)
 
     def _heads_a_lone_column(self, earlier: "_Candidate") -> bool:
         """Any line of a lone column could be a text, so very little is taken for a title."""
@@ -196,26 +208,29 @@ def find_layout(lines: Sequence[Line], source: Source) -> Layout:
 def _likeliest_header(lines: Sequence[Line], source: Source) -> tuple[int, _Candidate]:
     best, chosen = 0, _Candidate(lines, 0, source)
     has_records = False
-    for at in range(1, len(lines) - 1):
-        if has_records or at > _MOST_TITLE_ROWS:
-            # Below another table, only a name that the user gave marks the header.
-            names = map(loosely, lines[at].filled.values())
-            if chosen.is_wanted or lines[at].number == lines[at - 1].number + 1:
-                continue
-            if source.expected.isdisjoint(names):
-                continue
-        elif at == best + 1 and _survey_rows(lines, best, source) > 1:
+    for at in range(1, len(lines)):
+        if at == best + 1 and _survey_rows(lines, best, source) > 1:
             break
+        is_far = has_records or at > _MOST_TITLE_ROWS
+        if is_far and not _may_start_a_table(lines, at):
+            continue
         row = _Candidate(lines, at, source)
-        if row.is_better_than(chosen):
+        if at == len(lines) - 1:  # a header with no rows below it
+            is_allowed = row.is_known and all(len(line.filled) == 1 for line in lines[:at])
+            is_allowed &= len(row.line.filled) > 1 and not (has_records or chosen.is_known)
+        else:
+            is_allowed = not is_far or row.heads_the_texts(chosen, lines[:at])
+        if is_allowed and row.is_better_than(chosen):
             best, chosen = at, row
         else:
             has_records |= row.is_record or _is_a_text(row)
-    if len(lines) > 1 and not has_records and not chosen.is_known:  # a header with no rows below
-        last = _Candidate(lines, len(lines) - 1, source)
-        if last.is_known and len(last.line.filled) > len(chosen.line.filled) + 1:
-            return len(lines) - 1, last
     return best, chosen
+
+
+def _may_start_a_table(lines: Sequence[Line], at: int) -> bool:
+    """It follows an empty row, or is wider than any above it."""
+    is_widest = all(len(line.filled) < len(lines[at].filled) for line in lines[:at])
+    return is_widest or lines[at].number > lines[at - 1].number + 1
 
 
 def _is_a_text(row: _Candidate) -> bool:
