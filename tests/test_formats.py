@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from table_files import workbook
 
+import sortal
 from sortal import InputError
 from sortal._io.messages import collecting_notices
 from sortal._io.tables import Table, read_table, save_rows
@@ -27,16 +28,21 @@ ROWS = [{"id": "007", "text": TEXTS[0]}, {"id": "008", "text": TEXTS[1]}]
 LIKE = Table(Path(), [], list, ".jsonl")
 
 
+@pytest.fixture(scope="module")
+def labels(tiny_model):
+    return sortal.load(tiny_model).predict(TEXTS)
+
+
 @pytest.mark.parametrize("target", SUFFIXES)
 @pytest.mark.parametrize("source", SUFFIXES)
-def test_from_any_format_to_any(cli, saved_model, source, target):
+def test_from_any_format_to_any(cli, tiny_model, labels, source, target):
     save_rows(Path(f"in{source}"), ["id", "text"], ROWS, LIKE)
-    assert cli("predict", saved_model, f"in{source}", "-o", f"out{target}").status == 0
+    assert cli("predict", tiny_model, f"in{source}", "-o", f"out{target}").status == 0
     rows = [
         (*map(row.get, ("id", "text", "predicted")),)
         for row in read_table(Path(f"out{target}")).rows()
     ]
-    assert rows == [("007", TEXTS[0], "billing"), ("008", TEXTS[1], "delivery")]
+    assert rows == [*zip(["007", "008"], TEXTS, labels, strict=True)]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".json", ".jsonl"])
@@ -63,7 +69,7 @@ def test_json_as_pandas_writes_it(tmp_path, orient):
     assert [row["text"] for row in read_table(tmp_path / "in.json").rows()] == TEXTS
 
 
-def test_a_sheet_with_a_title_margins_and_gaps(cli, saved_model):
+def test_a_sheet_with_a_title_margins_and_gaps(cli, tiny_model):
     grid = [
         ["Tickets for March"],
         [],
@@ -73,12 +79,12 @@ def test_a_sheet_with_a_title_margins_and_gaps(cli, saved_model):
         [None, *ROWS[1].values()],
     ]
     workbook("in.xlsx", Notes=[["text"], ["nothing here"]], March=grid)
-    cli("predict", saved_model, "in.xlsx", "--sheet=march", "-o", "out.csv")
+    cli("predict", tiny_model, "in.xlsx", "--sheet=march", "-o", "out.csv")
     assert [(row["id"], row["Text"]) for row in read_csv("out.csv")] == [
         (*x.values(),) for x in ROWS
     ]
     assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    assert "'Notes', 'March'" in cli("predict", saved_model, "in.xlsx", "--sheet=May").err
+    assert "'Notes', 'March'" in cli("predict", tiny_model, "in.xlsx", "--sheet=May").err
 
 
 def test_a_cover_sheet_is_passed_over(tmp_path):
@@ -95,18 +101,18 @@ def test_an_array_named_jsonl(tmp_path):
     assert list(read_table(tmp_path / "in.jsonl").rows()) == ROWS
 
 
-def test_a_labels_table_may_have_columns_of_its_own(cli, tmp_path):
+def test_a_labels_table_may_have_columns_of_its_own(cli, tiny_flags):
     workbook("labels.xlsx", Codes=[["Name", "Owner"], ["billing", "Finance"], ["delivery", None]])
-    run = cli("classify", TICKETS, "--labels=labels.xlsx")
+    run = cli("classify", TICKETS, "--labels=labels.xlsx", *tiny_flags)
     assert (run.status, "Ignored 'Owner'" in run.err) == (0, True)
 
 
-def test_types_come_back_as_they_came(cli, saved_model):
+def test_types_come_back_as_they_came(cli, tiny_model):
     values = {"id": "007", "day": datetime.date(2025, 4, 3), "paid": 1.5, "count": 2, "ok": True}
     values["text"] = "=SUM(1) was on my invoice"
     pyarrow.parquet.write_table(table := pyarrow.Table.from_pylist([values]), "in.parquet")
     for name in ("out.parquet", "out.xlsx"):
-        cli("predict", saved_model, "in.parquet", "-o", name)
+        cli("predict", tiny_model, "in.parquet", "-o", name)
         assert next(read_table(Path(name)).rows()).items() >= values.items()
     assert pyarrow.parquet.read_table("out.parquet").select([*values]).equals(table)
     assert [cell.data_type for cell in openpyxl.load_workbook("out.xlsx").active[2]][:6] == [
@@ -114,9 +120,9 @@ def test_types_come_back_as_they_came(cli, saved_model):
     ]
 
 
-def test_what_xlsx_cannot_hold_is_refused_before_any_encoding(cli, saved_model, encoded):
+def test_what_xlsx_cannot_hold_is_refused_before_any_encoding(cli, tiny_model, encoded):
     Path("in.txt").write_text("word " * 7000)
-    run = cli("predict", saved_model, "in.txt", "-o", "out.xlsx")
+    run = cli("predict", tiny_model, "in.txt", "-o", "out.xlsx")
     assert (run.status, ".csv" in run.err, encoded) == (2, True, [])
 
 
@@ -129,6 +135,7 @@ TYPED = [
 ]
 
 
+@settings(max_examples=50)
 @given(
     st.sampled_from(SUFFIXES[2:]),
     st.sampled_from(TYPED).flatmap(

@@ -92,6 +92,11 @@ def test_the_first_line_of_a_lone_column(path, first, is_header):
     assert "--header-row" in said
 
 
+@pytest.mark.parametrize("top", [[["What went wrong?"]], [["Q7"]], [[], ["Verbatim"]]])
+def test_a_title_above_a_lone_column(path, top):
+    assert opened(saved(path, [["Spring survey"], *top, *zip(TEXTS)]))[1] == TEXTS
+
+
 def test_a_question_above_questions_is_a_text(path):
     questions = ["What is an atom?", "How far is Rome?", "Why is the sky blue?"]
     assert opened(saved(path, [*zip(questions)]))[1] == questions
@@ -212,6 +217,9 @@ def test_no_row_goes_missing_in_silence(tmp_path, suffix, count):
         shown = " ".join([*cells, *header, *notices])
         marks = [cell[cell.index("zq") :][:4] for row in grid for cell in row if "zq" in cell]
         assert [mark for mark in marks if mark not in shown] == [], grid
+        # A notice is not enough for a row that is plainly a customer's.
+        plain = [cell for row in grid for cell in row if cell.startswith("I never")]
+        assert {*plain} <= {*cells, *header}, grid
         assert all(sum(mark in cell for cell in cells) <= 1 for mark in marks), grid
 
 

@@ -3,6 +3,7 @@
 from sortal._io.tables.columns import (
     find_column,
     likeliest_column,
+    nested_columns,
     read_texts,
     text_columns,
     with_texts,
@@ -27,6 +28,7 @@ __all__ = [
     "check_writable",
     "find_column",
     "likeliest_column",
+    "nested_columns",
     "output_format",
     "piped_format",
     "read_table",

@@ -136,6 +136,11 @@ class Body:
                 return False
         if is_marked:
             return True
+        core = [at for at, column in columns.items() if column.is_core]
+        if all(at in line.filled for at in core) and not any(
+            columns[at].holds_values and line.kinds[at] in WORDS for at in core
+        ):
+            return False
         if is_first:
             return line.kinds[start] in WORDS and start in columns and columns[start].holds_values
         return line.kinds[start] in WORDS

@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from sortal._io.messages import InputError, listed, notify
-from sortal._io.tables.evident import SAMPLE_ROWS, TEXT_HEADINGS, candidates, likeliest
+from sortal._io.tables.evident import (
+    SAMPLE_ROWS,
+    TEXT_HEADINGS,
+    all_candidates,
+    candidates,
+    likeliest,
+)
 from sortal._io.tables.kinds import loosely
 from sortal._io.tables.paths import cell_of, paths_in
 from sortal._io.tables.table import Row, Table
@@ -24,11 +30,15 @@ def find_column(table: Table, name: str, flag: str) -> str:
         raise InputError(
             f"{name!r} fits several columns of {table.path}. Give {flag} one of: {listed(alike)}."
         )
-    nested = [x.name for x in candidates(table, table.columns) if x.is_nested and x.is_prose]
     raise InputError(
         f"{table.path} has no column {name!r}. "
-        f"Give {flag} one of: {_described(table, [*nested, *table.columns])}."
+        f"Give {flag} one of: {_described(table, [*nested_columns(table), *table.columns])}."
     )
+
+
+def nested_columns(table: Table) -> list[str]:
+    """The paths that have words in them, the wordiest first."""
+    return [x.name for x in all_candidates(table, table.columns) if x.is_nested and x.words]
 
 
 def _names(table: Table, column: str) -> list[str]:

@@ -108,8 +108,8 @@ class Candidate:
         )
 
 
-def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
-    """Those that may hold the texts, the wordiest first."""
+def all_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
+    """The wordiest first."""
     found = {name: Candidate(name, name) for name in columns}
     containers = set()
     for row in islice(table.rows(), SAMPLE_ROWS):
@@ -125,10 +125,15 @@ def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
                 new = Candidate(path, path.rpartition(".")[2], is_nested=True, is_in_list=listed)
                 found.setdefault(path, new).cells.append(text[:1000])
     every = [x for x in found.values() if x.cells or x.name not in containers] or [*found.values()]
+    return sorted(every, key=lambda each: -each.words)
+
+
+def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
+    """Those that may hold the texts. A column called "text" does."""
+    every = all_candidates(table, columns)
     for each in every:
         if not each.is_nested and each.name.strip().lower() == "text":
             return [each]
-    every.sort(key=lambda each: -each.words)
     rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:50]
     kept = [x for x in every if not any(x is not y and x.gives_way_to(y) for y in rivals)]
     return kept or every

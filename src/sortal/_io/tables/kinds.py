@@ -32,7 +32,7 @@ _CALENDAR = re.compile(
 )
 _NUMBER = re.compile(r"[\W_]*\d[\d\W_]*")
 _ADDRESS = re.compile(r'https?://\S+|\S+@\S+\.\w+|\{["\'].*|true|false', re.DOTALL)
-FIRST_PERSON = re.compile(r"\b(i|my|me|mine|ich|mein\w{0,2}|mir|mich|je|j'ai|mon|mes|mi|mijn)\b")
+_FIRST_PERSON = re.compile(r"\b(i|my|me|mine|ich|mein\w{0,2}|mir|mich|je|j'ai|mon|mes|mi|mijn)\b")
 # Customers ask these, unless they go on as a survey does: "Do you have any comments for us?"
 _CLOSED_QUESTION = re.compile(
     r"(can|could|do|does|did|is|are|was(?= the| it)|has|have|will|would|where|when|who|hi|hello)\b"
@@ -61,7 +61,7 @@ def kind_of(cell: str) -> Kind:
     words = word_count(start)
     if words == 1 and any(map(str.isdigit, start)) and start.isascii():
         return Kind.CODE
-    if words > 1 and FIRST_PERSON.search(start):
+    if words > 1 and _FIRST_PERSON.search(start):
         return Kind.STATEMENT
     ending = re.sub(r"\s*(\([^()]*\)|\*)$", "", text[-_JUDGED_CHARACTERS:])[-1:]  # "(optional)"
     if _REQUEST.match(start) or (ending in ("?", "\uff1f") and not _CLOSED_QUESTION.match(start)):
@@ -97,6 +97,17 @@ class Line:
     @cached_property
     def filled(self) -> dict[int, str]:
         return {at: text for at, cell in enumerate(self.cells) if (text := cell.strip())}
+
+    @cached_property
+    def has_text(self) -> bool:
+        return not {Kind.PHRASE, Kind.STATEMENT, Kind.PROMPT}.isdisjoint(self.kinds)
+
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether it has a sentence in the first person, as a title seldom has."""
+        cells = (self.cells[at] for at, kind in enumerate(self.kinds) if kind is Kind.STATEMENT)
+        starts = (cell[:_JUDGED_CHARACTERS].lower() for cell in cells)
+        return any(word_count(x) > _MOST_NAME_WORDS and _FIRST_PERSON.search(x) for x in starts)
 
     def __str__(self) -> str:
         return " | ".join(self.filled.values())

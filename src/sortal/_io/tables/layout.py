@@ -11,16 +11,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sortal._io.messages import InputError
-from sortal._io.tables.kinds import FIRST_PERSON, WORDS, Column, Kind, Line, loosely
+from sortal._io.tables.kinds import WORDS, Column, Kind, Line, loosely
 from sortal._io.tables.sources import Source
 
 JUDGED_ROWS = 100  # that are not empty
 _MOST_TITLE_ROWS = 40
+_MOST_TITLE_SENTENCES = 3  # above a table that has fewer
 _COMPARED_ROWS = 60  # below a row that may be the header
 # SurveyMonkey's second row has these under a question that has one column.
 PLAIN_ANSWERS = frozenset({"response", "open-ended response"})
 IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")  # Qualtrics' third row
 _QUESTION_CODE = re.compile(r"[QV]\d", re.IGNORECASE)
+_TITLE = re.compile(r"\b(export|report|survey|results|tickets|20\d\d)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class _Candidate:
     def covers(self, line: Line) -> int:
         return len(self.core & line.filled.keys())
 
+    def _names(self, line: Line) -> int:
+        """How many columns it would name. A header may leave the first, an index, unnamed."""
+        return self.covers(line) + (0 in self.core - line.filled.keys())
+
     @property
     def is_header(self) -> bool:
         """With no sign either way it is, since most tables have one."""
@@ -110,16 +116,17 @@ class _Candidate:
             return self._heads_a_lone_column(earlier)
         if not self.columns:
             return self.is_known
-        is_wider = self.covers(self.line) > self.covers(earlier.line)
-        # A header may leave the first column, an index, unnamed.
-        named = self.covers(earlier.line) + (0 in self.core - earlier.line.filled.keys())
+        is_wider = self._names(self.line) > self.covers(earlier.line)
+        named = self._names(earlier.line)
         if not (self.over_values or self.is_known):
-            is_plain = not self.repeats and (self.over_texts or not earlier.is_known)
+            is_plain = not self.repeats and (
+                self.over_texts or self.follows_gap or not earlier.is_known
+            )
             return bool(is_wider and 2 * named <= len(self.core) and is_plain)
         is_caption = Kind.VALUE in earlier.line.kinds or str(earlier.line).count(":") > 0
-        is_lone = len(earlier.line.filled) == 1 and bool(self.over_values or self.over_texts)
+        is_lone = len(earlier.line.filled) == 1 < len(self.line.filled)
         signs = (self.over_values > 0, self.is_known, self.follows_gap, is_wider, is_caption)
-        return sum(signs) + (is_lone and len(self.line.filled) > 1) - earlier.is_known >= 2
+        return sum(signs) + is_lone - earlier.is_known >= 2
 
     def heads_the_texts(self, earlier: "_Candidate", above: Sequence[Line]) -> bool:
         """Whether the texts are below this row, and the table above it is only a summary."""
@@ -133,17 +140,18 @@ class _Candidate:
 
     def _heads_a_lone_column(self, earlier: "_Candidate") -> bool:
         """Any line of a lone column could be a text, so very little is taken for a title."""
-        title = earlier.line
-        if (
-            earlier.is_known
-            or Kind.PROMPT in title.kinds
-            or FIRST_PERSON.search(str(title).lower())
-        ):
+        title, kinds = earlier.line, self.line.kinds
+        if Kind.PROMPT in title.kinds:
             return False
-        if self.is_known:
-            return self.follows_gap or self.line.number == title.number + 1
-        asks = Kind.PROMPT in self.line.kinds and self.over_texts > 0
-        return asks and self.follows_gap and " " in str(title) and Kind.STATEMENT not in title.kinds
+        if earlier.is_known:
+            return self.is_known and self.follows_gap
+        is_placed = self.follows_gap or self.line.number == title.number + 1
+        if self.is_known or not is_placed or Kind.STATEMENT in title.kinds:
+            return self.is_known and is_placed
+        if not (_TITLE.search(str(title)) and self.over_texts):
+            return False
+        is_question = Kind.PROMPT in kinds or _QUESTION_CODE.match(str(self.line)) is not None
+        return is_question or self.follows_gap
 
     def surely_continues(self, first: Line) -> bool:
         """Whether this is a survey's second header row, by a mark that no record has."""
@@ -169,7 +177,8 @@ class _Candidate:
             coded = [at for at in own if _QUESTION_CODE.match(above[at])]
             if self.over_values:
                 return bool(coded) or (any(asks) and not self.like_texts)
-            return len(coded) == len(above) and all(asks)
+            is_one_sentence = not re.search("[.!] ", str(self.line))
+            return len(coded) == len(above) and all(asks) and is_one_sentence
         fills_gaps = bool((own.keys() - above.keys()) & self.columns.keys())
         is_plain = Kind.STATEMENT not in self.line.kinds and Kind.VALUE not in self.line.kinds
         return len(above) > 1 and fills_gaps and is_plain and self._leaves_out_an_id(first)
@@ -216,27 +225,34 @@ def _likeliest_header(lines: Sequence[Line], source: Source) -> tuple[int, _Cand
             continue
         row = _Candidate(lines, at, source)
         if at == len(lines) - 1:  # a header with no rows below it
-            is_allowed = row.is_known and all(len(line.filled) == 1 for line in lines[:at])
+            is_allowed = (
+                row.is_known and at <= 2 and all(len(line.filled) == 1 for line in lines[:at])
+            )
             is_allowed &= len(row.line.filled) > 1 and not (has_records or chosen.is_known)
         else:
             is_allowed = not is_far or row.heads_the_texts(chosen, lines[:at])
+            is_allowed &= row.is_wanted or _outweighs(lines[at + 1 :], lines[:at], row)
         if is_allowed and row.is_better_than(chosen):
             best, chosen = at, row
         else:
-            has_records |= row.is_record or _is_a_text(row)
+            has_records |= row.is_record or row.line.is_personal
     return best, chosen
+
+
+def _outweighs(below: Sequence[Line], above: Sequence[Line], row: _Candidate) -> bool:
+    """Whether the table is what lies below the row, which might only begin a footer."""
+    texts_below, texts_above = (sum(x.has_text for x in lines) for lines in (below, above))
+    if texts_above > max(texts_below, _MOST_TITLE_SENTENCES):
+        return False
+    if any(line.is_personal for line in above) and not (row.is_known and row.over_values):
+        return False
+    return row.is_known or row.over_texts > 0 or len(below) >= len(above)
 
 
 def _may_start_a_table(lines: Sequence[Line], at: int) -> bool:
     """It follows an empty row, or is wider than any above it."""
     is_widest = all(len(line.filled) < len(lines[at].filled) for line in lines[:at])
     return is_widest or lines[at].number > lines[at - 1].number + 1
-
-
-def _is_a_text(row: _Candidate) -> bool:
-    """In a lone column, where a title and a record look alike."""
-    is_personal = FIRST_PERSON.search(str(row.line)[:1000].lower()) is not None
-    return len(row.core) <= 1 and row.like_texts > 0 and is_personal
 
 
 def _survey_rows(lines: Sequence[Line], at: int, source: Source) -> int:
