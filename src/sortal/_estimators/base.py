@@ -103,6 +103,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             model = Model(self._options(), embedder.spec, scorer, rule, collection, sample.cleaning)
             model = learn(inherited(model, earlier), lessons, embedder)
             embedder = embedder.of(model.encoder)
+            model = self._finished(model, fitting, earlier, self.budget)
             if distil or self.speed != "exact":
                 model = distilled(model, sample.texts, embedder)
 
@@ -173,6 +174,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _scorer_and_rule(self, head: Any, labels: list[Label]) -> tuple[Scorer, Rule]:
         raise NotImplementedError
+
+    def _finished(
+        self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
+    ) -> Model:
+        """Add what needs the final labels. `budget` is what is left of the user's."""
+        return model
 
     # The rest is bookkeeping.
 
@@ -282,6 +289,10 @@ def fitted_predictor(
 def rule_for(estimator: Estimator) -> Rule:
     """One that gives its results their shape, whether or not it has been fitted."""
     return estimator._RULE(gather(estimator.labels))
+
+
+def gives_sentiment(estimator: Estimator) -> bool:
+    return bool(getattr(estimator, "sentiment", False))
 
 
 def embedder_for(estimator: Estimator) -> Embedder:

@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score
 
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
 from sortal._estimators.fitting import Fitting, Learned, check_sources
+from sortal._estimators.sentiment import with_sentiment
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, topic_vectors
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import (
@@ -24,6 +25,7 @@ from sortal._methods.claret import VARIANTS, RivalsHead
 from sortal._methods.cosines import TEXT_EMBEDDINGS, fit_cosines
 from sortal._methods.evidence import Passages
 from sortal._methods.topics import fit_topics
+from sortal._model import Model
 from sortal._model.passage_scorer import PassageScorer, mentions_of, read_passages
 from sortal._model.rules import AnyLabels
 from sortal._text.labels import Label, Labels, is_catch_all
@@ -46,6 +48,9 @@ class Tagger(Estimator):
         The topics, or a labels file.
     min_confidence : float, default 0.5
         The score that earns a tag. Raise it for precision, and lower it for recall.
+    sentiment : bool, default False
+        Gives each tag a sentiment, as `predictions(texts).sentiment`: "positive", "negative",
+        "neutral" or "mixed".
     text_embedding : "entire", "average" or "sentences", optional
         With the next two, chooses the plain cosine method in place of Sortal's own.
     topic_embedding : "name", "keywords", "definitions" or "mentions", optional
@@ -67,6 +72,7 @@ class Tagger(Estimator):
     """
 
     _: KW_ONLY
+    sentiment: bool = False
     text_embedding: str | None = None
     topic_embedding: str | None = None
     threshold: float | None = None
@@ -123,6 +129,11 @@ class Tagger(Estimator):
             )
         if self.fine_tune and self.method not in VARIANTS:
             raise InputError("To fine-tune a tagger, give a CLARET --method, such as claret-task.")
+        if self.fine_tune and self.sentiment:
+            raise InputError(
+                "--sentiment does not go with --fine-tune, which trains the encoder on the tags "
+                "alone. Leave one of them out."
+            )
         check_sources(self.method, self.corpus, self.fine_tune)
         if self.corpus is not None and self.method == "auto":
             notify("`tag` uses the corpus only with claret-external or claret-task-external.")
@@ -149,6 +160,16 @@ class Tagger(Estimator):
     def _scorer_and_rule(self, head: Any, labels: list[Label]) -> tuple[PassageScorer, AnyLabels]:
         scorer = PassageScorer(head, labels, int(self.min_keywords))
         return scorer, scorer.rule
+
+    def _finished(
+        self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
+    ) -> Model:
+        if not self.sentiment:
+            return model
+        if earlier and earlier.sentiment:  # what it has learned holds for any tags
+            return replace(model, sentiment=earlier.sentiment)
+        asking = (self.teacher, self.teacher_model, budget)
+        return with_sentiment(model, fitting.texts, fitting.embedder, *asking)
 
     def _passages(self, fitting: Fitting, *, split: bool) -> Passages:
         room, parts = min(_MOST_SENTENCES, _MOST_SCORES // len(fitting.labels)), []

@@ -17,6 +17,7 @@ from sortal._model.calibrator import Calibrator
 from sortal._model.lessons import Lessons, digests
 from sortal._model.rules import Rule
 from sortal._model.scorer import Scorer
+from sortal._model.sentiment import Sentiment
 from sortal._text.cleaning import Boilerplate, message
 from sortal._text.labels import Label
 from sortal._text.labels.answers import Answers
@@ -45,6 +46,7 @@ class Model:
     lessons: Lessons | None = None
     correction: Correction | None = None  # what the lessons add to the scorer
     student: Student | None = None  # stands in for the encoder at the fast speeds
+    sentiment: Sentiment | None = None  # of each tag, if it was asked for
 
     @property
     def labels(self) -> Sequence[Label]:

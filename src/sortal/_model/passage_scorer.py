@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,16 @@ from sortal._methods.topics import TopicHead
 from sortal._model.rules import AnyLabels
 from sortal._model.scorer import Scored
 from sortal._text.labels import Label, is_catch_all
-from sortal._text.sentences import MAX_SENTENCES, sentences
+from sortal._text.sentences import MAX_SENTENCES, clauses, sentences
 from sortal._text.words import Mentions
+
+
+class Point(NamedTuple):
+    """What a text says about one tag, in one place."""
+
+    tag: str
+    clause: str
+    sentence: str  # that holds the clause
 
 
 def mentions_of(labels: Sequence[Label], min_keywords: int) -> Mentions:
@@ -92,6 +100,20 @@ class PassageScorer:
             (parts[0 if best is None else best[at]], [word for label, word in found if label == at])
             for at in topics
         ]
+
+    def points(
+        self, texts: Sequence[str], tags: Sequence[Sequence[str]], encoder: Encoder
+    ) -> list[list[Point]]:
+        """For each tag of each text in turn, its best clause and any others that would earn it."""
+        found = []
+        for text, own in zip(texts, tags, strict=True):
+            parts = [(c, s) for s in sentences(text)[:MAX_SENTENCES] for c in clauses(s)]
+            scores = self.score([clause for clause, _ in parts], encoder).scores
+            for tag in own:
+                column = scores[:, self.rule.keys.index(tag)]
+                rows = np.flatnonzero(column >= min(column.max(), self.head.threshold))
+                found.append([Point(tag, *parts[row]) for row in rows])
+        return found
 
     def limit(self, max_tokens: int) -> str:
         if not self.head.reads_sentences:

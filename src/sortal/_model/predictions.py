@@ -32,6 +32,9 @@ class Predictions:
     decided_by : list
         "person" for a text that was taught or is a label's example, "teacher" for one that the
         teacher answered, "match" for one of a label's `matches`, and otherwise "model".
+    sentiment : list or None
+        From a `Tagger` with `sentiment=True`, lists in step with `labels`, of "positive",
+        "negative", "neutral" or "mixed". Otherwise None.
 
     Examples
     --------
@@ -47,15 +50,19 @@ class Predictions:
     scores: Floats = field(repr=False)
     classes: list[str]
     decided_by: list[str | None] = field(repr=False)
+    sentiment: list[Any] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)
 
 
-def joined(parts: Sequence[Predictions], classes: list[str]) -> Predictions:
+def joined(
+    parts: Sequence[Predictions], classes: list[str], *, sentiment: bool = False
+) -> Predictions:
+    apart = {"scores", "classes"} if sentiment else {"scores", "classes", "sentiment"}
     lists: dict[str, Any] = {
         name: list(chain.from_iterable(getattr(part, name) for part in parts))
-        for name in {each.name for each in fields(Predictions)} - {"scores", "classes"}
+        for name in {each.name for each in fields(Predictions)} - apart
     }
     scores = np.vstack([np.zeros((0, len(classes))), *(part.scores for part in parts)])
     return Predictions(scores=scores, classes=classes, **lists)

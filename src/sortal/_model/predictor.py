@@ -67,7 +67,8 @@ class Predictor:
             yield batch
 
     def predictions(self, texts: Iterable[object]) -> Predictions:
-        return joined([batch.predictions for batch in self.batches(texts)], self.classes)
+        parts = [batch.predictions for batch in self.batches(texts)]
+        return joined(parts, self.classes, sentiment=self.model.sentiment is not None)
 
     def batch(self, cells: Sequence[str]) -> Batch:
         model = self.model
@@ -88,12 +89,14 @@ class Predictor:
 
         position: dict[str | None, int] = {t: at for at, t in enumerate([*scored, *matched])}
         rows = [position.get(text, -1) for text in texts]
+        sentiment = self._sentiment([*scored, *matched], labels)
         predictions = Predictions(
             labels=model.rule.each([labels[row] for row in rows]),
             confidence=model.rule.each([confidence[row] for row in rows]),
             scores=scores[rows][:, np.argsort(np.array(model.keys, object))],
             classes=self.classes,
             decided_by=[deciders[row] for row in rows],
+            sentiment=sentiment and model.rule.each([sentiment[row] for row in rows]),
         )
         empty, unscored = texts.count(None), rows.count(-1)
         counts = Counter(rows=len(texts), empty=empty, non_answers=unscored - empty)
@@ -125,6 +128,16 @@ class Predictor:
         scored = [text for text, answer in answers.items() if answer is None]
         return scored, {t: at for t, at in answers.items() if at is not None and at != NON_ANSWER}
 
+    def _sentiment(self, texts: list[str], labels: list[Any]) -> list[Any] | None:
+        """A cell for each of `labels`, the last of which stands for no text."""
+        if self.model.sentiment is None:
+            return None
+        when_unsure = self.embedder if self.speed == "balanced" else None
+        found = self.model.sentiment.of_texts(
+            texts, labels[:-1], self.model.scorer, self._encoder, when_unsure
+        )
+        return [*found, None]
+
     def _reasons(self, texts: list[str | None], predictions: Predictions) -> list[Any]:
         rule, scorer = self.model.rule, self.model.scorer
         return [
@@ -151,8 +164,9 @@ Mapper = Callable[[Iterable[Chunk]], Iterable[tuple[Any, list[Batch]]]]
 def batches_of(predictors: Sequence[Predictor], cells: list[list[str]]) -> list[Batch]:
     """Each model's work on its own cells of one chunk. A text that they share is encoded once."""
     with ExitStack() as stack:
-        for predictor in predictors if len(predictors) > 1 else ():
-            stack.enter_context(predictor.embedder.remembering())
+        for predictor in predictors:
+            if len(predictors) > 1 or predictor.model.sentiment:  # which reads the clauses again
+                stack.enter_context(predictor.embedder.remembering())
         return [predictor.batch(own) for predictor, own in zip(predictors, cells, strict=True)]
 
 

@@ -27,6 +27,7 @@ from sortal._model.model import Model
 from sortal._model.passage_scorer import PassageScorer
 from sortal._model.rules import OneLabel
 from sortal._model.scorer import TextScorer
+from sortal._model.sentiment import Sentiment
 from sortal._text.cleaning import Boilerplate
 from sortal._text.labels import as_label
 
@@ -128,6 +129,14 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "coefficients": ("coefficients", _ARRAY),
         },
     ),
+    "sentiment": (
+        Sentiment,
+        {
+            "head": ("head", Linear),
+            "digests": ("digests", _ARRAY),
+            "answers": ("answers", _ARRAY),
+        },
+    ),
     "student": (
         Student,
         {
@@ -151,6 +160,7 @@ _ROLES = {
     "lessons": "lessons",
     "correction": "correction",
     "student": "student",
+    "sentiment": "sentiment",
 }
 LABEL_FIELDS = {
     "name": "name",
@@ -173,6 +183,7 @@ OPTIONS = {
     "seed": "seed",
     "teacher": "teacher",
     "question": "question",
+    "sentiment": "sentiment",
     "text_embedding": "text_embedding",
     "topic_embedding": "topic_embedding",
     "threshold": "threshold",

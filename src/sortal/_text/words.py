@@ -85,7 +85,7 @@ class Vocabulary:
         spellings: Counter[str] = Counter()
         self._texts = []
         for text in texts:
-            sequence = [word if _is_content(word) else "" for word in words(text)]
+            sequence = [word if is_content(word) else "" for word in words(text)]
             content = {*filter(None, sequence)}
             if pairs:
                 content |= {f"{a} {b}" for a, b in pairwise(sequence) if a and b}
@@ -130,5 +130,5 @@ _STOP_WORDS = (
 ) | {"don", "doesn", "didn", "isn", "wasn", "won", "does", "did", "just", "said", "quot", "got"}
 
 
-def _is_content(word: str) -> bool:
+def is_content(word: str) -> bool:
     return len(word) > 2 and word[0].isalpha() and word not in _STOP_WORDS

@@ -15,6 +15,7 @@ from sortal._apps.command.flags import (
     Machine,
     Writing,
     flag,
+    switch,
 )
 from sortal._apps.command.reading import Input, Reading
 
@@ -54,6 +55,9 @@ def classify(shared: Fitting) -> None:
 @command
 def tag(
     shared: Fitting,
+    sentiment: Annotated[
+        bool, switch("--sentiment", "Add each tag's: positive, negative, neutral or mixed.")
+    ] = False,
     text_embedding: Annotated[
         str | None, flag("WAY", "For the plain cosine: entire, average or sentences.")
     ] = None,
@@ -66,6 +70,7 @@ def tag(
     """Give each row of a file none, one or several of your labels."""
     shared.run(
         sortal.Tagger,
+        sentiment=sentiment,
         text_embedding=text_embedding,
         topic_embedding=topic_embedding,
         threshold=threshold,

@@ -18,3 +18,8 @@ def everyday_topics() -> list[str]:
 def common_themes() -> list[str]:
     """Names that people often give to categories."""
     return _own_lines("themes.txt")
+
+
+def opinions() -> list[list[str]]:
+    """In threes that differ in little but their sentiment: positive, negative and neutral."""
+    return [line.split(" | ") for line in _own_lines("opinions.txt")]

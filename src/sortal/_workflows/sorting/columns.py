@@ -29,6 +29,7 @@ class Added:
     scores: bool = False
     wide: bool = False
     explain: bool = False
+    sentiment: bool = False
 
     @cached_property
     def _by_key(self) -> dict[str, Label]:
@@ -41,6 +42,7 @@ class Added:
     @cached_property
     def names(self) -> list[str]:
         names = ["predicted", *["predicted_group"] * self._has_groups, "confidence"]
+        names += ["sentiment"] * self.sentiment
         names += [*self.rule.reason_columns, "decided_by"] * self.explain
         names += [f"tag:{key}" for key in self._by_key] * self.wide
         names += [f"score:{key}" for key in self._by_key] * self.scores
@@ -54,6 +56,8 @@ class Added:
             columns = [each(found.labels, lambda key: labels[key].name)]
             columns.append(each(found.labels, lambda key: labels[key].group or None))
         columns.append(each(found.confidence, lambda number: round(number, _DECIMALS)))
+        if self.sentiment:
+            columns.append(found.sentiment or [])
         if self.explain:
             for at in range(len(self.rule.reason_columns)):
                 columns.append(each(each(batch.reasons, itemgetter(at)), _as_text))

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from sortal._estimators.base import Estimator, fitted_predictor, predictor_of, rule_for
+from sortal._estimators.base import (
+    Estimator,
+    fitted_predictor,
+    gives_sentiment,
+    predictor_of,
+    rule_for,
+)
 from sortal._io.messages import InputError, counted, notify
 from sortal._io.tables import output_format, read_texts, save_rows
 from sortal._io.values import Rereadable
@@ -107,7 +113,8 @@ def _check_saving(
 
 
 def _job(estimator: Estimator, source: InputFile, output: Output) -> Job:
-    added = Added(rule_for(estimator), output.prefix, output.scores, output.wide, output.explain)
+    asked = (output.scores, output.wide, output.explain, gives_sentiment(estimator))
+    added = Added(rule_for(estimator), output.prefix, *asked)
     table, columns = source.texts()
     return Job(table, [Coding(columns, added)], output)
 
