@@ -1,7 +1,7 @@
 """Sort texts into the categories that you name, with no labelled data.
 
 `classify` and `tag` do the whole job in one call. `Classifier` and `Tagger` fit once, and can be
-taught, saved and opened again with `load`.
+taught, saved and opened again with `load`. `Questions` answers several questions in one pass.
 """
 
 from importlib import import_module
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sortal._estimators.classifier import Classifier, classify
     from sortal._estimators.loading import load
     from sortal._estimators.pipeline import pipeline
+    from sortal._estimators.questions import Questions
     from sortal._estimators.tagger import Tagger, tag
     from sortal._model.predictions import Predictions
     from sortal._text.labels import Label
@@ -25,6 +26,7 @@ __all__ = [
     "Label",
     "Notice",
     "Predictions",
+    "Questions",
     "Tagger",
     "classify",
     "load",
@@ -40,6 +42,7 @@ _HOMES = {
     "tag": "_estimators.tagger",
     "Label": "_text.labels",
     "Predictions": "_model.predictions",
+    "Questions": "_estimators.questions",
     "load": "_estimators.loading",
     "pipeline": "_estimators.pipeline",
 }

@@ -1,7 +1,9 @@
 """A model's student, run as an encoder."""
 
 import functools
+import hashlib
 from collections.abc import Sequence
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -10,11 +12,19 @@ from sortal._engines.encoders.lexicon import lexicon_of
 from sortal._methods.head import Floats
 from sortal._methods.student import Student
 
+# Those that are in use. Questions about one column have equal students, which share one table.
+_tables: WeakValueDictionary[tuple[EncoderSpec, bytes], Floats] = WeakValueDictionary()
+
 
 @functools.lru_cache(maxsize=1)
 def _table(spec: EncoderSpec, student: Student) -> Floats:
     """Building it takes as long as scoring thousands of texts, so it is kept between calls."""
-    return student.table(lexicon_of(spec).embeddings())
+    content = hashlib.sha256()
+    for array in (student.tokens, student.rows, student.mapping):
+        content.update(array.tobytes())
+    if (table := _tables.get(key := (spec, content.digest()))) is None:
+        table = _tables[key] = student.table(lexicon_of(spec).embeddings())
+    return table
 
 
 class StudentEncoder:

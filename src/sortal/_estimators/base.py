@@ -156,11 +156,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         `with_encoder` puts the encoder's weights inside, so that it never needs a network.
         A model in that folder is replaced, unless it was taught texts that this one was not.
         """
-        model = model_of(self)
-        self._check_running_options()
-        now = {name: self._options()[name] for name in ("speed", "min_confidence")}
-        encoder = with_files(model.encoder) if with_encoder else model.encoder
-        save_model(replace(model, options=model.options | now, encoder=encoder), Path(path))
+        save_model(model_to_save(self, with_encoder), Path(path))
 
     # What each kind of estimator supplies.
 
@@ -261,6 +257,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 def model_of(estimator: Estimator) -> Model:
     check_is_fitted(estimator)
     return estimator._model
+
+
+def model_to_save(estimator: Estimator, with_encoder: bool) -> Model:
+    """Its model, with the speed and the min_confidence that it has now."""
+    model = model_of(estimator)
+    estimator._check_running_options()
+    now = {name: estimator._options()[name] for name in ("speed", "min_confidence")}
+    encoder = with_files(model.encoder) if with_encoder else model.encoder
+    return replace(model, options=model.options | now, encoder=encoder)
 
 
 def predictor_of(estimator: Estimator, embedder: Embedder | None = None) -> Predictor:

@@ -3,12 +3,15 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sortal._estimators.base import NAMED_TEACHERS
 from sortal._estimators.classifier import Classifier
+from sortal._estimators.questions import Question, Questions, from_parts
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError
-from sortal._model.store import load_model
+from sortal._model import Model
+from sortal._model.question_sets import load_saved, not_one_model
 
 
 def load(
@@ -19,12 +22,34 @@ def load(
     device: str = "cpu",
     threads: int | None = None,
     cache: bool = True,
-) -> Classifier | Tagger:
-    """Open a model that `save` or `--save` wrote. Nothing in it is run as code.
+) -> Classifier | Tagger | Questions:
+    """Open a folder that `save` or `--save` wrote, or a zip file of one. Nothing in it is run.
 
-    `speed` and `min_confidence` default to those that it was saved with.
+    It holds one model, or a set of `Questions`. `speed` and `min_confidence` default to those
+    that each model was saved with.
     """
-    model = load_model(Path(path))
+    given = {"speed": speed, "min_confidence": min_confidence}
+    options: dict[str, Any] = {"device": device, "threads": threads, "cache": cache}
+    options |= {name: value for name, value in given.items() if value is not None}
+    if isinstance(saved := load_saved(Path(path)), Model):
+        return _estimator(saved, path, options)
+    parts = {
+        name: Question(_estimator(each.model, path, options), each.columns, each.extra_columns)
+        for name, each in saved.items()
+    }
+    return from_parts(parts)
+
+
+def load_one(path: Path, **options: Any) -> Classifier | Tagger:
+    """For a command that works with one model, and so takes a set only if it has one question."""
+    if not isinstance(loaded := load(path, **options), Questions):
+        return loaded
+    if len(loaded) > 1:
+        raise not_one_model(path, loaded)
+    return next(iter(loaded.values()))
+
+
+def _estimator(model: Model, path: object, given: dict[str, Any]) -> Classifier | Tagger:
     kind, spec = Tagger if model.rule.multi_label else Classifier, model.encoder
     estimator = kind(
         model.labels,
@@ -33,14 +58,10 @@ def load(
         prompt=spec.prompt,
         max_tokens=spec.max_tokens,
         precision=spec.precision,
-        device=device,
-        threads=threads,
-        cache=cache,
     )
     defaults = estimator._options()  # for the options that came after the model was saved
     options = defaults | model.options
     if options.keys() != defaults.keys() or options["teacher"] not in NAMED_TEACHERS:
         raise InputError(f"The model {path} has an option that it cannot have. Upgrade Sortal.")
-    given = {"speed": speed, "min_confidence": min_confidence}
-    estimator.set_params(**options | {k: v for k, v in given.items() if v is not None})
+    estimator.set_params(**options | given)
     return estimator._settle(replace(model, options=options))

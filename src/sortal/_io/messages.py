@@ -31,7 +31,11 @@ class Notice(UserWarning):
 _collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
+_subject: ContextVar[str] = ContextVar("subject", default="")
+
+
 def notify(message: str) -> None:
+    message = _subject.get() + message
     if (notices := _collected.get()) is None:
         warnings.warn(message, Notice, stacklevel=2)
     elif message not in notices:
@@ -47,6 +51,20 @@ def collecting_notices() -> Iterator[list[str]]:
         yield notices
     finally:
         _collected.reset(earlier)
+
+
+@contextmanager
+def about(subject: str, *, notices: bool = True) -> Iterator[None]:
+    """An InputError from inside starts with `subject`, if there is one, and so does a notice."""
+    start = subject and f"{subject}: "
+    earlier = _subject.set(_subject.get() + start * notices)
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{start}{error}",)
+        raise
+    finally:
+        _subject.reset(earlier)
 
 
 @contextmanager

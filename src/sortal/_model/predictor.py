@@ -13,7 +13,7 @@ import numpy as np
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import Encoder
 from sortal._engines.student_encoder import StudentEncoder
-from sortal._io.messages import progress
+from sortal._io.messages import about, progress
 from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
 from sortal._model.lessons import Source, digests
@@ -48,6 +48,7 @@ class Predictor:
     min_confidence: float | None = None
     explain: bool = False
     fitted_on_these: bool = False  # in which case the texts cannot have drifted
+    subject: str = ""  # that its notices start with, where several models run together
 
     @cached_property
     def classes(self) -> list[str]:
@@ -186,4 +187,5 @@ def predict_chunks(
             bar.update(len(batches[0].predictions))
             yield kept, batches
     for tally, predictor in zip(tallies, predictors, strict=True):
-        tally.notify(predictor.model, new_texts=not predictor.fitted_on_these)
+        with about(predictor.subject):
+            tally.notify(predictor.model, new_texts=not predictor.fitted_on_these)

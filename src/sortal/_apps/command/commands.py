@@ -6,5 +6,6 @@ from sortal._apps.command.app import app
 
 __all__ = ["app"]
 
-for _module in ("sorting", "teaching", "suggesting", "analysing", "indexing", "serving"):
+_MODULES = ("sorting", "running", "teaching", "suggesting", "analysing", "indexing", "serving")
+for _module in _MODULES:
     import_module(f"{__package__}.{_module}")

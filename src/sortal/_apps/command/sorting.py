@@ -88,11 +88,12 @@ def predict(
     machine: Machine,
     cluster: flags.Cluster = None,
 ) -> None:
-    """Sort or tag a file with a saved model, learning nothing from it."""
+    """Sort or tag a file with a saved model or set of questions, learning nothing from it."""
+    from sortal._workflows.questions import answer
     from sortal._workflows.sorting import sort
 
-    estimator, output = (
-        sortal.load(model, **deciding.options(), **machine.options()),
-        writing.where(),
-    )
-    summary.show(sort(estimator, reading.of(source), output, cluster), output)
+    loaded, output = sortal.load(model, **deciding.options(), **machine.options()), writing.where()
+    if isinstance(loaded, sortal.Questions):
+        summary.show(answer(loaded, reading.of(source), output, cluster), output, [*loaded])
+    else:
+        summary.show(sort(loaded, reading.of(source), output, cluster), output)

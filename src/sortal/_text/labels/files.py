@@ -1,60 +1,40 @@
 """Labels files: YAML, JSON, a table, or one name a line."""
 
-import json
 import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from sortal._io.messages import InputError, listed, notify
 from sortal._io.tables import read_table
 from sortal._io.tables.cells import as_cell
-from sortal._io.tables.sources import Source
+from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
 from sortal._text.labels.label import FIELDS, MAX_LABELS, Label, as_label, check_how_many
 
-_MAX_BYTES, _MAX_DEPTH = 10 << 20, 20
 _NAME_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
-_FLAGS = {
-    **dict.fromkeys(["true", "yes", "y", "on", "1", "x"], True),
-    **dict.fromkeys(["false", "no", "n", "off", "0"], False),
-    **dict.fromkeys(["", "null", "~"]),
-}
+_FLAGS = TRUTHS | dict.fromkeys(NULLS)
 
 
 def read_labels(path: Path) -> list[Label]:
-    if not path.is_file():
-        problem = "is not a regular file" if path.exists() else "does not exist"
-        raise InputError(f"The labels file {path} {problem}. Give the path of a file.")
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is too large for a labels file: the limit is 10 MB.")
-    source = Source.at(path)
-    is_table = source.suffix in (".csv", ".tsv", ".xlsx")
-    text = "" if is_table else "".join(source.text.lines())
-    entries = _table_entries(path) if is_table else []
+    source = small_file(path, "labels file")
+    if source.suffix in SUFFIXES:
+        document = read_document(source)
+    elif source.suffix in (".csv", ".tsv", ".xlsx"):
+        document = _table_entries(path)
+    else:
+        names = (name.strip() for line in source.text.lines() for name in line.splitlines())
+        document = list(islice(filter(None, names), MAX_LABELS + 1))  # enough to be refused
     try:
-        match source.suffix:
-            case ".yaml" | ".yml":
-                entries = as_entries(yaml.load(text, _TextLoader))
-            case ".json":
-                entries = as_entries(
-                    json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_mapping)
-                )
-            case _ if not is_table:
-                entries = [line.strip() for line in text.splitlines() if line.strip()]
-        check_how_many(len(entries))
-        return [as_label(_typed(entry)) for entry in entries]
-    except (yaml.YAMLError, json.JSONDecodeError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise InputError(f"{path} is not well formed: {cause}") from error
-    except RecursionError:
-        raise InputError(
-            f"{path} is nested too deeply for labels: the limit is {_MAX_DEPTH}."
-        ) from None
+        return labels_in(document)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def labels_in(document: object) -> list[Label]:
+    """Those in a file's content, whose values may all be plain text."""
+    entries = as_entries(document)
+    check_how_many(len(entries))
+    return [as_label(_typed(entry)) for entry in entries]
 
 
 def as_entries(document: object) -> list[object]:
@@ -73,39 +53,6 @@ def _named(name: object, details: object) -> dict[str, object]:
     if isinstance(details, Mapping):
         return {**details, "name": name}
     return {"name": name, "keywords" if isinstance(details, list) else "description": details}
-
-
-def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
-    """Like dict, which would silently keep only the last of two labels with one name."""
-    mapping: dict[str, Any] = {}
-    for key, value in pairs:
-        if not isinstance(key, str):
-            raise InputError("A name that holds brackets or braces needs quotes.")
-        if key in mapping:
-            raise InputError(f"{key!r} is given twice. Remove one.")
-        mapping[key] = value
-    return mapping
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Reads every value as a string, so that yes, no and 2024 stay as they were typed."""
-
-    depth, under_labels = 0, False
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self.depth += 1
-        if self.depth > _MAX_DEPTH:
-            raise RecursionError
-        if self.depth == 2:
-            self.under_labels = getattr(index, "value", None) == "labels"
-        if self.depth == 2 or (self.depth == 3 and self.under_labels):
-            check_how_many(len(parent.value))  # as it goes, since YAML is slow to read
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return _mapping(self.construct_pairs(node, deep))
 
 
 def _table_entries(path: Path) -> list[object]:

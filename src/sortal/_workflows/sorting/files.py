@@ -46,7 +46,7 @@ def fit_and_sort(
     _check_output(output, read)
     with output.claimed():
         job = _job(estimator, source, output)
-        _advise(estimator, job)
+        advise(estimator, job)
         texts = Rereadable(partial(read_texts, job.table, job.codings[0].text_columns))
         predictor = fitted_predictor(estimator, texts, distil=bool(saving.model))
         if saving.model:
@@ -70,7 +70,7 @@ def sort(
     _check_output(output, {"input": source.path})
     with output.claimed():
         job = _job(estimator, source, output)
-        _advise(estimator, job, _agreement(predictor.model))
+        advise(estimator, job, _agreement(predictor.model))
         outcome = job.run([predictor], cluster)
     outcome.remarks += speed_remarks(predictor.model, predictor.speed)
     return outcome
@@ -119,7 +119,7 @@ def _job(estimator: Estimator, source: InputFile, output: Output) -> Job:
     return Job(table, [Coding(columns, added)], output)
 
 
-def _advise(estimator: Estimator, job: Job, agreement: str = "") -> None:
+def advise(estimator: Estimator, job: Job, agreement: str = "") -> None:
     if job.size >= _LONG_RUN and estimator.speed == "exact":
         notify(
             f"{counted(job.size, 'row')} will take a while. --speed balanced is about three times "

@@ -1,0 +1,238 @@
+"""A questions file: for each question its name, its column, its labels and its options."""
+
+import difflib
+import numbers
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from sortal._io.messages import InputError, about, check_choice, listed
+from sortal._text.labels import Label, gather
+from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
+from sortal._text.labels.files import labels_in
+from sortal._text.labels.writing import as_entry
+
+MAX_QUESTIONS = 100
+EXTRA_COLUMNS = ("scores", "wide", "explain")  # the keys that add columns, as those flags do
+TAG_KEYS = ("sentiment", "text_embedding", "topic_embedding", "threshold", "min_keywords")
+# A name is also that of its model's folder, so it has to be one that every system allows.
+_NAME = re.compile(
+    r'(?![. ]|manifest\.json$)[^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{1,60}(?<![. ])', re.I
+)
+_EXAMPLE = "`topic:` and under it, indented, `column: message` and `labels: [billing, delivery]`"
+
+
+class Wanted(NamedTuple):
+    """One question, as it was written."""
+
+    kind: str  # classify or tag
+    columns: tuple[str, ...]
+    labels: list[Label]
+    labels_file: Path | None
+    extra_columns: tuple[str, ...]
+    options: dict[str, Any]  # the estimator's keywords
+
+
+def read_questions(path: Path) -> dict[str, Wanted]:
+    source = small_file(path, "questions file")
+    if source.suffix not in SUFFIXES:
+        raise InputError(
+            f"{path} is not a questions file, whose name ends in .yaml, .yml or .json. "
+            "Give the questions first, and then the file of texts."
+        )
+    document = read_document(source)
+    with about(str(path), notices=False):
+        return questions_in(document, path.parent)
+
+
+def questions_in(document: object, folder: Path) -> dict[str, Wanted]:
+    """Paths in it start from `folder`."""
+    if not isinstance(document, Mapping) or not document:
+        raise InputError(f"Expected questions, each under its name, such as {_EXAMPLE}.")
+    check_names(document)
+    questions = {}
+    for name, entry in document.items():
+        with about(subject(name)):
+            questions[name] = _question(entry, folder)
+    return questions
+
+
+def subject(name: str) -> str:
+    """What a message about the question starts with."""
+    return f"Question {name!r}"
+
+
+def check_names(names: Collection[object]) -> None:
+    if len(names) > MAX_QUESTIONS:
+        raise InputError(f"There are more questions than the limit of {MAX_QUESTIONS}.")
+    seen: dict[str, str] = {}
+    for name in names:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise InputError(
+                f"{name!r:.70} cannot name a question, since it also names columns and a folder. "
+                "Give a short name, such as `urgency`, and put the wording under `question`."
+            )
+        if (key := unicodedata.normalize("NFC", name).casefold()) in seen:
+            raise InputError(
+                f"The questions {listed([seen[key], name])} have one name. Change one."
+            )
+        seen[key] = name
+
+
+def as_names(wordings: Iterable[str]) -> list[str]:
+    """Distinct names that questions may have, from headings such as "What went wrong?"."""
+    names: dict[str, str] = {}
+    for wording in wordings:
+        words = "".join(x if unicodedata.category(x)[0] in "LMN" else " " for x in wording).split()
+        name = stem = unicodedata.normalize("NFC", "_".join(words).lower())[:40] or "question"
+        for number in count(2):
+            if name.casefold() not in names:
+                break
+            name = f"{stem}_{number}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def questions_as_yaml(questions: Mapping[str, Mapping[str, Any]]) -> str:
+    """A questions file. Each question maps its keys to their values, and None is left out."""
+    check_names(questions)
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Label):
+            return entry if len(entry := as_entry(value)) > 1 else value.name
+        return [*map(plain, value)] if isinstance(value, list | tuple) else value
+
+    document = {
+        name: {key: plain(value) for key, value in entry.items() if value is not None}
+        for name, entry in questions.items()
+    }
+    return yaml.safe_dump(document, allow_unicode=True, sort_keys=False, width=1000)
+
+
+def _question(entry: object, folder: Path) -> Wanted:
+    if not isinstance(entry, Mapping):
+        raise InputError(f"Expected its keys under its name, such as {_EXAMPLE}.")
+    given: dict[str, Any] = {}
+    for key, value in _keyed(entry).items():
+        is_blank = isinstance(value, str) and value.strip() in NULLS
+        if value is not None and (not is_blank or (key, value) == ("prompt", "")):
+            with about(f"`{key}`", notices=False):
+                given[key] = _READERS[key](value, folder)
+    if "labels" not in given:
+        raise InputError("It has no `labels`. Give a list of them, or the path of a labels file.")
+    kind, (labels, file) = given.pop("kind", "classify"), given.pop("labels")
+    if kind != "tag":
+        given = {key: value for key, value in given.items() if (key, value) != ("sentiment", False)}
+        if misplaced := [key for key in given if key in TAG_KEYS]:
+            raise InputError(f"`{misplaced[0]}` is for tags. Add `kind: tag`, or remove it.")
+    if "no_clean" in given:
+        given["clean"] = not given.pop("no_clean")
+    extra = tuple(key for key in EXTRA_COLUMNS if given.pop(key, False))
+    return Wanted(kind, given.pop("column", ()), labels, file, extra, given)
+
+
+def _keyed(entry: Mapping[Any, Any]) -> dict[str, Any]:
+    """Under the keys' own spellings, on top of any that YAML's `<<: *other` brings in."""
+    own: dict[str, Any] = {}
+    for written, value in entry.items():
+        key = re.sub("[- ]", "_", str(written).strip().lower().removeprefix("--"))
+        if (key := _SPELLINGS.get(key, key)) in own:
+            raise InputError(f"`{key}` is given twice. Remove one.")
+        if key not in _READERS and not (key == "<<" and isinstance(value, Mapping)):
+            near = difflib.get_close_matches(key[:60], _READERS, 1, cutoff=0.75)
+            mend = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(_READERS)}."
+            raise InputError(f"`{str(written)[:60]}` is not a key of a question. {mend}")
+        own[key] = value
+    return (_keyed(own.pop("<<")) if "<<" in own else {}) | own
+
+
+# Each of these reads one key's value, which from YAML is always text.
+
+
+def _text(value: object, _: Path) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError("It must be text. Put it in quotes if it holds brackets or a colon.")
+    return str(value)
+
+
+def _whole_number(value: Any, _: Path) -> int:
+    if isinstance(value, numbers.Integral) or re.fullmatch(r"-?[0-9]{1,18}", str(value).strip()):
+        return int(value)
+    raise InputError(f"It must be a whole number, not {value!r:.40}.")
+
+
+def _number(value: Any, _: Path) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"It must be a number, such as 0.8, not {value!r:.40}.") from None
+
+
+def _truth(value: object, _: Path) -> bool:
+    if (truth := TRUTHS.get(str(value).strip().lower())) is None:
+        raise InputError(f"It must be true or false, not {value!r:.40}.")
+    return truth
+
+
+def _kind(value: object, _: Path) -> object:
+    check_choice(value, "It", ("classify", "tag"))
+    return value
+
+
+def _columns(value: object, folder: Path) -> tuple[str, ...]:
+    return tuple(_text(x, folder) for x in (value if isinstance(value, list | tuple) else [value]))
+
+
+def _labels(value: Any, folder: Path) -> tuple[list[Label], Path | None]:
+    if isinstance(value, str | os.PathLike):
+        if "," in str(value) and not os.path.lexists(folder / value):
+            raise InputError("Put a list of labels in brackets, such as [billing, delivery].")
+        return gather(file := _path(value, folder)), file
+    is_list = isinstance(value, Iterable) and not isinstance(value, Mapping)
+    return gather(labels_in(list(value) if is_list else value)), None
+
+
+def _teacher(value: object, _: Path) -> object:
+    if callable(value) or value in ("auto", "none", "local"):
+        return value
+    # What was given is not quoted, since a URL may hold a password.
+    raise InputError(
+        "It must be auto, none or local. A URL is never read from the questions: "
+        "give it as --teacher, and leave this key out."
+    )
+
+
+def _path(value: object, folder: Path) -> Path:
+    if "://" in (name := _text(value, folder)):
+        raise InputError("A URL is never read from the questions. Give a name or a path.")
+    if "\0" in name or any(len(part.encode(errors="replace")) > 255 for part in Path(name).parts):
+        raise InputError("That cannot be the name of a file.")
+    return folder / name
+
+
+def _model(value: object, folder: Path) -> str:
+    """A folder beside the questions, or else a name."""
+    path = _path(value, folder)
+    return str(path.absolute() if path.is_dir() else value)
+
+
+_READERS: dict[str, Callable[[Any, Path], Any]] = {
+    "kind": _kind,
+    "column": _columns,
+    "labels": _labels,
+    "teacher": _teacher,
+    "corpus": _path,
+    **dict.fromkeys(["encoder", "teacher_model", "fine_tune"], _model),
+    **dict.fromkeys(["question", "method", "speed", "prompt", "precision"], _text),
+    **dict.fromkeys(["text_embedding", "topic_embedding"], _text),
+    **dict.fromkeys(["budget", "max_tokens", "seed", "min_keywords"], _whole_number),
+    **dict.fromkeys(["agreement", "min_confidence", "threshold"], _number),
+    **dict.fromkeys(["sentiment", "clean", "no_clean", *EXTRA_COLUMNS], _truth),
+}
+_SPELLINGS = {"columns": "column", "label": "labels"}
