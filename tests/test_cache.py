@@ -3,6 +3,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from copy import copy
 
 import pytest
 from conftest import EXAMPLES, TOPICS, run_python
@@ -13,31 +14,36 @@ from sortal._engines import cache
 TEXTS = ["A private note about a late parcel", "A private note about a wrong invoice"]
 
 
+@pytest.fixture(scope="module")
+def model(tiny_model):
+    return sortal.load(tiny_model)
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
 
-def test_other_labels_encode_no_text_again(encoded, tickets):
-    sortal.classify(tickets[0], TOPICS)
+def test_other_labels_encode_no_text_again(encoded, tickets, tiny):
+    sortal.classify(tickets[0], TOPICS, **tiny)
     encoded.clear()
-    sortal.classify(tickets[0], ["praise", "complaint"])
+    sortal.classify(tickets[0], ["praise", "complaint"], **tiny)
     assert encoded
-    assert all("praise" in text or "complaint" in text for text in encoded)
+    assert not set(encoded) & set(tickets[0])
 
 
 @pytest.mark.parametrize("change", [{"prompt": "a: "}, {"max_tokens": 17}, {"precision": "fp32"}])
-def test_other_settings_encode_again(model, encoded, change):
+def test_other_settings_encode_again(model, encoded, change, tiny):
     model.predict(TEXTS)
     encoded.clear()
-    sortal.classify(TEXTS, TOPICS, **change)
+    sortal.classify(TEXTS, TOPICS, **tiny, **change)
     assert set(TEXTS) <= set(encoded)
 
 
-def test_no_cache_stores_nothing_of_the_users(model, encoded):
+def test_no_cache_stores_nothing_of_the_users(model, encoded, tiny):
     texts = ["A text that is never to be stored"]
-    sortal.classify(texts, TOPICS, cache=False)
+    sortal.classify(texts, TOPICS, **tiny, cache=False)
     model.predict(texts)
     assert encoded.count(texts[0]) == 2
     assert not any("council voted" in text for text in encoded)
@@ -77,7 +83,7 @@ def test_damaged_entries_are_not_used(model, folder):
     "pragma", ["max_page_count = 1", "query_only = ON"], ids=["full", "read-only"]
 )
 def test_a_cache_that_takes_nothing(model, folder, monkeypatch, pragma):
-    connect = sqlite3.connect
+    connect, expected = sqlite3.connect, copy(model).set_params(cache=False).predict(TEXTS)
 
     def limited(*arguments):
         database = connect(*arguments)
@@ -86,15 +92,15 @@ def test_a_cache_that_takes_nothing(model, folder, monkeypatch, pragma):
 
     monkeypatch.setattr(sqlite3, "connect", limited)
     with pytest.warns(sortal.Notice, match="cache cannot be used"):
-        assert model.predict(TEXTS) == ["delivery", "billing"]
+        assert model.predict(TEXTS) == expected
 
 
-@pytest.mark.usefixtures("model")
-def test_a_cache_folder_that_cannot_be_made_and_two_processes_on_one(tmp_path):
+@pytest.mark.slow
+def test_a_cache_folder_that_cannot_be_made_and_two_processes_on_one(tmp_path, tiny_flags):
     (tmp_path / "file").touch()
 
     def run(folder):
-        arguments = [EXAMPLES / "tickets.csv", "--labels", EXAMPLES / "labels.yaml"]
+        arguments = [EXAMPLES / "tickets.csv", "--labels", EXAMPLES / "labels.yaml", *tiny_flags]
         return run_python("-m", "sortal", "classify", *arguments, SORTAL_CACHE=tmp_path / folder)
 
     with ThreadPoolExecutor() as pool:

@@ -54,8 +54,8 @@ def test_nothing_to_score(run, texts, labels):
         run(texts, labels)
 
 
-def test_a_generator_is_read_as_its_answers_are(run):
-    numbers = itertools.count()
+def test_a_generator_is_read_as_its_answers_are(tiny):
+    run, numbers = sortal.pipeline(encoder=tiny["encoder"], threads=1), itertools.count()
     answers = run((f"delivery {number}" for number in numbers), TOPICS)
     assert [next(answers)["sequence"] for _ in range(2)] == ["delivery 0", "delivery 1"]
     assert next(numbers) < 50

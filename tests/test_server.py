@@ -33,7 +33,7 @@ TOKEN = {"Authorization": "Bearer secret"}
 @contextmanager
 def running(model, workspace, token=None, **asking):
     """A client of a server that runs on a thread of this process."""
-    options = {"threads": None, "device": "cpu", "cache": True}
+    options = {"threads": 2, "device": "cpu", "cache": True}
     service = Service(sortal.load(model, cache=False), options, asking, own_encoder=True)
     server = server_for(application(service, workspace, Access("127.0.0.1", token)))
     with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
@@ -205,7 +205,7 @@ def test_abandoned_requests_are_dropped(api, gate):
         api.get("/health")
     gate.set()
     wait_until(lambda: metrics(api).get(("sortal_requests_total", "POST /predict", "499")) == 8)
-    assert len(gate.finished) < 500
+    assert len(gate.finished) < 200
 
 
 def test_metrics_show_the_loaded_models_labels_and_nothing_from_a_request(api, tickets):

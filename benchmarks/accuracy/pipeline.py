@@ -1,4 +1,4 @@
-"""The accuracy of `sortal.pipeline`, one text at a time."""
+"""The accuracy of `sortal.pipeline`, which scores each text alone."""
 
 import sortal
 from benchmarks import sets
@@ -11,9 +11,11 @@ def pipeline(data):
         "no template": None,
         "`This example is {}.`": "This example is {}.",
     }.items():
-        answers = (run(text, data.names, hypothesis_template=template) for text in data.texts)
+        answers = run(data.texts, data.names, hypothesis_template=template)
         row[title] = data.score([answer["labels"][0] for answer in answers])
-    return row | {"`classify`": data.score(sortal.classify(data.texts, data.labels))}
+    return row | {
+        "`classify`": data.score(sortal.classify(data.texts, data.labels, teacher="none"))
+    }
 
 
 def main():

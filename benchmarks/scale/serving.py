@@ -2,25 +2,21 @@
 
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
-from urllib.request import Request, urlopen
+
+import numpy as np
 
 import sortal
 from benchmarks import sets
-from benchmarks.papers import external
 from benchmarks.processes import SORTAL, measure, scratch_folder, serving, timed, write_texts
-from benchmarks.results import publish
+from benchmarks.results import markdown, publish
 
-CLIENTS, OPEN_TEXTS = 32, 10_000
-
-
-def call(port, method, path, body=None):
-    """Raises at any status but 200."""
-    data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
-    url, headers = f"http://127.0.0.1:{port}{path}", {"Content-Type": "application/json"}
-    with urlopen(Request(url, data, headers, method=method)) as response:
-        return json.load(response)
+ROWS = 800
 
 
 def megabytes(process):
@@ -28,43 +24,34 @@ def megabytes(process):
     return round(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6)
 
 
+def predict(port, texts):
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        body, headers = json.dumps({"texts": texts}), {"Content-Type": "application/json"}
+        connection.request("POST", "/predict", body, headers)
+        assert len(json.load(connection.getresponse())["results"]) == len(texts)
+
+
 def load(data, scratch):
-    model = sortal.Classifier(data.labels).fit(data.texts).set_params(cache=False)
+    model = sortal.Classifier(data.labels, teacher="none").fit(data.texts).set_params(cache=False)
     model.save(scratch / "model")
     model.predict(data.texts[:8])
     library = timed(model.predict, data.texts)
-    with (
-        serving(scratch / "model", "--workspace", scratch) as (port, process),
-        ThreadPoolExecutor(CLIENTS) as clients,
-    ):
-        for size in (1, 16, 1):
-            bodies = [{"texts": data.texts[at : at + size]} for at in range(0, 2000, size)]
-            seconds = timed(
-                lambda b: list(clients.map(lambda x: call(port, "POST", "/predict", x), b)), bodies
-            )
+    with serving(scratch / "model", "--workspace", scratch) as (port, process):
+        for clients, size in [(1, 1), (32, 1), (32, 16)]:
+            parts = [data.texts[at : at + size] for at in range(0, len(data.texts), size)]
+            with ThreadPoolExecutor(clients) as pool:
+                start = time.perf_counter()
+                waits = list(pool.map(partial(timed, predict, port), parts))
+                seconds = time.perf_counter() - start
             yield {
+                "clients": clients,
                 "texts a request": size,
+                "median, ms": round(1000 * np.median(waits)),
+                "99th percentile, ms": round(1000 * np.percentile(waits, 99)),
                 "texts a second": round(len(data.texts) / seconds),
                 "of the library's rate": f"{library / seconds:.0%}",
                 "memory afterwards, MB": megabytes(process),
             }
-
-
-def editing(folder, scratch):
-    texts = write_texts(scratch / "texts.jsonl", external.texts(folder, OPEN_TEXTS))
-    with serving("--no-cache", "--workspace", scratch / "bench") as (port, _):
-        call(port, "PUT", "/workbench/file?name=texts.jsonl", texts.read_bytes())
-        fixed = {"file": call(port, "GET", "/workbench/state")["file"], "column": "text"}
-
-        def sort_into(*names):
-            """As the page does it."""
-            labels = [{"name": name} for name in names]
-            call(port, "PUT", "/workbench/settings", {**fixed, "several": False, "labels": labels})
-            call(port, "GET", "/workbench/state")
-            call(port, "GET", "/workbench/rows?view=review")
-
-        names = ["politics", "sports", "science", "reviews", "music"]
-        return [timed(sort_into, *names, last) for last in ("places", "geography")]
 
 
 def retagging(folder, scratch):
@@ -72,7 +59,14 @@ def retagging(folder, scratch):
     source, half = write_texts(scratch / "news.jsonl", data.texts), len(data.names) // 2
 
     def run(path, names):
-        command = ["tag", path, *(f"--label={name}" for name in names), "-o", scratch / "out.jsonl"]
+        command = [
+            "tag",
+            path,
+            *(f"--label={name}" for name in names),
+            "--teacher=none",
+            "-o",
+            scratch / "out.jsonl",
+        ]
         return measure(*SORTAL, *command, SORTAL_CACHE=scratch / "cache").seconds
 
     run(write_texts(scratch / "one.jsonl", ["A machine's first run builds the graph."]), ["graphs"])
@@ -80,18 +74,18 @@ def retagging(folder, scratch):
 
 
 def main():
-    folder = sets.data_folder(__doc__)
+    parser = sets.parser(__doc__)
+    parser.add_argument("--rows", type=int, default=ROWS, help="any other number is only printed")
+    parser.add_argument("--again", action="store_true", help="time a change of labels instead")
+    given = parser.parse_args()
     with scratch_folder() as scratch:
-        publish("serving", list(load(sets.load(folder, "agnews"), scratch)))
-        found = {
-            "Editing a label in the workbench, 10,000 texts": editing(folder, scratch),
-            "`sortal tag` with other topics, reuters21578": retagging(folder, scratch),
-        }
-    table = [
-        {"": what, "first run, s": first, "again, s": again, "ratio": f"{again / first:.3f}"}
-        for what, (first, again) in found.items()
-    ]
-    publish("again", table)
+        if given.again:
+            first, again = retagging(given.data, scratch)
+            row = {"first run, s": first, "again, s": again, "ratio": f"{again / first:.3f}"}
+            publish("again", [{"": "`sortal tag` with other topics, reuters21578", **row}])
+        else:
+            table = list(load(sets.load(given.data, "agnews", given.rows), scratch))
+            publish("serving", table) if given.rows == ROWS else print(markdown(table))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from sortal._text.labels.label import has_catch_all_name
 _TASK = "zero-shot-classification"
 _SLOT = re.compile(r"\{0?\}")  # replaced, and never formatted: a template may come from a request
 _REMEMBERED = 16  # sets of labels
-_READ_AHEAD = 16  # texts of a generator, which is enough to keep the cores busy
+_READ_AHEAD = 16  # texts for each thread: enough to keep it busy, and soon done
 _ENCODING = ("encoder", "prompt", "max_tokens", "precision")
 _MACHINE = ("threads", "cache", "device")
 _ASKING = ("teacher", "teacher_model", "budget", "agreement", "question")
@@ -62,8 +62,7 @@ class Pipeline:
         taught_on = [] if self._options.get("teacher", "none") == "none" else list(texts)
         predictor, names = self._predictor(labels, template, multi_label, taught_on)
         compete = not multi_label and len(set(names)) > 1
-        size = _READ_AHEAD if is_stream else SPEEDS[predictor.speed]
-        answers = self._answers(predictor, taught_on or texts, size, labels, names, compete)
+        answers = self._answers(predictor, taught_on or texts, labels, names, compete)
         if is_stream:
             return answers
         whole = list(answers)  # to its end, where the notices come
@@ -131,16 +130,13 @@ class Pipeline:
         self,
         predictor: Predictor,
         texts: Iterable[object],
-        size: int,
         labels: list[str],
         names: list[str],
         compete: bool,
     ) -> Iterator[Answer]:
         columns = [predictor.classes.index(name) for name in names]
         is_the_models = self._model and predictor.model is model_of(self._model)
-        parts = chunks(texts, size, lambda text: len(as_string(text)), CHUNK_CHARACTERS)
-        waiting = ((part, [[*map(as_string, part)]]) for part in parts)
-        for part, (batch,) in predict_chunks([predictor], waiting, None):
+        for part, batch in in_short_steps(predictor, texts):
             if is_the_models:
                 self._watch(batch)
             table = batch.predictions.scores[:, columns]
@@ -148,6 +144,17 @@ class Pipeline:
                 order = np.argsort(-scores, kind="stable")
                 ranked = [labels[at] for at in order]
                 yield {"sequence": text, "labels": ranked, "scores": scores[order].tolist()}
+
+
+def in_short_steps(
+    predictor: Predictor, texts: Iterable[object]
+) -> Iterator[tuple[list[object], Batch]]:
+    """A few texts at a time, with their answers, for a caller who may not want the rest."""
+    size = _READ_AHEAD * predictor.embedder.threads * SPEEDS[predictor.speed] // SPEEDS["exact"]
+    parts = chunks(texts, size, lambda text: len(as_string(text)), CHUNK_CHARACTERS)
+    waiting = ((part, [[*map(as_string, part)]]) for part in parts)
+    for part, (batch,) in predict_chunks([predictor], waiting, None):
+        yield part, batch
 
 
 def _reading(name: str) -> str:

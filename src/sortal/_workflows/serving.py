@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sortal._engines.stopping import Stopped, stopping_at
+from sortal._engines.teachers import is_url
 from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
-from sortal._estimators.pipeline import Pipeline
+from sortal._estimators.pipeline import Pipeline, in_short_steps
 from sortal._model.predictor import Batch, Predictor
 from sortal._workflows.options import open_embedder
 from sortal._workflows.sorting import Added
-
-__all__ = ["Estimator", "Outcome", "Service", "Stopped", "stopping_at"]
 
 # A label that is less sure than this counts as doubtful. A half would be too low, since the better
 # of two labels never falls below it.
@@ -54,6 +52,7 @@ class Service:
             self._loaded.batch(["Getting ready."])
         machine = {name: options[name] for name in ("threads", "device", "cache")}
         self.options = machine | {"encoder": embedder.spec, "teacher": "none"}
+        self.endpoint = asking if is_url(asking.get("teacher")) else None
         self.model, self.threads = model, embedder.threads
         self.labels = self._loaded.classes if self._loaded else []
         self.observers: list[Callable[[Outcome], None]] = []
@@ -94,7 +93,7 @@ def _records(
         predictor = replace(predictor, min_confidence=min_confidence)
     added = Added(predictor.model.rule, scores=scores)
     own, records = [name for name in added.names if not name.startswith("score:")], []
-    for batch in predictor.batches(texts):
+    for _, batch in in_short_steps(predictor, texts):
         watch(batch)
         for cells in zip(*added.columns(batch), strict=True):
             records.append(dict(zip(own, cells, strict=False)))

@@ -10,7 +10,7 @@ from typing import TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
-from sortal._workflows.serving import Stopped, stopping_at
+from sortal._io.messages import watching
 
 MAX_WAITING = 128
 Result = TypeVar("Result")
@@ -32,24 +32,27 @@ class WorkQueue:
 
     async def run_for(self, request: Request, work: Callable[[], Result]) -> Result:
         """Like `run`, but the work is dropped if the client hangs up. The body has been read."""
-        signal = threading.Event()
+        gone = threading.Event()
 
-        async def watch() -> None:
+        async def listen() -> None:
             while (await request.receive())["type"] != "http.disconnect":
                 pass
-            signal.set()
+            gone.set()
+
+        def check(*progress: object) -> None:
+            if gone.is_set():
+                raise ClientDisconnect
 
         def stoppable() -> Result:
-            with stopping_at(signal):
+            check()
+            with watching(check):
                 return work()
 
-        watching = asyncio.create_task(watch())
+        listening = asyncio.create_task(listen())
         try:
             return await self.run(stoppable)
-        except Stopped:
-            raise ClientDisconnect from None
         finally:
-            watching.cancel()
+            listening.cancel()
 
 
 def _started(work: Callable[[], Result]) -> Future[Result]:

@@ -24,7 +24,6 @@ from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
 from sortal._engines.encoders.runtime import cached_graph, open_session, weight_bits
 from sortal._engines.encoders.weights import Weights
-from sortal._engines.stopping import check, stop_signal
 
 
 @functools.lru_cache(maxsize=3)
@@ -49,10 +48,9 @@ class OnnxEncoder:
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
         tokenizer, table, session = _load(spec, self._bits, self._stamp)
-        clip, signal = spec.max_tokens * CHARACTERS_PER_TOKEN, stop_signal()
+        clip = spec.max_tokens * CHARACTERS_PER_TOKEN
 
         def encode_one(text: str) -> tuple[Vectors, bool]:
-            check(signal)
             tokens = tokenizer.encode(spec.prompt + text[:clip])
             states = session.run(None, {"tokens": table[tokens.ids][None]})[0][0]
             vector = _pool(states[:, : spec.width], spec.method)
