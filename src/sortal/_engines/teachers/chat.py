@@ -132,14 +132,20 @@ class Chat:
 
     @cached_property
     def _client(self) -> httpx.Client:
-        client = httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            auth=None if self._key else self._login,
-            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)),
-            follow_redirects=False,
-            # A transport of our own turns off the environment's proxies.
-            transport=httpx.HTTPTransport() if _is_this_machine(self._url.host) else None,
-        )
+        try:
+            client = httpx.Client(
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                auth=None if self._key else self._login,
+                timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)),
+                follow_redirects=False,
+                # A transport of our own turns off the environment's proxies.
+                transport=httpx.HTTPTransport() if _is_this_machine(self._url.host) else None,
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            raise TeacherFailed(
+                f"No connection to {self._address} can be set up ({type(error).__name__}). Check "
+                "HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A SOCKS proxy needs: pip install socksio"
+            ) from None
         weakref.finalize(self, client.close)
         return client
 

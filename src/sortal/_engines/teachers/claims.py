@@ -2,9 +2,9 @@
 
 import math
 import re
-import unicodedata
 from typing import NamedTuple
 
+from sortal._engines.teachers.deberta import emoji_names
 from sortal._engines.teachers.protocol import Question
 from sortal._text.labels import Label, as_words, is_catch_all
 
@@ -12,6 +12,8 @@ from sortal._text.labels import Label, as_words, is_catch_all
 # most texts have no sentiment and no urgency, and are not even neutral.
 _HYPOTHESIS = "The category of this text is {}."
 _REWORDED = 'This example belongs to the category "{}".'  # for close calls
+# Told of "the" category, the judge picks a text's main point and denies the others.
+_TAG_HYPOTHESIS = "One of the categories of this text is {}."
 # A hypothesis is cut at 64 tokens, and the label's name must come before the cut.
 _MOST_QUESTION_WORDS = 25
 _MOST_KEYWORDS = 5
@@ -53,11 +55,12 @@ class Claim(NamedTuple):
 def claims(question: Question) -> dict[int, Claim]:
     """By position, for every label but the catch-all, which is not judged by its name."""
     labels = {at: x for at, x in enumerate(question.labels) if not is_catch_all(x)}
-    names = {at: as_words(spelt_out(x.name)).lower().rstrip(".") for at, x in labels.items()}
+    names = {at: _bare(label.name) for at, label in labels.items()}
     left_over = math.inf if question.multi_label else _LEFT_OVER
+    wording = _TAG_HYPOTHESIS if question.multi_label else _HYPOTHESIS
     made = {}
     for at, label in labels.items():
-        first, second = (_hypothesis(x, label, question.text) for x in (_HYPOTHESIS, _REWORDED))
+        first, second = (_hypothesis(x, label, question.text) for x in (wording, _REWORDED))
         made[at] = Claim(first, most=left_over) if label.other else Claim(first, reworded=second)
     # Beside "billing", "not billing" is that claim's denial, and needs no pair of its own.
     positions = {(labels[at].group, _ARTICLE.sub("", name)): at for at, name in names.items()}
@@ -72,22 +75,20 @@ def claims(question: Question) -> dict[int, Claim]:
     return made
 
 
-def spelt_out(text: str) -> str:
-    """With each emoji replaced by its Unicode name, such as "thumbs up sign"."""
-    text = re.sub("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]", "", text)  # styles, joiners and skin tones
-    return "".join(
-        f" {unicodedata.name(c, '').lower()} " if unicodedata.category(c) == "So" else c
-        for c in text
-    )
+def _bare(name: str) -> str:
+    """Its words alone, or itself if it has none."""
+    return " ".join(re.findall(r"[\w+#]+", as_words(name).lower())) or name
 
 
 def _hypothesis(wording: str, label: Label, question: str | None) -> str:
-    name = as_words(spelt_out(label.name))
+    name = as_words(label.name)
     if name.endswith(".") and name.count(" ") > 1 and not label.description:
         return name  # it is a sentence already
     if label.group:
         name = as_words(label.group) + ("" if label.other else f": {name}")
     detail = label.description or ", ".join(label.keywords[:_MOST_KEYWORDS])
+    if not any(map(str.isalnum, label.name)):
+        detail = detail or emoji_names(label.name)
     detail = " ".join(detail.split()).rstrip(".")
     hypothesis = wording.format(f"{name} ({detail})" if detail else name)
     if not (question := " ".join((question or "").split()[:_MOST_QUESTION_WORDS])):
@@ -98,7 +99,7 @@ def _hypothesis(wording: str, label: Label, question: str | None) -> str:
 def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]:
     """Nothing, unless every label is such a level."""
     ranks = {word: rank for rank, words in enumerate(_LEVELS) for word in words.split("|")}
-    levels = {at: ranks.get(_URGENCY.sub("", name).strip(" :"), -1) for at, name in names.items()}
+    levels = {at: ranks.get(_URGENCY.sub("", name).strip(), -1) for at, name in names.items()}
     is_urgency = _ABOUT_URGENCY.search(" ".join([*names.values(), question.lower()]))
     if not is_urgency or -1 in levels.values() or len(set(levels.values())) < len(levels):
         return {}

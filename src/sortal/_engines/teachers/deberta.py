@@ -3,6 +3,7 @@
 Each call reads one pair on the caller's thread, so its result depends on that pair alone.
 """
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ class Deberta:
             cached_graph(("judge", VERSION, revision, bits, config), build)
         )
         self._tokenizer = read_tokenizer(folder)
+        self._unknown = self._tokenizer.token_to_id("[UNK]")
         # The table has 128,000 rows, so each is read from the file when it is wanted.
         file: Any = safe_open(folder / WEIGHTS, "np")
         self._table = file.get_slice(_TABLE)
@@ -57,8 +59,19 @@ class Deberta:
     def _tokens(self, text: str, most: int) -> Encoding:
         clipped = text[: most * CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
         tokens = self._tokenizer.encode(clipped, add_special_tokens=False)
+        # The model reads the emoji that it knows better than their names, and the rest not at all.
+        spans = zip(tokens.ids, tokens.offsets, strict=True)
+        unknown = "".join(clipped[start:end] for at, (start, end) in spans if at == self._unknown)
+        if names := {ord(c): f" {name} " for c in unknown if (name := emoji_names(c))}:
+            tokens = self._tokenizer.encode(clipped.translate(names), add_special_tokens=False)
         tokens.truncate(most)
         return tokens
+
+
+def emoji_names(text: str) -> str:
+    """The Unicode names of its emoji, such as "thumbs up sign"."""
+    symbols = (c for c in text if unicodedata.category(c) == "So")
+    return ", ".join(unicodedata.name(symbol, "").lower() for symbol in symbols)
 
 
 def _entailment_class(name: str, config: dict[str, Any]) -> int:
@@ -100,5 +113,6 @@ def _check_runs_here(name: str, folder: Path, config: dict[str, Any]) -> None:
                 "save_pretrained, and give that folder as --teacher-model."
             )
     weights = Weights(folder / WEIGHTS)
-    if missing := [tensor for tensor in (_TABLE, "classifier.weight") if tensor not in weights]:
-        raise InputError(f"The judge {name} has no tensor {missing[0]} in its {WEIGHTS}.")
+    if _TABLE not in weights:
+        raise InputError(f"The judge {name} has no tensor {_TABLE} in its {WEIGHTS}.")
+    weights("classifier.weight")  # raises if it has no head, and readies NumPy for bfloat16
