@@ -108,4 +108,4 @@ def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]
         is_high = levels[order[0]] >= ranks["high"]
         return {order[0]: Claim(hypothesis)} if is_high else {}
     cuts = [-math.inf, *(_BAND * (at - len(order) / 2) for at in range(1, len(order))), math.inf]
-    return {at: Claim(hypothesis, *cuts[step : step + 2]) for step, at in enumerate(order)}
+    return {at: Claim(hypothesis, cuts[step], cuts[step + 1]) for step, at in enumerate(order)}
