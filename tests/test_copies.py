@@ -3,6 +3,7 @@
 import datetime
 import re
 import shutil
+import struct
 import subprocess
 import zipfile
 
@@ -162,6 +163,34 @@ def test_a_new_workbook_keeps_the_format_of_dates(book):
 def test_escapes_in_lower_case(tmp_path):
     path = workbook(tmp_path / "in.xlsx", Sheet=[["text"], ["one_x000b_two"]])
     assert opened(path)[1] == ["one\x0btwo"]
+
+
+def test_a_binary_workbook(tmp_path):
+    """No library writes xlsb, so this is the least that the format needs, record by record."""
+
+    def record(kind, content=b""):
+        number = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
+        return bytes([*number, len(content)]) + content
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    cells = b"".join(
+        record(0, struct.pack("<I13x", at)) + record(6, bytes(8) + text(value))
+        for at, value in enumerate(["text", *TEXTS])
+    )
+    sheet = record(148, struct.pack("<4I", 0, 6, 0, 0)) + record(145) + cells + record(146)
+    tab = record(156, struct.pack("<II", 0, 1) + text("r1") + text("Tickets"))
+    links = '<Relationships><Relationship Id="r1" Type="{}" Target="{}"/></Relationships>'
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    with zipfile.ZipFile(path := tmp_path / "in.xlsb", "w") as archive:
+        archive.writestr("_rels/.rels", links.format(f"{kinds}/officeDocument", "xl/workbook.bin"))
+        archive.writestr("xl/workbook.bin", tab + record(144) + record(132))
+        archive.writestr(
+            "xl/_rels/workbook.bin.rels", links.format(f"{kinds}/worksheet", "worksheets/1.bin")
+        )
+        archive.writestr("xl/worksheets/1.bin", sheet)
+    assert opened(path)[1] == TEXTS
 
 
 @pytest.mark.slow

@@ -270,7 +270,8 @@ def test_a_pipe_from_and_to_a_database(cli, saved_model):
     run("sqlite3", "help.db", ".import --csv in.csv tickets")
     rows = run("sqlite3", "-csv", "-header", "help.db", "select id, message from tickets")
     rows = run(sys.executable, "-m", "sortal", "predict", saved_model, "-", given=rows)
-    run("sqlite3", "help.db", ".import --csv /dev/stdin sorted", given=rows)
+    Path("sorted.csv").write_bytes(rows)
+    run("sqlite3", "help.db", ".import --csv sorted.csv sorted")
     stored = json.loads(run("sqlite3", "-json", "help.db", "select * from sorted"))
     assert [(x["message"], x["predicted"]) for x in stored] == [
         *zip(texts, ["billing", "delivery"], strict=True)

@@ -167,6 +167,30 @@ def test_a_quote_that_takes_in_rows_of_a_csv_is_named(tmp_path):
     assert "line 2" in opened(path)[2]
 
 
+def test_a_quotation_at_the_start_of_a_csv_cell(tmp_path):
+    (path := tmp_path / "in.csv").write_text('id,text\n1,"Great" service\n2,late\n')
+    assert opened(path)[1] == ['"Great" service', "late"]
+    path.write_text('id,text\n1,"Great" service\n2,"late, and wet"\n')
+    with pytest.raises(InputError, match="line 2"):
+        opened(path)
+
+
+@pytest.mark.parametrize("name", ["sidenote.csv", "surveymonkey.csv"])
+@pytest.mark.parametrize(
+    ("top", "comma"), [("", ", "), ("# Exported: today\n# Source: shop\n", ",")]
+)
+def test_spaces_after_commas_and_lines_of_notes(tmp_path, name, top, comma):
+    (path := tmp_path / name).write_text(top + (EXPORTS / name).read_text().replace(",", comma))
+    assert opened(path)[1] == opened(EXPORTS / name)[1]
+
+
+@pytest.mark.parametrize("name", ["in.txt", "in.csv"])
+def test_a_text_with_more_commas_than_a_table_has_columns(tmp_path, name):
+    texts = ["late, " * 17_000 + "again.", *TEXTS]
+    (tmp_path / name).write_text("\n".join(texts))
+    assert opened(tmp_path / name)[1] == texts
+
+
 def test_a_stray_quote_far_down_a_tsv(tmp_path):
     lines = ["id\ttext", *["1\tfine"] * 2000, '2\t"Fragile', "3\tlate", '4\t14"']
     (path := tmp_path / "in.tsv").write_text("\n".join(lines))

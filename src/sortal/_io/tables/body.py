@@ -99,7 +99,7 @@ class Body:
             if first.strip() in self._first_cells and self._repeats_header(cells):
                 repeated.append(number)
                 continue
-            if waiting or follows_gap or not first or _FOOTER.match(first):
+            if waiting or follows_gap or cells[0] in (None, "") or _FOOTER.match(first):
                 line = _as_line(row)
                 if self._may_be_footer(line, is_first=not waiting, follows_gap=follows_gap):
                     waiting.append(row)

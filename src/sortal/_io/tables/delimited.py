@@ -39,7 +39,7 @@ def _is_evident(dialect: Dialect) -> bool:
         return False
     if has_tabs and (layout.is_named or dialect.source.text.encoding == "utf_16"):
         return True
-    is_marked = layout.is_evident or (has_tabs and dialect.source.header_row == 0)
+    is_marked = layout.is_evident or dialect.source.header_row == 0
     return is_marked and dialect.agreement >= _LEAST_TEXT_AGREEMENT
 
 
@@ -47,8 +47,7 @@ def _table(dialect: Dialect) -> Table:
     source, file = dialect.source, dialect.source.text
     scan = _scan(dialect)
     is_lone = dialect.separator == NO_SEPARATOR
-    if (is_lone and scan.is_broken) or (dialect.separator == "\t" and scan.stray_quote):
-        # Many programs write tabs and lines with no quoting, so these quotes belong to the texts.
+    if scan.stray_quote and _lacks_quoting(dialect, scan):
         dialect = replace(dialect, has_quoting=False)
         if not is_lone:
             notify(
@@ -138,6 +137,18 @@ def _scan(dialect: Dialect) -> _Scan:
     except _QuoteError as error:
         return _Scan(width, stray or error.line, is_broken=True)
     return _Scan(width, stray, is_broken=False)
+
+
+def _lacks_quoting(dialect: Dialect, scan: _Scan) -> bool:
+    """Many programs write tabs, or a text a line, with no quoting. Few write commas so."""
+    if dialect.separator in ("\t", NO_SEPARATOR):
+        return True
+    line = next(islice(dialect.source.text.lines(), scan.stray_quote - 1, None))
+    if not scan.is_broken or line.count('"') % 2:
+        return False
+    # It is a quotation at the start of a text, if no cell of the file needs quoting.
+    rows = _rows_below_header(replace(dialect, has_quoting=False))
+    return all(len(cells) == dialect.width for _, cells, _ in rows if cells)
 
 
 def _takes_in_rows(cells: list[str], dialect: Dialect) -> bool:

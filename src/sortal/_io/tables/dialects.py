@@ -12,7 +12,6 @@ from sortal._io.tables.formulas import unguard
 from sortal._io.tables.kinds import Kind, Line
 from sortal._io.tables.layout import JUDGED_ROWS, Layout, find_layout
 from sortal._io.tables.sources import MAX_CHARACTERS, Source
-from sortal._io.tables.table import check_width
 
 NO_SEPARATOR = "\x1f"  # of a single column, whose commas belong to its texts
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
@@ -50,10 +49,7 @@ class Dialect:
     def layout(self) -> Layout:
         lines = (Line(number, [*map(unguard, cells)]) for number, cells, _ in self.rows())
         most = JUDGED_ROWS + (self.source.header_row or 0)
-        filled = [*islice((line for line in lines if line.filled), most)]
-        if filled:
-            check_width(max(filled[0].filled) + 1, self.source.path)
-        return find_layout(filled, self.source)
+        return find_layout([*islice((x for x in lines if x.filled), most)], self.source)
 
     def line_of(self, number: int) -> int:
         """The index of the line that a row starts on."""
@@ -70,11 +66,8 @@ class Dialect:
     def is_spaced(self) -> bool:
         """Whether the first row has a space after each separator, as prose has."""
         line = self.head[self.line_of(self.layout.header_row or self.layout.start)]
-        return (
-            0
-            < line.count(f"{self.separator} ")
-            == line.rstrip().rstrip(",;|").count(self.separator)
-        )
+        line = line.rstrip("\r\n").rstrip(self.separator)
+        return 0 < line.count(f"{self.separator} ") == line.count(self.separator)
 
     @cached_property
     def agreement(self) -> float:

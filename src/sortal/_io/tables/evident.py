@@ -85,7 +85,7 @@ class Candidate:
             return False
         is_message = not _MESSAGES.isdisjoint(other.terms) and not other.is_reply
         if self.is_staffs:
-            return other.is_prose or other.is_named or (is_message and not other.is_closed)
+            return other.is_named or is_message + other.is_prose + (not other.is_closed) > 1
         is_as_full = len(other.cells) >= len(self.cells)
         if self.is_reply and is_message and is_as_full and (other.is_named or other.is_prose):
             return (
@@ -131,8 +131,9 @@ def all_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
 def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
     """Those that may hold the texts. A column called "text" does."""
     every = all_candidates(table, columns)
+    has_nested = any(each.is_nested and each.is_prose for each in every)
     for each in every:
-        if not each.is_nested and each.name.strip().lower() == "text":
+        if each.name.strip().lower() == "text" and (each.cells or not has_nested):
             return [each]
     rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:50]
     kept = [x for x in every if not any(x is not y and x.gives_way_to(y) for y in rivals)]

@@ -21,8 +21,8 @@ _COMPARED_ROWS = 60  # below a row that may be the header
 # SurveyMonkey's second row has these under a question that has one column.
 PLAIN_ANSWERS = frozenset({"response", "open-ended response"})
 IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")  # Qualtrics' third row
-_QUESTION_CODE = re.compile(r"[QV]\d", re.IGNORECASE)
-_TITLE = re.compile(r"\b(export|report|survey|results|tickets|20\d\d)\b", re.IGNORECASE)
+_QUESTION_CODE = re.compile(r"\b[QV]\d", re.IGNORECASE)
+_TITLE = re.compile(r"^# |\b(export(ed)?|report|survey|results|tickets|20\d\d)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class _Candidate:
         self.columns = columns = Column.all_of(below)
         self.core = {place for place, column in columns.items() if column.is_core}
         self.follows_gap = at > 0 and line.number > lines[at - 1].number + 1
+        self._follows_title = at > 0 and _TITLE.search(str(lines[at - 1])[:100]) is not None
         self.over_values = self.over_texts = self.like_values = self.like_texts = self.repeats = 0
         self.is_known = self.is_wanted = False
         for place, cell in line.filled.items():
@@ -145,12 +146,12 @@ class _Candidate:
             return False
         if earlier.is_known:
             return self.is_known and self.follows_gap
-        is_placed = self.follows_gap or self.line.number == title.number + 1
+        is_placed = self.follows_gap or self._follows_title or self.line.number == title.number + 1
         if self.is_known or not is_placed or Kind.STATEMENT in title.kinds:
             return self.is_known and is_placed
         if not (_TITLE.search(str(title)) and self.over_texts):
             return False
-        is_question = Kind.PROMPT in kinds or _QUESTION_CODE.match(str(self.line)) is not None
+        is_question = Kind.PROMPT in kinds or _QUESTION_CODE.search(str(self.line)) is not None
         return is_question or self.follows_gap
 
     def surely_continues(self, first: Line) -> bool:

@@ -68,7 +68,7 @@ class Package:
         cells = unsaved = 0
         with self.archive.open(sheet.part) as file:
             while cells <= most and (chunk := file.read(_CHUNK_BYTES)):
-                *rows, _ = chunk.split(b"</row>")
+                rows = chunk.split(b"</row>")[:-1] if b'"' in chunk else []
                 starts = ((row, row.rfind(b'<c r="') + 6) for row in rows)
                 last = Counter([row[at : at + 3] for row, at in starts if at > 5])
                 spanned = sum(
