@@ -16,6 +16,7 @@ SUFFIXES = (".yaml", ".yml", ".json")
 _MAX_BYTES, _MAX_DEPTH = 10 << 20, 20
 # Aliases of aliases let a few lines stand for billions of values.
 _MAX_REPEATED = 1_000_000
+_LONGEST_VALUE = 200_000  # without quotes: which is how YAML reads a file of one name a line
 TRUTHS = {
     **dict.fromkeys(["true", "yes", "y", "on", "1", "x"], True),
     **dict.fromkeys(["false", "no", "n", "off", "0"], False),
@@ -65,6 +66,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
     """Like dict, which would silently keep only the last of two entries with one name."""
+    check_how_many(len(pairs))
     mapping: dict[str, Any] = {}
     for key, value in pairs:
         if not isinstance(key, str):
@@ -101,6 +103,14 @@ class _TextLoader(yaml.BaseLoader):
             self._written += 1
             self._sizes[id(node)] = self._written + self._repeated - before
         return node
+
+    def scan_plain_spaces(self, indent: int, start_mark: Any) -> Any:
+        if self.index - start_mark.index > _LONGEST_VALUE:
+            raise InputError(
+                f"The value at line {start_mark.line + 1} runs past the limit of "
+                f"{_LONGEST_VALUE:,} characters. In YAML, start each label with '- '."
+            )
+        return super().scan_plain_spaces(indent, start_mark)  # type: ignore[no-untyped-call]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         return _mapping(self.construct_pairs(node, deep))

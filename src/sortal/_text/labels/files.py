@@ -1,18 +1,21 @@
 """Labels files: YAML, JSON, a table, or one name a line."""
 
+import csv
 import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import InputError, about, listed, notify
 from sortal._io.tables import read_table
 from sortal._io.tables.cells import as_cell
+from sortal._io.tables.sources import Source
 from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
 from sortal._text.labels.label import FIELDS, MAX_LABELS, Label, as_label, check_how_many
 
 _NAME_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
 _FLAGS = TRUTHS | dict.fromkeys(NULLS)
+_OTHER_ROWS = 1000  # more than a table has of titles, headers and footers
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -20,14 +23,14 @@ def read_labels(path: Path) -> list[Label]:
     if source.suffix in SUFFIXES:
         document = read_document(source)
     elif source.suffix in (".csv", ".tsv", ".xlsx"):
+        with about(str(path), notices=False):
+            check_how_many(0 if source.suffix == ".xlsx" else _fewest_rows(source) - _OTHER_ROWS)
         document = _table_entries(path)
     else:
         names = (name.strip() for line in source.text.lines() for name in line.splitlines())
         document = list(islice(filter(None, names), MAX_LABELS + 1))  # enough to be refused
-    try:
+    with about(str(path), notices=False):
         return labels_in(document)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def labels_in(document: object) -> list[Label]:
@@ -53,6 +56,20 @@ def _named(name: object, details: object) -> dict[str, object]:
     if isinstance(details, Mapping):
         return {**details, "name": name}
     return {"name": name, "keywords" if isinstance(details, list) else "description": details}
+
+
+def _fewest_rows(source: Source) -> int:
+    """Whatever its separator, and counted only to the limit: `read_table` reads a file whole."""
+    file, counts = source.text_quietly(), []
+    for separator in ",;\t|":
+        rows = (
+            row for row in csv.reader(file.lines(), delimiter=separator) if "".join(row).strip()
+        )
+        try:
+            counts.append(sum(1 for _ in islice(rows, MAX_LABELS + _OTHER_ROWS + 1)))
+        except csv.Error:
+            return 0
+    return min(counts)
 
 
 def _table_entries(path: Path) -> list[object]:
