@@ -310,3 +310,20 @@ def test_headings_become_names():
     names = as_names(headings)
     assert names[:4] == ["what_went_wrong", "what_went_wrong_2", "question", "मेरा_सवाल"]
     check_names(names)
+
+
+@pytest.mark.slow
+def test_a_question_that_tags_can_add_sentiment(cli):
+    Path("in.txt").write_text("Great food, but rude staff.\nThe food was awful.")
+    Path("q.yaml").write_text(
+        "kind: {labels: [restaurant, hotel], teacher: none}\n"
+        "themes: {kind: tag, labels: [food, staff], sentiment: true}"
+    )
+    assert cli("run", "q.yaml", "in.txt", "--save=set", "-o", "out.json").status == 0
+    rows = json.loads(Path("out.json").read_text())
+    assert [dict(zip(x["themes_predicted"], x["themes_sentiment"], strict=True)) for x in rows] == [
+        {"food": "positive", "staff": "negative"},
+        {"food": "negative"},
+    ]
+    cli("predict", "set", "in.txt", "-o", "again.json")
+    assert json.loads(Path("again.json").read_text()) == rows

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sortal._estimators.base import rule_for
+from sortal._estimators.base import gives_sentiment, rule_for
 from sortal._estimators.questions import (
     Questions,
     columns_in,
@@ -92,6 +92,7 @@ def _job(questions: Questions, source: InputFile, output: Output) -> Job:
     table, codings = replace(source, columns=[*named]).table(), []
     for (name, question), columns in zip(parts.items(), columns_in(questions, table), strict=True):
         extra = {x: getattr(output, x) or x in question.extra_columns for x in EXTRA_COLUMNS}
+        extra["sentiment"] = gives_sentiment(question.estimator)
         added = Added(rule_for(question.estimator), f"{output.prefix}{name}_", **extra)
         codings.append(Coding(columns, added))
     job = Job(table, codings, output)

@@ -28,6 +28,9 @@ def run(
     with_encoder: Annotated[
         bool, switch("--with-encoder", "Save the encoder inside each question's model.")
     ] = False,
+    sentiment: Annotated[
+        bool, switch("--sentiment", "Add each tag's sentiment, in the questions that tag.")
+    ] = False,
     method: Annotated[str, flag("NAME", "As for classify and tag.")] = "auto",
     corpus: Annotated[Path | None, flag("FOLDER", "A corpus that `sortal index` built.")] = None,
     no_clean: flags.NoClean = False,
@@ -43,6 +46,7 @@ def run(
     groups, output = (deciding, asking, encoder_flags, machine), writing.where()
     options = {name: value for group in groups for name, value in group.options().items()}
     options |= {"method": method, "corpus": corpus, "clean": not no_clean, "seed": seed}
+    options["sentiment"] = sentiment
     asked, saving = sortal.Questions(questions, **options), Saving(save, with_encoder)
     outcome = fit_and_answer(asked, questions, reading.of(source), output, saving)
     summary.show(outcome, output, [*asked])
