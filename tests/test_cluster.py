@@ -7,8 +7,12 @@ import psutil
 import pytest
 from conftest import TICKETS, start_sortal, varied, wait_until
 
+import sortal
 from sortal._engines.corpus import Corpus
+from sortal._estimators.base import model_of
 from sortal._workflows.cluster import _local
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -28,30 +32,42 @@ def test_it_listens_on_this_machine_alone(cluster):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
-def test_the_output_is_the_same_when_a_worker_is_killed(cli, cluster, saved_model, tmp_path):
+def test_the_output_is_the_same_when_a_worker_is_killed(cli, cluster, tiny_model, tmp_path):
     (source := tmp_path / "in.txt").write_text(
         "\n".join(varied(["Late parcel", "Wrong bill"], 1100))
     )
     flags = ["-o", tmp_path / "out.csv", "--scores", "--cluster", cluster.scheduler_address]
-    with start_sortal("predict", saved_model, source, *flags) as run:
+    with start_sortal("predict", tiny_model, source, *flags) as run:
         wait_until(lambda: any(worker.processing for worker in cluster.scheduler.workers.values()))
         busy = next(worker for worker in cluster.scheduler.workers.values() if worker.processing)
         psutil.Process(busy.pid).kill()
         assert run.wait(200) == 0, run.stderr.read()
-    cli("predict", saved_model, source, "-o", "alone.csv", "--scores")
+    cli("predict", tiny_model, source, "-o", "alone.csv", "--scores")
     assert Path("out.csv").read_bytes() == Path("alone.csv").read_bytes()
 
 
-def test_index_on_a_local_cluster(cli, model, tmp_path):
-    assert cli("index", TICKETS, "-o", "shared", "--cluster=local", "--threads=1").status == 0
-    cli("index", TICKETS, "-o", "alone")
-    shared, alone = (Corpus(tmp_path / name, model._model.encoder) for name in ("shared", "alone"))
+def test_questions_with_their_own_encoders_and_speeds(cli, cluster, tiny):
+    Path("q.yaml").write_text(
+        "real: {labels: [billing, delivery], explain: true}\n"
+        f"tiny: {{kind: tag, labels: [parcel], encoder: '{tiny['encoder']}', speed: balanced}}"
+    )
+    alone = cli("run", "q.yaml", TICKETS, "--teacher=none", "--save=set")
+    shared = cli("predict", "set", TICKETS, "--cluster", cluster.scheduler_address)
+    assert (shared.status, shared.out) == (0, alone.out)
+
+
+def test_index_on_a_local_cluster(cli, tiny, tiny_model, tmp_path):
+    command = ["index", TICKETS, "--encoder", tiny["encoder"], "-o"]
+    assert cli(*command, "shared", "--cluster=local", "--threads=1").status == 0
+    cli(*command, "alone")
+    encoder = model_of(sortal.load(tiny_model)).encoder
+    shared, alone = (Corpus(tmp_path / name, encoder) for name in ("shared", "alone"))
     assert (shared.vectors(range(60)) == alone.vectors(range(60))).all()
 
 
-def test_an_unreachable_scheduler(cli, saved_model):
+def test_an_unreachable_scheduler(cli, tiny_model):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        run = cli("predict", saved_model, TICKETS, "--cluster", address, "-o", "out.csv")
+        run = cli("predict", tiny_model, TICKETS, "--cluster", address, "-o", "out.csv")
     assert (run.status, f"Cannot reach a Dask scheduler at '{address}'" in run.err) == (2, True)

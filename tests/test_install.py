@@ -5,6 +5,8 @@ import shutil
 import pytest
 from conftest import EXAMPLES, ROOT, run_python
 
+pytestmark = pytest.mark.slow
+
 
 def wheel(folder):
     assert run_python("-m", "build", "--wheel", "--outdir", folder, ROOT).status == 0

@@ -8,17 +8,20 @@ from conftest import LABELS, TICKETS, TOPICS, run_python, share_right, varied
 from scipy.sparse import csr_array
 
 import sortal
+from sortal._engines.encoders.files import read_tokenizer
+from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._engines.encoders.settings import read_tokenizer
+from sortal._estimators.base import model_of
 from sortal._estimators.fitting import fitting_sample
 from sortal._methods.student import _ridge_duals
 
 
-@pytest.fixture(scope="module", params=[sortal.Classifier, sortal.Tagger])
+@pytest.fixture(params=[sortal.Classifier, sortal.Tagger])
 def fitted(request, tickets):
-    return request.param(TOPICS).fit(varied(tickets[0], 300))
+    return request.param(TOPICS, teacher="none").fit(varied(tickets[0], 300))
 
 
+@pytest.mark.slow
 def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, encoded):
     new = [f"{text} Ref {at + 500}" for at, text in enumerate(tickets[0])]
     fastest = fitted.set_params(speed="fastest", cache=False).predict(new)
@@ -42,16 +45,16 @@ def test_the_students_regression_converges_when_ill_conditioned(seed):
 
 
 def test_the_lexicon_gives_the_tokenizers_own_tokens(model):
-    lexicon, text = lexicon_of(model._model.encoder), "Café's un-shippable, 3.50€ 包裹!"
-    tokens = read_tokenizer(lexicon._folder).encode(text, add_special_tokens=False).ids
-    assert lexicon.counts([text])[0].indices.tolist() == tokens
+    spec, text = model_of(model).encoder, "Café's un-shippable, 3.50€ 包裹!"
+    tokens = read_tokenizer(folder_of(spec)).encode(text, add_special_tokens=False).ids
+    assert lexicon_of(spec).counts([text])[0].indices.tolist() == tokens
 
 
-def test_the_agreement_is_stated_and_a_long_run_gets_advice(cli, saved_model, monkeypatch):
-    assert "agrees with the encoder" in cli("predict", saved_model, TICKETS, "--speed=fastest").err
-    assert "--speed balanced" not in cli("predict", saved_model, TICKETS).err
-    monkeypatch.setattr("sortal._apps.command.sorting._LONG_RUN", 60)
-    assert "--speed balanced" in cli("predict", saved_model, TICKETS).err
+def test_the_agreement_is_stated_and_a_long_run_gets_advice(cli, tiny_model, monkeypatch):
+    assert "agrees with the encoder" in cli("predict", tiny_model, TICKETS, "--speed=fastest").err
+    assert "--speed balanced" not in cli("predict", tiny_model, TICKETS).err
+    monkeypatch.setattr("sortal._workflows.sorting.files._LONG_RUN", 60)
+    assert "--speed balanced" in cli("predict", tiny_model, TICKETS).err
 
 
 def test_the_fitting_sample_covers_a_sorted_file(monkeypatch):
@@ -60,8 +63,10 @@ def test_the_fitting_sample_covers_a_sorted_file(monkeypatch):
     assert 30 < sum(int(text) >= 5000 for text in sample) < 70
 
 
+@pytest.mark.slow
 def test_a_model_with_its_encoder_needs_no_network_and_writes_nothing(cli, tmp_path):
-    expected = cli("classify", TICKETS, "--labels", LABELS, "--save=m", "--with-encoder").out
+    flags = ["--labels", LABELS, "--teacher=none", "--save=m", "--with-encoder"]
+    expected = cli("classify", TICKETS, *flags).out
     shutil.move("m", "moved")
     (blocked := tmp_path / "blocked").write_text("no folder can be made below a file")
     nowhere = {name: blocked / name for name in ("HF_HOME", "HF_HUB_CACHE", "SORTAL_CACHE")}
@@ -69,19 +74,21 @@ def test_a_model_with_its_encoder_needs_no_network_and_writes_nothing(cli, tmp_p
     assert run.out.splitlines() == expected.splitlines()
 
 
-def test_threads_bounds_every_pool(saved_model):
+@pytest.mark.slow
+def test_threads_bounds_every_pool(tiny_model):
     code = """
 import atexit, os, threadpoolctl
 sizes = lambda: {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
 atexit.register(lambda: print(sizes(), os.environ["RAYON_NUM_THREADS"]))
 import sortal.__main__
 """
-    run = run_python("-c", code, "predict", saved_model, TICKETS, "--threads=1")
+    run = run_python("-c", code, "predict", tiny_model, TICKETS, "--threads=1")
     assert run.out.endswith("{1} 1\n")
 
 
-def test_cuda_with_no_gpu_is_a_clear_error(saved_model):
+@pytest.mark.slow
+def test_cuda_with_no_gpu_is_a_clear_error(tiny_model):
     run = run_python(
-        "-m", "sortal", "predict", saved_model, TICKETS, "--device=cuda", CUDA_VISIBLE_DEVICES=""
+        "-m", "sortal", "predict", tiny_model, TICKETS, "--device=cuda", CUDA_VISIBLE_DEVICES=""
     )
     assert (run.status, "--device cuda" in run.err) == (2, True)
