@@ -1,144 +1,113 @@
-"""The commands that read predictions: `sample`, `evaluate`, `count` and `report`."""
+"""Showing counts and comparisons: a terminal gets tables to read, and a file or a pipe the data."""
 
+import shutil
 import sys
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TextIO
 
-from sortal._apps.command.analysis_flags import Coding
-from sortal._apps.command.flags import Machine
-from sortal._apps.command.reading import Reading
-from sortal._apps.command.terminal import say, show_table
-from sortal._apps.report import page as report_page
-from sortal._engines.embedder import Embedder
-from sortal._io.files import replacing
-from sortal._io.messages import InputError, check_whole_number, counted, listed, notify
-from sortal._io.tables import output_format, piped_format, read_table, save_rows, write_rows
-from sortal._io.tables.cells import as_cell
-from sortal._model import Model
-from sortal._model.store import load_model
-from sortal._text.labels import gather
-from sortal._workflows.analysis import counting, sampling
-from sortal._workflows.analysis.findings import evident_periods, look_at
-from sortal._workflows.analysis.sorted_file import SortedFile, read_predictions
-from sortal._workflows.analysis.truths import Checked, from_audit, from_gold
-from sortal._workflows.destinations import SAMPLE_COLUMNS, check_output
-from sortal._workflows.options import open_embedder
+from sortal._apps.command.terminal import printable, say, show_table
+from sortal._io.messages import counted, listed
+from sortal._workflows.analysis.comparing import Comparison
+from sortal._workflows.analysis.crosstabs import SIGNS, Crosstab
+from sortal._workflows.analysis.tabulating import Figures
+
+_LABEL_WIDTH, _CELL_WIDTH = 24, 17  # characters, that a crosstab's columns are fitted by
 
 
-def _open(coding: Coding, reading: Reading) -> tuple[SortedFile, Model | None]:
-    if coding.model and coding.labels:
-        raise InputError("Give --model or --labels, not both.")
-    table = reading.of(coding.predictions).table(f"{coding.prefix}predicted")
-    model = load_model(coding.model) if coding.model else None
-    known = model.labels if model else gather(coding.labels) if coding.labels else []
-    multi_label = model.rule.multi_label if model else None
-    return read_predictions(table, coding.prefix, known, multi_label, reading.column or []), model
-
-
-def _embedder(model: Model | None, machine: Machine) -> Embedder:
-    return open_embedder(machine.options(), model.encoder if model else None)
-
-
-def _audited(predictions: SortedFile, path: Path) -> Checked:
-    return from_audit(predictions, read_table(path, expected=SAMPLE_COLUMNS))
-
-
-def _check_output(output: Path, coding: Coding, audit: Path | None = None) -> None:
-    check_output(output, input=coding.predictions, labels_file=coding.labels, audit=audit)
-
-
-def sample(
-    coding: Coding,
-    reading: Reading,
-    machine: Machine,
-    output: Path,
-    number: int,
-    to_teach: bool,
-    seed: int,
-) -> None:
-    check_whole_number(number, "-n", 1)
-    check_whole_number(seed, "--seed", 0)
-    output_format(output)
-    _check_output(output, coding)
-    predictions, model = _open(coding, reading)
-    if to_teach:
-        picks = sampling.to_teach(predictions, model, _embedder(model, machine), number, seed)
-    else:
-        picks = sampling.at_random(predictions, number, seed)
-    if renamed := [new for old, new in sampling.sample_columns(predictions).items() if old != new]:
-        notify(f"The sample needs some columns' names for itself, so it has {listed(renamed)}.")
-    table = sampling.as_sample(predictions, picks, is_random=not to_teach)
-    save_rows(output, table.columns, table.rows(), table)
-    tags = ' (tags joined with |, or "none")' if predictions.multi_label else ""
-    then = "`sortal teach`" if to_teach else "`sortal evaluate` or `sortal count` as --audit"
-    say(f"Wrote {counted(len(picks), 'row')} to {output}.")
-    say(f"Fill in its gold column{tags}, then give it to {then}.")
-
-
-def checked_rows(coding: Coding, reading: Reading, gold: str | None, audit: Path | None) -> Checked:
-    if (gold is None) == (audit is None):
-        raise InputError("Give either --gold COLUMN, or --audit SAMPLE from `sortal sample`.")
-    predictions, _ = _open(coding, reading)
-    return _audited(predictions, audit) if audit else from_gold(predictions, gold or "")
-
-
-def count(
-    coding: Coding,
-    reading: Reading,
-    by: str | None,
-    date_order: str | None,
-    audit: Path | None,
-    output: Path | None,
-) -> None:
+def show_counts(figures: Figures, output: Path | None) -> None:
     if output:
-        output_format(output)
-        _check_output(output, coding, audit)
-    predictions, _ = _open(coding, reading)
-    parts = counting.split(predictions, by, date_order) if by else None
-    rows = counting.count(predictions, _audited(predictions, audit) if audit else None, parts)
-    columns, like = list(rows[0]), replace(predictions.table, types={})
-    if output:
-        save_rows(output, columns, rows, like)
-        say(f"Wrote {counted(len(rows), 'count')} to {output}.")
-    elif sys.stdout.isatty():
-        align = "".join("l" if isinstance(cell, str) else "r" for cell in rows[0].values())
-        show_table(sys.stdout, columns, [[*map(_shown, row.values())] for row in rows], align)
+        figures.save(output)
+        say(f"Wrote {counted(len(figures.rows), 'count')} to {output}.")
+    elif not sys.stdout.isatty():
+        figures.write(sys.stdout.buffer)
+    elif figures.crosstabs:
+        for table in figures.crosstabs:
+            _crosstab(table)
+        _write(sys.stdout, *figures.crosstabs[0].notes())
     else:
-        write_rows(sys.stdout.buffer, piped_format(like), columns, rows, like)
+        align = "".join("l" if isinstance(x, str) else "r" for x in figures.rows[0].values())
+        lines = [[_shown(*pair) for pair in row.items()] for row in figures.rows]
+        show_table(sys.stdout, [*map(printable, figures.columns)], lines, align)
 
 
-def _shown(cell: object) -> str:
+def _shown(column: str, cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.1%}"
-    return f"{cell:,}" if isinstance(cell, int) else as_cell(cell)
+        return f"{cell:.1%}" if "share" in column else f"{cell:,.1f}"
+    return f"{cell:,}" if isinstance(cell, int) else str(cell or "")
 
 
-def report(
-    coding: Coding,
-    reading: Reading,
-    machine: Machine,
-    output: Path,
-    gold: str | None,
-    audit: Path | None,
-    by: str | None,
-    date_order: str | None,
-    with_texts: bool,
-) -> None:
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write {output}: the name must end in .html.")
-    check_output(output)
-    predictions, model = _open(coding, reading)
-    audited = _audited(predictions, audit) if audit else None
-    scored = from_gold(predictions, gold) if gold else None
-    periods = (
-        counting.split(predictions, by, date_order)
-        if by
-        else evident_periods(predictions, date_order)
+def _write(stream: TextIO, *lines: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.writelines(
+        printable(x).encode(encoding, "replace").decode(encoding) + "\n" for x in lines
     )
-    findings = look_at(predictions, model, _embedder(model, machine))
-    page = report_page.report(
-        predictions, findings, audit=audited, gold=scored, periods=periods, with_texts=with_texts
-    )
-    with replacing(output) as file:
-        file.write(page.encode(errors="replace"))
-    say(f"Wrote the report to {output}.")
+
+
+def _crosstab(table: Crosstab) -> None:
+    """In as many pieces as the terminal's width needs."""
+    across = max(1, (shutil.get_terminal_size().columns - _LABEL_WIDTH) // _CELL_WIDTH)
+    for start in range(0, len(table.groups), across):
+        groups = table.groups[(piece := slice(start, start + across))]
+        lines = [["", *(x.heading for x in groups)], ["base", *(f"{x.base:,}  " for x in groups)]]
+        if table.is_weighted:
+            lines.append(["effective base", *(f"{x.effective_base:,.0f}  " for x in groups)])
+        for line in table.lines:
+            cells = [
+                f"{x.share:.0%} ({100 * x.low:.0f}-{100 * x.high:.0f}) {SIGNS[x.differs] or ' '}"
+                for x in line.cells[piece]
+            ]
+            lines.append([line.label, *cells])
+        headings = [table.question, *(group.by for group in groups)]
+        show_table(sys.stdout, [*map(printable, headings)], lines, "l" + "r" * len(groups))
+        print()
+
+
+def show_comparisons(found: Sequence[Comparison], figures: Figures, output: Path | None) -> None:
+    is_data = bool(output) or not sys.stdout.isatty()
+    if output:
+        figures.save(output)
+    elif is_data:
+        figures.write(sys.stdout.buffer)
+        sys.stdout.flush()
+    stream = sys.stderr if is_data else sys.stdout
+    for each in found:
+        _write(stream, *["", f"== {each.question} =="] * (len(found) > 1))
+        _changes(stream, each, only_significant=is_data)
+        _themes(stream, each)
+    if output:
+        say(f"Wrote {counted(len(figures.rows), 'change')} to {output}.")
+
+
+def _changes(stream: TextIO, found: Comparison, *, only_significant: bool) -> None:
+    lines = [
+        [
+            row["label"],
+            f"{row['earlier_share']:.1%}",
+            f"{row['later_share']:.1%}",
+            f"{100 * row['change']:+.1f}",
+            f"{100 * row['low']:+.1f} to {100 * row['high']:+.1f}",
+            "yes" if row["significant"] else "no",
+        ]
+        for row in found.changes
+        if row["significant"] or not only_significant
+    ]
+    if lines:
+        headings = ["label", "earlier", "later", "points", "95% interval", "significant"]
+        show_table(stream, headings, lines, "lrrrrr")
+    if not any(row["significant"] for row in found.changes):
+        _write(stream, "No label's share has changed by more than chance.")
+
+
+def _themes(stream: TextIO, found: Comparison) -> None:
+    if found.themes == []:
+        _write(stream, "Nothing new stands out in the later file's texts.")
+    for theme, later, earlier, sorted_as in found.themes or ():
+        _write(
+            stream,
+            "",
+            f"New theme: {', '.join(theme.keywords) or 'with no words in common'}",
+            f"  About {later:.1%} of the later texts, against {earlier:.1%} before. "
+            f"No label names it, and it is most often sorted as {listed([sorted_as])}.",
+            *(f"  - {text}" for text in theme.examples),
+        )

@@ -1,1 +1,1 @@
-"""What is done with a file of predictions: sampling, scoring and counting."""
+"""What is done with a sorted file: sampling, scoring, counting, comparing and reporting."""

@@ -1,15 +1,20 @@
-"""Estimates from a random audit, with 95% intervals."""
+"""Estimates from a random sample or audit, with 95% intervals."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortal._methods.head import Floats
-from sortal._workflows.analysis.truths import Marks
+
+Marks = NDArray[np.bool_]  # a row for each text, and a column for each label
 
 _Z = 1.96
 _DRAWS = 4000
 _CONTINUITY = 0.25  # half the usual correction, without which some intervals are too short
+_FEWEST_TO_STRETCH = 5  # audited rows that truly have a label: fewer say nothing of its recall
+_LEAST_KEPT = 0.5  # a difference is at most doubled, since its noise is too
+_FLOOR = 0.5  # of a part's proportional share, so that a correction never wipes a label out
 
 
 class Interval(NamedTuple):
@@ -20,11 +25,29 @@ class Interval(NamedTuple):
     high: Floats
 
 
+def ratio(part: Floats, whole: Floats) -> Floats:
+    """It is 0 where the whole is."""
+    return np.asarray(part / np.where(whole > 0, whole, np.inf))
+
+
+def effective_base(weight: Floats, squares: Floats) -> Floats:
+    """Kish's: the number of equal rows that would be as precise as these weighted ones."""
+    return ratio(weight**2, squares)
+
+
+def difference(later: Interval, earlier: Interval) -> Interval:
+    """Newcombe's interval for the difference between two independent shares."""
+    value = later.value - earlier.value
+    low = value - np.hypot(later.value - later.low, earlier.high - earlier.value)
+    high = value + np.hypot(later.high - later.value, earlier.value - earlier.low)
+    return Interval(value, low, high)
+
+
 def proportion(hits: Floats, trials: Floats) -> Interval:
     """With Wilson's interval. Where there were no trials, it is 0, and may be anything."""
-    share = hits / np.maximum(trials, 1)
+    share = ratio(hits, trials)
     middle = (hits + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * np.sqrt(trials * share * (1 - share) + _Z**2 / 4) / (trials + _Z**2)
+    reach = _Z * np.sqrt(trials * share * np.abs(1 - share) + _Z**2 / 4) / (trials + _Z**2)
     return Interval(share, np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1))
 
 
@@ -45,33 +68,68 @@ def kappas(predicted: Marks, gold: Marks) -> Interval:
     return Interval(value, np.minimum(low, value), np.maximum(high, value))
 
 
-def hit_rates(predicted: Marks, gold: Marks) -> Floats:
+class Audited(NamedTuple):
+    """Checked rows, drawn at random."""
+
+    predicted: Marks
+    gold: Marks
+    weights: Floats
+
+    def only(self, rows: Marks) -> "Audited":
+        return Audited(*(field[rows] for field in self))
+
+    def strata(self) -> tuple[Floats, Floats, Floats]:
+        """Among the rows that got each label, and among the rest: the weight of those that truly
+        have it, the weight of all, and their effective number."""
+        sides = np.array([self.predicted, ~self.predicted])
+        weight, squares = self.weights @ sides, self.weights**2 @ sides
+        return self.weights @ (sides & self.gold), weight, effective_base(weight, squares)
+
+
+def hit_rates(audit: Audited) -> Floats:
     """The share of true rows among those that got each label, and among the rest."""
-    sides = np.array([predicted, ~predicted])
-    hits, trials = (sides & gold).sum(axis=1), sides.sum(axis=1)
-    overall = hits.sum(axis=1, keepdims=True) / np.maximum(trials.sum(axis=1, keepdims=True), 1)
-    return np.asarray(np.where(trials > 0, hits / np.maximum(trials, 1), overall))
+    hits, weight, _ = audit.strata()
+    overall = ratio(hits.sum(axis=1, keepdims=True), weight.sum(axis=1, keepdims=True))
+    return np.asarray(np.where(weight > 0, ratio(hits, weight), overall))
 
 
-def true_counts(
-    counts: Floats, rows: int, predicted: Marks, gold: Marks, usual: Floats
-) -> Interval:
+def true_counts(counts: Floats, rows: float, audit: Audited, usual: Floats) -> Interval:
     """Tenenbein's (1970) double-sampling estimate, from `counts` of `rows` and an audit of them.
 
     The rows that got a label, and those that did not, are two strata. Audited rows count as what
     they are, and the others at their stratum's audited rate, or at the `usual` one if it has none.
     The two rates' Wilson intervals are joined by Zou and Donner's MOVER.
     """
-    sides = np.array([predicted, ~predicted])
-    hits, audited = (sides & gold).sum(axis=1), sides.sum(axis=1)
-    sizes = np.array([counts, rows - counts])
-    unseen = sizes - audited
-    least = proportion(np.maximum(hits - _CONTINUITY, 0), audited).low
-    most = proportion(np.minimum(hits + _CONTINUITY, audited), audited).high
-    value = np.where(audited > 0, hits / np.maximum(audited, 1), usual)
+    hits, audited, trials = audit.strata()
+    sizes = np.maximum([counts, rows - counts], 0)
+    unseen = np.maximum(sizes - audited, 0)
+    value = np.where(audited > 0, ratio(hits, audited), usual)
+    least = proportion(np.maximum(value * trials - _CONTINUITY, 0), trials).low
+    most = proportion(np.minimum(value * trials + _CONTINUITY, trials), trials).high
     estimate = (hits + unseen * value).sum(axis=0)
     spread = np.sqrt(sizes * unseen)  # the stratum's size, with the finite-population correction
     low = estimate - np.hypot(*(spread * (value - least)))
     high = estimate + np.hypot(*(spread * (most - value)))
     known = hits.sum(axis=0)
     return Interval(estimate, np.maximum(low, known), np.minimum(high, known + unseen.sum(axis=0)))
+
+
+def true_shares(raw: Floats, bases: Floats, overall: Floats, audit: Audited) -> Floats:
+    """Each part's true shares, from its `raw` ones and from the whole file's corrected `overall`.
+
+    A part has too few audited rows to be corrected by its own, and the whole audit's hit rates
+    would pull every part towards the mean. So each keeps its raw distance from the mean. Errors
+    shrink a true difference by the factor (recall - false alarm rate), as in Rogan and Gladen
+    (1978), so the distance is stretched by as much of that as the audit is sure of, and only as
+    far as the parts differ by more than chance.
+    """
+    mean = ratio(bases @ raw, bases.sum())
+    by_chance = (np.count_nonzero(bases) - 1) * mean * (1 - mean)
+    real = np.clip(1 - ratio(by_chance, bases @ (raw - mean) ** 2), 0, 1)
+    found, trials, _ = Audited(audit.gold, audit.predicted, np.ones(len(audit.gold))).strata()
+    rates = proportion(found, trials)
+    # Half way to the ends of their intervals, which is about a standard error.
+    kept = (rates.value[0] + rates.high[0] - rates.value[1] - rates.low[1]) / 2
+    kept = np.where(trials[0] >= _FEWEST_TO_STRETCH, np.clip(kept, _LEAST_KEPT, 1), 1)
+    shifted = overall + (1 + real * (1 / kept - 1)) * (raw - mean)
+    return np.asarray(np.clip(shifted, _FLOOR * raw * np.minimum(ratio(overall, mean), 1), 1))

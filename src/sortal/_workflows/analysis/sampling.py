@@ -1,7 +1,8 @@
-"""Choosing rows for a person to label."""
+"""Choosing rows: for a person to label, or for their texts to be read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from sortal._engines.embedder import Embedder
 from sortal._io.messages import InputError
 from sortal._io.tables import Row, Table
 from sortal._methods.selection import MOST_CANDIDATES, worth_teaching
-from sortal._model import Model
 from sortal._text.cleaning import message
 from sortal._text.labels.gold import NO_TAGS
 from sortal._text.texts import MAX_CHARACTERS, as_text, digest
@@ -19,64 +19,91 @@ from sortal._workflows.destinations import GOLD, PICKED, ROW, SAMPLE_COLUMNS
 _UNTAGGED = 0.6  # the confidence that stands for a row with no tags
 
 
-def sample_columns(predictions: SortedFile) -> dict[str, str]:
-    """Each input column's name in a sample, which has columns of its own."""
-    return {
-        name: f"{name} (input)" if name.strip().lower() in SAMPLE_COLUMNS else name
-        for name in predictions.input_columns
-    }
+class Passage(NamedTuple):
+    """A row's text as it was scored, with what it got."""
+
+    text: str
+    row: int
+    labels: tuple[int, ...]
+    confidence: list[float]  # in step with the labels, or that of the label it was denied
 
 
-def at_random(predictions: SortedFile, count: int, seed: int) -> list[int]:
-    """In a random order, so that a sample that is only partly filled in is still random."""
-    rows = np.flatnonzero([given is not None for given in predictions.given])
-    if not len(rows):
-        raise InputError(f"No row of {predictions.table.path} has a text to check.")
-    return [int(row) for row in np.random.default_rng(seed).permutation(rows)[:count]]
+def name_in_sample(column: str) -> str:
+    """A sample has columns of its own, which the input's make way for."""
+    return f"{column} (input)" if column.strip().lower() in SAMPLE_COLUMNS else column
 
 
-def sampled_texts(
-    predictions: SortedFile, model: Model | None, count: int, seed: int
-) -> dict[str, tuple[int, list[float]]]:
-    """The distinct texts of random rows, as they are scored, each with its row and confidence."""
-    wanted, found = set(at_random(predictions, count, seed)), {}
-    for at, row in enumerate(predictions.table.rows()):
+def at_random(files: Sequence[SortedFile], count: int, seed: int) -> list[int]:
+    """Of the rows that have a text for any of these questions.
+
+    They come in a random order, so that a sample that is only partly filled in is still random.
+    """
+    has_text = np.any([[given is not None for given in file.given] for file in files], axis=0)
+    if not has_text.any():
+        raise InputError(f"No row of {files[0].table.path} has a text to check.")
+    return [
+        int(at) for at in np.random.default_rng(seed).permutation(has_text.nonzero()[0])[:count]
+    ]
+
+
+def passages(file: SortedFile, count: int, seed: int = 0) -> list[Passage]:
+    """Those of `count` random rows, in the file's order."""
+    if all(given is None for given in file.given):
+        return []
+    wanted, found = set(at_random([file], count, seed)), []
+    for at, row in enumerate(file.table.rows()):
         if at in wanted:
-            cell = predictions.text(row)
-            if text := model.prepare(cell) if model else as_text(message(cell, MAX_CHARACTERS)):
-                found[text] = at, predictions.confidence(row)
+            cell = file.text(row)
+            text = (
+                file.model.prepare(cell) if file.model else as_text(message(cell, MAX_CHARACTERS))
+            )
+            if text:
+                found.append(Passage(text, at, file.given[at] or (), file.confidence(row)))
     return found
 
 
-def to_teach(
-    predictions: SortedFile, model: Model | None, embedder: Embedder, count: int, seed: int
-) -> list[int]:
-    found = sampled_texts(predictions, model, MOST_CANDIDATES, seed)
-    taught = embedder.background()[:0]
-    if model and model.lessons is not None:
-        known, taught = set(model.lessons.digests.tolist()), model.lessons.vectors
-        found = {text: place for text, place in found.items() if digest(text) not in known}
+def distinct(found: Sequence[Passage]) -> list[Passage]:
+    return [*{passage.text: passage for passage in found}.values()]
+
+
+def to_teach(file: SortedFile, embedder: Embedder, count: int, seed: int) -> list[int]:
+    found, taught = distinct(passages(file, MOST_CANDIDATES, seed)), embedder.background()[:0]
+    if file.model and (lessons := file.model.lessons) is not None:
+        known, taught = set(lessons.digests.tolist()), lessons.vectors
+        found = [passage for passage in found if digest(passage.text) not in known]
     if not found:
-        raise InputError(f"{predictions.table.path} has no text that is left to teach.")
-    rows = [row for row, _ in found.values()]
-    confidence = [min(numbers, default=_UNTAGGED) for _, numbers in found.values()]
-    vectors = embedder.hold([*found]).vectors
-    return [rows[at] for at in worth_teaching(vectors, np.array(confidence), taught, count)]
+        raise InputError(f"{file.table.path} has no text that is left to teach.")
+    confidence = np.array([min(passage.confidence, default=_UNTAGGED) for passage in found])
+    vectors = embedder.hold([passage.text for passage in found]).vectors
+    return [found[at].row for at in worth_teaching(vectors, confidence, taught, count)]
 
 
-def as_sample(predictions: SortedFile, picks: Sequence[int], *, is_random: bool) -> Table:
-    """The picked rows with no predictions, which would sway whoever checks them."""
-    names, wanted = sample_columns(predictions), set(picks)
-    mark = {} if is_random else {PICKED: "to teach"}
+def as_sample(files: Sequence[SortedFile], picks: Sequence[int], *, is_random: bool) -> Table:
+    """The picked rows with no predictions, which would sway whoever checks them.
+
+    One question gets the column `gold`, and each of several gets one with its prefix.
+    """
+    table, wanted = files[0].table, set(picks)
+    kept = [name for name in table.columns if all(name in file.input_columns for file in files)]
+    choices = {
+        file.prefix * (len(files) > 1) + GOLD: [
+            *sorted(file.with_recorded_labels().keys),
+            *[NO_TAGS] * file.multi_label,
+        ]
+        for file in files
+    }
+    names = {old: name_in_sample(old) for old in kept}
+    if taken := choices.keys() & names.values():
+        raise InputError(f"{table.path} has a column {min(taken)!r} already. Give one --prefix.")
+    blanks = dict.fromkeys(choices) | ({} if is_random else {PICKED: "to teach"})
     found: dict[int, Row] = {
-        at: {ROW: at + 1, **{new: row.get(old) for old, new in names.items()}, GOLD: None, **mark}
-        for at, row in enumerate(predictions.table.rows())
+        at: {ROW: at + 1, **{new: row.get(old) for old, new in names.items()}, **blanks}
+        for at, row in enumerate(table.rows())
         if at in wanted
     }
-    choices = [*sorted(predictions.keys), *[NO_TAGS] * predictions.multi_label]
     return replace(
-        predictions.table,
-        columns=[ROW, *names.values(), GOLD, *mark],
+        table,
+        columns=[ROW, *names.values(), *blanks],
         rows=lambda: (found[at] for at in picks),
-        choices={GOLD: choices},
+        choices=choices,
     )

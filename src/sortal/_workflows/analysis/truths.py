@@ -1,23 +1,25 @@
 """Predictions beside their true labels, from a gold column or from an audit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sortal._io.messages import InputError, counted, listed, notify
-from sortal._io.tables import Table, find_column
-from sortal._io.tables.cells import as_cell
+from sortal._io.tables import Table, cell_of, find_column
 from sortal._methods.head import Floats
 from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import NO_TAGS, Spellings, as_name, as_names
-from sortal._workflows.analysis.sampling import sample_columns
+from sortal._workflows.analysis.estimates import Marks
+from sortal._workflows.analysis.sampling import name_in_sample
 from sortal._workflows.analysis.sorted_file import Given, SortedFile
 from sortal._workflows.destinations import GOLD, PICKED, ROW
+from sortal._workflows.run_records import essence, outer_column
 
-Marks = NDArray[np.bool_]
+
+class NotFilledInError(InputError):
+    """A column of true labels has none."""
 
 
 def as_marks(given: Sequence[Given | list[int]], labels: int) -> Marks:
@@ -62,7 +64,7 @@ class Checked:
 def from_gold(predictions: SortedFile, column: str) -> Checked:
     table, labels = predictions.table, predictions.labels
     column = find_column(table, column, "--gold")
-    cells = [row.get(column) for row in table.rows()]
+    cells = [cell_of(row, column) for row in table.rows()]
     spellings = Spellings(labels)
     names = {
         name
@@ -94,15 +96,30 @@ def from_gold(predictions: SortedFile, column: str) -> Checked:
     )
 
 
+def from_answers(predictions: SortedFile, answers: Mapping[int, Sequence[str]]) -> Checked:
+    """An audit that is in memory: the true labels' keys, by the position of each random row."""
+    position = {key: at for at, key in enumerate(predictions.keys)}
+    truths = {at: [position[key] for key in keys] for at, keys in sorted(answers.items())}
+    return _checked(predictions, truths, predictions.table, GOLD)
+
+
+def own_gold_column(predictions: SortedFile, audit: Table) -> str | None:
+    """In a sample that was drawn for several questions at once."""
+    name = predictions.prefix + GOLD
+    is_own = predictions.prefix and name in audit.columns and name not in predictions.table.columns
+    return name if is_own else None
+
+
 def from_audit(predictions: SortedFile, audit: Table) -> Checked:
+    """Its labels may be more than the file's, and its kind overrules a mere guess."""
     if PICKED in audit.columns:
         raise InputError(
             f"The rows of {audit.path} were picked with --to-teach, so they are not random and "
             "would give a biased audit. Draw one with `sortal sample`, without --to-teach."
         )
-    text = predictions.text_columns[0]
+    text = outer_column(predictions.table, predictions.text_columns[0])
     columns = {name.strip().lower(): name for name in audit.columns}
-    wanted = [ROW, GOLD, sample_columns(predictions).get(text, text)]
+    wanted = [ROW, own_gold_column(predictions, audit) or GOLD, name_in_sample(text)]
     if missing := [name for name in wanted if name.strip().lower() not in columns]:
         raise InputError(
             f"{audit.path} has no column {listed(missing)}. Give a file that `sortal sample` drew "
@@ -117,8 +134,9 @@ def from_audit(predictions: SortedFile, audit: Table) -> Checked:
         if found.setdefault(int(number) - 1, row) is not row:
             raise InputError(f"{audit.path} has row {number} twice. Remove one.")
     for at, row in enumerate(predictions.table.rows()):
-        if at in found and _essence(row.get(text)) != _essence(found[at].get(text_column)):
+        if at in found and essence(row.get(text)) != essence(found[at].get(text_column)):
             raise _foreign(audit, predictions, f"row {at + 1} has another {text!r} there")
+    predictions = _fitting(predictions, [row.get(gold_column) for row in found.values()])
     spellings, multi_label = Spellings(predictions.labels), predictions.multi_label
     try:
         truths = {
@@ -131,6 +149,33 @@ def from_audit(predictions: SortedFile, audit: Table) -> Checked:
     return _checked(predictions, truths, audit, gold_column)
 
 
+def _fitting(predictions: SortedFile, cells: Sequence[object]) -> SortedFile:
+    """The file, with what its audit shows: labels that no row got, and that these are tags."""
+    whole = predictions.with_recorded_labels()
+    spellings = Spellings(whole.labels)
+    named = [
+        as_names(cell) or [] if spellings.find(as_name(cell)) is None else [as_name(cell)]
+        for cell in cells
+    ]
+    used = {spellings.find(name) for names in named for name in names}
+    unseen = [
+        x for at, x in enumerate(whole.labels) if at >= len(predictions.labels) and at in used
+    ]
+    predictions = predictions.with_labels(unseen)
+    is_guess = not (predictions.multi_label or predictions.record)
+    if (
+        is_guess
+        and predictions.table.format in (".csv", ".tsv", ".xlsx")
+        and any(
+            len(names) > 1 or (names == [NO_TAGS] and spellings.find(NO_TAGS) is None)
+            for names in named
+        )
+    ):
+        notify("The audit gives some rows several labels or none, so they are read as tags.")
+        return replace(predictions, multi_label=True)
+    return predictions
+
+
 def _foreign(audit: Table, predictions: SortedFile, cause: str) -> InputError:
     return InputError(
         f"{audit.path} was not drawn from {predictions.table.path} as it is now: {cause}. "
@@ -138,17 +183,12 @@ def _foreign(audit: Table, predictions: SortedFile, cause: str) -> InputError:
     )
 
 
-def _essence(cell: object) -> str:
-    """What is left of a text after any spreadsheet has saved it."""
-    return "".join(filter(str.isalnum, as_cell(cell)[:5000])).casefold()[:200].lstrip("0")
-
-
 def _checked(
-    predictions: SortedFile, truths: dict[int, list[int] | None], source: Table, column: str
+    predictions: SortedFile, truths: Mapping[int, list[int] | None], source: Table, column: str
 ) -> Checked:
     known = {at: truth for at, truth in truths.items() if truth is not None}
     if not known:
-        raise InputError(
+        raise NotFilledInError(
             f"The column {column!r} of {source.path} is empty. Fill in the true labels."
         )
     if skipped := len(truths) - len(known):

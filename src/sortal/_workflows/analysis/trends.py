@@ -1,0 +1,132 @@
+"""Whether a label's share has changed over time by more than chance."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal._io.dates import PERIODS
+from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.tables import Table
+from sortal._methods.head import Floats
+from sortal._workflows.analysis import periods
+from sortal._workflows.analysis.grouping import Split, as_split
+from sortal._workflows.analysis.shares import SMALL_BASE, Shares
+
+_MOST_PERIODS = 60
+_STUB = 0.25  # of the usual base: an end period with fewer rows is too slight to name in a finding
+# In a large file every wobble is significant, so a change also has to be one of these.
+_POINTS, _TIMES = 0.02, 1.5
+
+
+class Timeline(NamedTuple):
+    period: str
+    periods: list[periods.Period]
+    split: Split  # in step with them
+
+
+class Side(NamedTuple):
+    """One or more periods in a row or, with no names, all but those of the other side."""
+
+    names: list[str]
+    share: float
+    rows: int
+
+
+class Change(NamedTuple):
+    label: int
+    before: Side  # or, for a spike, every other period
+    after: Side
+
+    @property
+    def size(self) -> float:
+        return self.after.share - self.before.share
+
+
+def evident_timeline(table: Table, never: Collection[str], order: str | None) -> Timeline | None:
+    """From a column of dates, if there is one."""
+    if not (columns := periods.date_columns(table, never)):
+        return None
+    if len(columns) > 1:
+        notify(
+            f"Time is taken from the column {columns[0]!r}, and not from {listed(columns[1:])}. "
+            f"To change that, give --by {columns[1]}:month."
+        )
+    try:
+        return timeline(table, columns[0], "", order)
+    except InputError as error:
+        notify(f"Change over time is left out. {error}")
+        return None
+
+
+def timeline(table: Table, column: str, period: str, order: str | None) -> Timeline:
+    """With no `period`, one is chosen to suit the dates."""
+    if not any(read := periods.read_days(table, column, order)):
+        raise InputError(f"The column {column!r} of {table.path} has no dates. Give --by another.")
+    days = periods.without_strays(read)
+    if strays := [day for day, kept in zip(read, days, strict=True) if day and not kept]:
+        notify(
+            f"The column {column!r} has a date far from the rest in {counted(len(strays), 'row')}, "
+            f"such as {strays[0]:%d/%m}/{strays[0].year}. Such rows are in no period."
+        )
+    period = period or periods.fitting_period(days)
+    if len(every := periods.timeline(days, period)) > _MOST_PERIODS:
+        notify(f"Only the last {_MOST_PERIODS} {period}s are shown and tested.")
+    every, keys = every[-_MOST_PERIODS:], {day: PERIODS[period](day) for day in {*days} if day}
+    cells = [keys[day] if day else "" for day in days]
+    return Timeline(period, every, as_split(column, cells, [each.key for each in every]))
+
+
+def _contrasts(bases: Floats) -> Floats:
+    """Pairs of sets of periods: the two ends, each cut into before and after, and each spike."""
+    full = np.flatnonzero(bases >= min(SMALL_BASE, _STUB * np.median(bases[bases > 0])))
+    first, last, at = full[0], full[-1], np.arange(len(bases))
+    span = (first <= at) & (at <= last)
+    pairs = [(at == first, at == last)] * bool(last > first + 1)
+    pairs += [(span & (at <= cut), span & (at > cut)) for cut in range(first, last) if bases[cut]]
+    pairs += [(span & (at != spike), at == spike) for spike in range(first + 1, last)]
+    sides = np.array(pairs, float).reshape(-1, 2, len(bases))
+    return sides[((sides @ bases).round() >= SMALL_BASE).all(axis=1)].transpose(1, 0, 2)
+
+
+def can_be_tested(shares: Shares) -> bool:
+    return bool(shares.rows.any() and _contrasts(shares.base[:, 0]).size)
+
+
+def changes(shares: Shares, names: Sequence[str], level: float) -> list[Change]:
+    """The largest first. `level` is the chance of any false one, over all labels and contrasts."""
+    if not can_be_tested(shares):
+        return []
+    members = _contrasts(shares.base[:, 0])
+    before, after = (shares.pooled(side) for side in members)
+    tests = len(before.rows) * max(1, np.count_nonzero(shares.counts.any(axis=0)))
+    lead = after.value - before.value
+    passed = (after.p_against(before) <= level / tests) & (lead * (after.raw - before.raw) > 0)
+    least, most = np.minimum(before.value, after.value), np.maximum(before.value, after.value)
+    passed &= (most - least >= _POINTS) | (most >= _TIMES * least)
+    strength = passed * np.abs(after.raw - before.raw) / np.sqrt(1 / before.base + 1 / after.base)
+    is_spike = [np.flatnonzero(a)[-1] > np.flatnonzero(b)[0] for a, b in zip(*members, strict=True)]
+    has_ends = members[:, 0].sum() == 2 and not is_spike[0]
+    found = []
+    for label in np.flatnonzero(passed.any(axis=0)).tolist():
+        at = int(strength[:, label].argmax())
+        # The first period against the last is the plainest way to say it, where that holds too.
+        if (
+            has_ends
+            and not is_spike[at]
+            and passed[0, label]
+            and lead[0, label] * lead[at, label] > 0
+        ):
+            at = 0
+        sides = [
+            Side(
+                [names[x] for x in np.flatnonzero(own[at])],
+                float(side.value[at, label]),
+                int(side.rows[at, 0]),
+            )
+            for own, side in zip(members, (before, after), strict=True)
+        ]
+        found.append(
+            Change(label, sides[0]._replace(names=[]) if is_spike[at] else sides[0], sides[1])
+        )
+    return sorted(found, key=lambda change: (-round(abs(change.size), 6), -change.size))
