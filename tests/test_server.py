@@ -34,7 +34,7 @@ TOKEN = {"Authorization": "Bearer secret"}
 def running(model, workspace, token=None, **asking):
     """A client of a server that runs on a thread of this process."""
     options = {"threads": 2, "device": "cpu", "cache": True}
-    service = Service(sortal.load(model, cache=False), options, asking, own_encoder=True)
+    service = Service(model, options, {}, asking, own_encoder=True)
     server = server_for(application(service, workspace, Access("127.0.0.1", token)))
     with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -85,6 +85,15 @@ def test_predict_classify_and_tag(api, tiny, tiny_model, tickets):
         results = api.post(path, json={"texts": texts, "scores": True, **body}).json()["results"]
         assert [result["predicted"] for result in results] == expected
         assert list(results[0]["scores"]) == TOPICS
+
+
+def test_a_tagger_that_gives_sentiment_gives_it_here(tiny, tmp_path):
+    tagger = sortal.Tagger(TOPICS, sentiment=True, **tiny).fit([TEXT], [["delivery"]])
+    tagger.save(tmp_path / "model")
+    with running(tmp_path / "model", tmp_path) as api:
+        (result,) = api.post("/predict", json={"texts": [TEXT]}).json()["results"]
+        assert metrics(api)["sortal_labels_total", "delivery"] == 1
+    assert result["sentiment"] == tagger.predictions([TEXT]).sentiment[0] != []
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ import numpy as np
 from sortal._engines.teachers import is_url
 from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
 from sortal._estimators.classifier import Classifier
-from sortal._estimators.loading import load
+from sortal._estimators.loading import load_one
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError, listed, notify
 from sortal._io.values import as_string, chunks, each
@@ -210,7 +210,7 @@ def pipeline(task: str = _TASK, model: object = None, **options: Any) -> Callabl
     options = {"cache": False, **options, "device": _device(options.get("device"))}
     own = {name: options.pop(name) for name in (*_ENCODING, *_MACHINE, *_ASKING) if name in options}
     if isinstance(model, str | os.PathLike) and Path(model, "manifest.json").is_file():
-        model = load(model, **{name: own[name] for name in _MACHINE if name in own})
+        model = load_one(Path(model), **{name: own[name] for name in _MACHINE if name in own})
     if isinstance(model, Estimator):
         model_of(model)  # which refuses one that is not fitted
         return Pipeline(own, options, model)

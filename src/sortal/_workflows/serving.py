@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal._engines.teachers import is_url
 from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
+from sortal._estimators.loading import load_one
 from sortal._estimators.pipeline import Pipeline, in_short_steps
 from sortal._model.predictor import Batch, Predictor
 from sortal._workflows.options import open_embedder
@@ -31,17 +33,21 @@ class Service:
 
     def __init__(
         self,
-        model: Estimator | None,
+        saved: Path | None,
         options: dict[str, Any],
+        deciding: dict[str, Any],
         asking: dict[str, Any],
         *,
         own_encoder: bool,
     ) -> None:
         """`options` choose the encoder and the machine, and `asking` the teacher, if there is one.
 
+        `deciding` has the speed and the least confidence, where those of the `saved` model change.
         With `own_encoder`, labels that come in a request use the model's encoder. A fault in an
         encoder stops the start here, and not the first request.
         """
+        machine = {name: options[name] for name in ("threads", "device", "cache")}
+        model = load_one(saved, **deciding, **machine | {"cache": False}) if saved else None
         embedder = open_embedder(
             options, model_of(model).encoder if model and own_encoder else None
         )
@@ -50,13 +56,12 @@ class Service:
         self._loaded = model and predictor_of(model)
         if self._loaded:
             self._loaded.batch(["Getting ready."])
-        machine = {name: options[name] for name in ("threads", "device", "cache")}
-        self.options = machine | {"encoder": embedder.spec, "teacher": "none"}
+        self.options: dict[str, Any] = machine | {"encoder": embedder.spec, "teacher": "none"}
         self.endpoint = asking if is_url(asking.get("teacher")) else None
         self.model, self.threads = model, embedder.threads
         self.labels = self._loaded.classes if self._loaded else []
         self.observers: list[Callable[[Outcome], None]] = []
-        self._for_requests = self.options | asking | {"cache": False}
+        self._for_requests: dict[str, Any] = self.options | asking | {"cache": False}
         self.zero_shot = Pipeline(self._for_requests, {}, model, self._watch)
 
     def predict(self, texts: list[str | None], **shown: Any) -> list[Record]:
@@ -91,7 +96,8 @@ def _records(
     """One for each text, with the command's columns."""
     if min_confidence is not None:
         predictor = replace(predictor, min_confidence=min_confidence)
-    added = Added(predictor.model.rule, scores=scores)
+    model = predictor.model
+    added = Added(model.rule, scores=scores, sentiment=model.sentiment is not None)
     own, records = [name for name in added.names if not name.startswith("score:")], []
     for _, batch in in_short_steps(predictor, texts):
         watch(batch)

@@ -53,6 +53,7 @@ class Result(BaseModel):
         None, description="If labels have groups."
     )
     confidence: float | list[float] | None = Field(description="From 0 to 1, for each label given.")
+    sentiment: list[str] | None = Field(None, description="For each tag, if the model gives it.")
     scores: dict[str, float | None] | None = Field(None, description="If they were asked for.")
 
 

@@ -1,12 +1,10 @@
 """`serve`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-import sortal
 from sortal._apps.command.app import command
 from sortal._apps.command.flags import Asking, Deciding, Encoding, Machine, flag
 from sortal._apps.command.terminal import say
@@ -42,10 +40,8 @@ def serve(
     from sortal._workflows.serving import Service
 
     access = api.Access(host, token, allow_host or [])
-    uncached = replace(machine, no_cache=True).options()
-    loaded = sortal.load(model, **deciding.options(), **uncached) if model else None
-    options = encoder_flags.options() | machine.options()
-    service = Service(loaded, options, asking.options(), own_encoder=encoder_flags == Encoding())
+    options, own = encoder_flags.options() | machine.options(), encoder_flags == Encoding()
+    service = Service(model, options, deciding.options(), asking.options(), own_encoder=own)
 
     def announce(url: str) -> None:
         say(f"Serving at {url} (the API is at {url}/docs). Ctrl-C stops it.")
