@@ -103,6 +103,13 @@ def test_the_customers_words_are_the_texts(tmp_path, others):
     assert opened(saved(tmp_path / "in.csv", grid))[1] == TEXTS
 
 
+@pytest.mark.parametrize("reply", ["Latest comment", "Public reply", "Company response"])
+@pytest.mark.parametrize("own", ["Description", "Issue", "review_text"])
+def test_a_longer_reply_is_not_the_text(tmp_path, own, reply):
+    grid = [[reply, own], *zip([f"{x} {x}" for x in REPLIES], TEXTS, strict=True)]
+    assert opened(saved(tmp_path / "in.csv", grid))[1] == TEXTS
+
+
 def test_a_response_is_the_text_unless_it_answers_a_message(tmp_path):
     grid = [["message", "response"], *zip(TEXTS, REPLIES, strict=True)]
     assert opened(saved(tmp_path / "in.csv", grid))[1] == TEXTS

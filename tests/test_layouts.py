@@ -25,6 +25,7 @@ def path(request, tmp_path):
         [["Ticket export"]],
         [["Ticket export"], ["Generated:", "2026-09-01"], []],
         [["From", "2026-09-01", "To", "2026-09-30"]],
+        [["Exported by", "Sam Lee", "Support"]],
         [["Acme Ltd", "Support tickets", "Confidential"], []],
         [["Feedback"], ["This file holds every ticket that was opened in March."]],
         [["Team", "Tickets"], ["North", "4"], ["South", "2"], []],

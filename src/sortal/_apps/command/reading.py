@@ -11,14 +11,14 @@ from sortal._apps.command.flags import flag
 if TYPE_CHECKING:
     from sortal._workflows.inputs import InputFile
 
-INPUT_HELP = "CSV, TSV, xlsx, Parquet, JSON, JSONL, a text a line, a folder, or - for a pipe."
+INPUT_HELP = "CSV, TSV, a workbook, Parquet, JSON, JSONL, a text a line, a folder, or - for a pipe."
 Input = Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)]
 
 
 @dataclass(frozen=True)
 class Reading:
     column: Annotated[list[str] | None, flag("NAME", "The text column. Repeat to join.")] = None
-    sheet: Annotated[str | None, flag("NAME", "The sheet of an xlsx file.")] = None
+    sheet: Annotated[str | None, flag("NAME", "The sheet of a workbook.")] = None
     encoding: Annotated[str | None, flag("NAME", "If it is not UTF-8, UTF-16 or cp1252.")] = None
     header_row: Annotated[
         int | None, flag("N", "The row that names the columns, or 0 for none.  [default: found]")

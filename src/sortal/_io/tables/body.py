@@ -18,6 +18,7 @@ Numbered = TypeVar("Numbered", bound=tuple[int, Sequence[Any], *tuple[Any, ...]]
 _MOST_FOOTER_ROWS = _MOST_NAMED_ROWS = 40
 _FOOTER = re.compile(
     r"\s*((grand |sub)?totals?( \w+)?\W*(\d[\d,.]*( \w+)?)?\s*$|(sum|average|count):?\s*$"
+    r"|(summe|gesamt|totaal|totale|suma):?\s*$"
     r"|\(?\d[\d,]* (rows?|records?)\b|page \d|end of (report|export|file)|©|copyright\b"
     r"|(report )?(exported|generated|printed|downloaded)( on| at| by| from|:| \d)"
     r"|(sources?|notes?|(applied )?filters?( applied)?):|confidential\b)",

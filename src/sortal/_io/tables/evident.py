@@ -20,8 +20,10 @@ _STAFF |= {"resolution", "solution", "seller", "operator"}
 _LABELLING = ("annotations.", "predictions.", "drafts.", "suggestions.", "responses.")  # by a tool
 # These are the texts in a survey, and the staff's beside a customer's message.
 _REPLIES = {"reply", "replies", "response", "responses", "answer", "note", "notes"}
+_LATER = {"last", "latest", "public"}  # a ticket's comments, after the first
 _CUSTOMER = {"customer", "user", "requester", "client", "guest"}
 _MESSAGES = (TEXT_HEADINGS - _REPLIES) | {"complaint", "ticket", "request", "query", "inquiry"}
+_TOPICS = {"issue", "problem", "subject"}
 _TITLES = {"subject", "title", "summary"}
 _MOST_HEADING_WORDS = 4  # a longer one is a question, which may be about an agent
 _MOST_CHOICES = 12  # distinct cells of a status, or of a closed question
@@ -77,13 +79,17 @@ class Candidate:
 
     @cached_property
     def is_reply(self) -> bool:
-        return not _REPLIES.isdisjoint(self.terms) and _CUSTOMER.isdisjoint(self.terms)
+        is_later = "comment" in self.terms and not _LATER.isdisjoint(self.terms)
+        is_marked = is_later or not _REPLIES.isdisjoint(self.terms)
+        return is_marked and _CUSTOMER.isdisjoint(self.terms)
 
     def gives_way_to(self, other: "Candidate") -> bool:
         """Whether `other` is likelier to be the customer's words, however many this one has."""
         if not other.words or other.is_staffs:
             return False
-        is_message = not _MESSAGES.isdisjoint(other.terms) and not other.is_reply
+        # Notes beside a subject may be all that is known of what the customer said.
+        messages = _MESSAGES if {"note", "notes"} & {*self.terms} else _MESSAGES | _TOPICS
+        is_message = not messages.isdisjoint(other.terms) and not other.is_reply
         if self.is_staffs:
             return other.is_named or is_message + other.is_prose + (not other.is_closed) > 1
         is_as_full = len(other.cells) >= len(self.cells)

@@ -19,7 +19,8 @@ _MOST_TITLE_ROWS = 40
 _MOST_TITLE_SENTENCES = 3  # above a table that has fewer
 _COMPARED_ROWS = 60  # below a row that may be the header
 # SurveyMonkey's second row has these under a question that has one column.
-PLAIN_ANSWERS = frozenset({"response", "open-ended response"})
+_OPEN_ANSWER = "open-ended response"
+PLAIN_ANSWERS = frozenset({"response", _OPEN_ANSWER})
 IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")  # Qualtrics' third row
 _QUESTION_CODE = re.compile(r"\b[QV]\d", re.IGNORECASE)
 _TITLE = re.compile(r"^# |\b(export(ed)?|report|survey|results|tickets|20\d\d)\b", re.IGNORECASE)
@@ -124,7 +125,8 @@ class _Candidate:
                 self.over_texts or self.follows_gap or not earlier.is_known
             )
             return bool(is_wider and 2 * named <= len(self.core) and is_plain)
-        is_caption = Kind.VALUE in earlier.line.kinds or str(earlier.line).count(":") > 0
+        is_caption = Kind.VALUE in earlier.line.kinds or ":" in str(earlier.line)
+        is_caption |= _TITLE.search(next(iter(earlier.line.filled.values()))) is not None
         is_lone = len(earlier.line.filled) == 1 < len(self.line.filled)
         signs = (self.over_values > 0, self.is_known, self.follows_gap, is_wider, is_caption)
         return sum(signs) + is_lone - earlier.is_known >= 2
@@ -158,6 +160,8 @@ class _Candidate:
         """Whether this is a survey's second header row, by a mark that no record has."""
         own, above = self.line.filled, first.filled
         if own == above and len(own) > 1:
+            return True
+        if any(cell.lower() == _OPEN_ANSWER for cell in own.values()) and not self.repeats:
             return True
         if len(above) < 2:
             return False
