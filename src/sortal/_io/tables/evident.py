@@ -59,6 +59,11 @@ class Candidate:
         return [] if is_question else terms
 
     @property
+    def depth(self) -> int:
+        """A record's own text comes before a nested one, and that before one of a list."""
+        return self.is_nested + self.is_in_list
+
+    @property
     def is_named(self) -> bool:
         return self.heading.strip().lower() in TEXT_HEADINGS
 
@@ -92,26 +97,18 @@ class Candidate:
         is_message = not messages.isdisjoint(other.terms) and not other.is_reply
         if self.is_staffs:
             return other.is_named or is_message + other.is_prose + (not other.is_closed) > 1
-        is_as_full = len(other.cells) >= len(self.cells)
-        if self.is_reply and is_message and is_as_full and (other.is_named or other.is_prose):
-            return (
-                not other.is_closed or other.distinct_words >= self.distinct_words or self.is_closed
-            )
-        if other.is_named and (other.is_nested, other.is_in_list) < (
-            self.is_nested,
-            self.is_in_list,
-        ):
+        is_poorer = other.distinct_words < self.distinct_words
+        if self.is_reply and is_message and (other.is_named or other.is_prose):
+            # Every row has a message, and only some have a reply.
+            is_a_choice = other.is_closed and is_poorer and not self.is_closed
+            return len(other.cells) >= len(self.cells) and not is_a_choice
+        if other.is_named and other.depth < self.depth:
             return True
         if other.name in (f"{self.name}_text", re.sub("(raw|html|plain)_|_html", "", self.name)):
-            return True  # the same words, without markup
-        is_choice = self.is_closed or self.terms == ["tags"]
-        is_richer = other.is_prose and not other.is_closed and not other.is_reply
-        return (
-            is_choice
-            and not self.is_named
-            and is_richer
-            and (other.distinct_words > self.distinct_words or not self.is_closed)
-        )
+            return 2 * other.words >= self.words  # the same words, without markup
+        if self.is_named or other.is_closed or other.is_reply or not other.is_prose:
+            return False
+        return self.terms == ["tags"] or (self.is_closed and not is_poorer)
 
 
 def all_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
