@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 from conftest import read_csv, write_csv
-from table_files import EXPORTS, TEXTS, grid_of, saved
+from table_files import EXPORTS, TEXTS, grid_of, opened, saved
+
+from sortal._io.tables import likeliest_column
 
 
 def succeeded(run):
@@ -32,11 +34,11 @@ def test_count_sample_evaluate_and_report(cli, tiny_model, name, output, flags, 
     assert len(sample := read_csv("sample.csv")) == rows
     write_csv("sample.csv", [row | {"gold": "billing"} for row in sample])
     succeeded(cli("evaluate", output, "--audit=sample.csv", "--model", tiny_model))
-    succeeded(cli("report", output, "-o", "report.html"))
+    table, texts, _ = opened(EXPORTS / name)
+    column = likeliest_column(table, table.columns)
+    succeeded(cli("report", output, "--column", column, "-o", "report.html"))
     page = Path("report.html").read_text("utf-8")
-    assert any(
-        text[:19] in page for text in [*TEXTS, "My parcel never came", "I forgot my password"]
-    )
+    assert any(text in page for text in texts)
 
 
 @pytest.mark.parametrize(
