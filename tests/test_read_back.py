@@ -31,7 +31,8 @@ def test_count_sample_evaluate_and_report(cli, tiny_model, name, output, flags, 
     succeeded(cli("count", output, "-o", "counts.csv"))
     assert sum(int(row["count"]) for row in read_csv("counts.csv")) == rows
     succeeded(cli("sample", output, "-o", "sample.csv"))
-    assert len(sample := read_csv("sample.csv")) == rows
+    sample = read_csv("sample.csv")
+    assert len(sample) == rows
     write_csv("sample.csv", [row | {"gold": "billing"} for row in sample])
     succeeded(cli("evaluate", output, "--audit=sample.csv", "--model", tiny_model))
     table, texts, _ = opened(EXPORTS / name)

@@ -46,8 +46,10 @@ def read_workbook(source: Source) -> Table:
     except BaseException as error:  # whatever a broken file causes, and Rust's panics
         if type(error).__name__ == "PasswordError":
             raise InputError(f"{source.path} has a password. Save it without one.") from error
+        # calamine refuses an ods with too many cells itself, and does not say why.
+        large = f"is past the limit of {MAX_CELLS:,} cells, " if source.suffix == ".ods" else ""
         raise InputError(
-            f"{source.path} is damaged, has a password, or is not a workbook. "
+            f"{source.path} is damaged, {large}has a password, or is not a workbook. "
             "Open it in a spreadsheet, and save it again as a plain .xlsx."
         ) from error
 
