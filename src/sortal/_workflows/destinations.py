@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from sortal._io.files import check_folder_of
@@ -56,7 +57,8 @@ def _is_stored_by_sortal(path: Path) -> bool:
 def _is_filled_sample(path: Path) -> bool:
     with suppress(InputError), collecting_notices():  # if it is no table, it is no sample
         table = read_table(path, expected=SAMPLE_COLUMNS)
-        is_sample = {ROW, GOLD} <= {*table.columns}
-        is_result = any(name.endswith("predicted") for name in table.columns)
-        return is_sample and not is_result and any(row.get(GOLD) for row in table.rows())
+        # A sample ends with a gold column for each question, and a result with its answers.
+        last = takewhile(lambda name: not name.endswith("predicted"), reversed(table.columns))
+        golds = [name for name in last if name.endswith(GOLD)] if ROW in table.columns else []
+        return bool(golds) and any(row.get(name) for row in table.rows() for name in golds)
     return False

@@ -35,6 +35,7 @@ from sortal._model.predictor import (
     predict_chunks,
 )
 from sortal._model.saved_format import fingerprint
+from sortal._workflows.run_records import Recorder
 from sortal._workflows.sorting.columns import Added
 from sortal._workflows.sorting.journal import Journal
 from sortal._workflows.sorting.summary import Summary
@@ -158,6 +159,10 @@ class Job:
         self, predictors: Sequence[Predictor], size: int, mapper: Mapper, outcome: Outcome
     ) -> Iterator[Row]:
         names = self._names
+        recorders = [
+            Recorder(each.model, self.table, texts, replace(added, prefix="").names)
+            for each, (texts, added) in zip(predictors, self.codings, strict=True)
+        ]
         for (rows, cells), batches in predict_chunks(
             predictors, self._chunks(size), self.size, mapper
         ):
@@ -165,6 +170,7 @@ class Job:
             for at, ((_, added), batch) in enumerate(zip(self.codings, batches, strict=True)):
                 own = added.columns(batch)
                 columns += own
+                recorders[at].add(rows, own)
                 outcome.summaries[at].add(cells[at], batch.predictions)
                 if not outcome.previews[at]:
                     headings = ["text", *replace(added, prefix="").names]
@@ -174,3 +180,5 @@ class Job:
                 yield row | dict(zip(names, new, strict=True))
         if outcome.summaries[0].rows != self.size:
             raise InputError(f"{self.table.path} changed while it was being read. Run this again.")
+        for recorder in recorders if predictors[0].embedder.cache else ():
+            recorder.keep()
