@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence, ValuesView
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,12 +15,15 @@ from sortal._engines.corpus import Corpus, as_indexed
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, resolve, with_files
 from sortal._estimators import pickling
+from sortal._estimators.asking import taught_by_teacher, teacher_for
+from sortal._estimators.consulting import NAMED_TEACHERS, Asking, Consultation
 from sortal._estimators.distilling import distilled
 from sortal._estimators.fitting import Fitting, Learned, fitting_sample
 from sortal._estimators.learning import from_examples, from_person, heirs, inherited, learn
+from sortal._estimators.referring import referred
 from sortal._estimators.true_labels import as_values
 from sortal._io.defaults import ENCODER
-from sortal._io.messages import check_choice, check_fraction, check_whole_number
+from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
 from sortal._io.values import each
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
@@ -30,9 +33,9 @@ from sortal._model.rules import Rule
 from sortal._model.saved_format import OPTIONS
 from sortal._model.scorer import Scorer
 from sortal._model.store import save_model
+from sortal._text.cleaning import Boilerplate
 from sortal._text.labels import Label, Labels, gather
 
-NAMED_TEACHERS = ("auto", "none", "local")  # the only ones that a saved model may name
 _SWAPPING = threading.Lock()  # held for the instant in which an estimator takes a changed model
 
 
@@ -61,6 +64,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     seed: int = 0
 
     _RULE: ClassVar[type[Rule]]
+    _referee = cast(Asking | None, None)  # the teacher that `load` was given, if any
 
     def __post_init__(self) -> None:
         if isinstance(self.labels, Iterator | KeysView | ValuesView):
@@ -94,19 +98,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         embedder = embedder.of(spec) if embedder else self._embedder(spec)
         corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
 
+        if self.agreement is not None and isinstance(texts, Iterator):
+            texts = list(texts)  # they are read again
         sample = fitting_sample(texts, labels, clean=self.clean, seed=self.seed, earlier=earlier)
         fitting = Fitting(labels, sample.texts, embedder, corpus, int(self.seed))
         with embedder.bounded():
-            head, embedder, pseudo_labelled = self._score(fitting)
-            collection = Collection.of(embedder.hold(sample.texts).vectors, embedder.background())
-            scorer, rule = self._scorer_and_rule(head, labels)
-            model = Model(self._options(), embedder.spec, scorer, rule, collection, sample.cleaning)
+            model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
             model = learn(inherited(model, earlier), lessons, embedder)
             embedder = embedder.of(model.encoder)
-            model = self._finished(model, fitting, earlier, self.budget)
+            if teacher := teacher_for(model, self._asking(), texts, len(sample.texts), embedder):
+                model = taught_by_teacher(model, sample.texts, embedder, teacher)
+            asked = len(teacher.answers) if teacher else 0
+            model = self._finished(model, fitting, earlier, self.budget and self.budget - asked)
             if distil or self.speed != "exact":
                 model = distilled(model, sample.texts, embedder)
-
+            if teacher and self.agreement is not None:
+                model = referred(Predictor(model, embedder, self.speed), texts, teacher, self.seed)
+        if teacher:
+            teacher.report()
         self._settle(model)
         self.pseudo_labelled_: Sequence[tuple[str, str]] = pseudo_labelled
         return Predictor(model, embedder, self.speed, self.min_confidence, fitted_on_these=True)
@@ -135,11 +144,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def predictions(self, texts: Iterable[object]) -> Predictions:
         """Each text's labels, their confidence, every label's score, and who decided."""
-        return predictor_of(self).predictions(texts)
+        texts = list(texts) if self._referee and isinstance(texts, Iterator) else texts
+        return predictor_for(self, texts).predictions(texts)
 
     def predict(self, texts: Iterable[object]) -> list[Any]:
         """Each text's label or, from a Tagger, its list of labels. An empty text gets None."""
-        return labels_from(predictor_of(self), texts)
+        texts = list(texts) if self._referee and isinstance(texts, Iterator) else texts
+        return labels_from(predictor_for(self, texts), texts)
 
     def predict_proba(self, texts: Iterable[object]) -> Floats:
         """A row of scores for each text, in the order of `classes_`. An empty text's are 0."""
@@ -179,6 +190,31 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     # The rest is bookkeeping.
 
+    def _from_names(
+        self, fitting: Fitting, cleaning: Boilerplate | None
+    ) -> tuple[Model, Embedder, Sequence[tuple[str, str]]]:
+        head, embedder, pseudo_labelled = self._score(fitting)
+        vectors = embedder.hold(fitting.texts).vectors
+        collection = Collection.of(vectors, embedder.background())
+        scorer, rule = self._scorer_and_rule(head, fitting.labels)
+        model = Model(self._options(), embedder.spec, scorer, rule, collection, cleaning)
+        return model, embedder, pseudo_labelled
+
+    def _asking(self) -> Asking:
+        """With --teacher auto, the judge is for Sortal's own method alone."""
+        asking = Asking(
+            self.teacher, self.teacher_model, self.budget, self.agreement, self.question
+        )
+        if asking.is_optional and (self._is_a_papers_method or self.fine_tune):
+            return replace(asking, teacher="none")
+        if self.budget and gives_sentiment(self) and not callable(self.teacher):
+            return replace(asking, budget=self.budget - self.budget // 3)  # the rest is for that
+        return asking
+
+    @property
+    def _is_a_papers_method(self) -> bool:
+        return self.method != "auto" or getattr(self, "_is_cosine", False)
+
     def _settle(self, model: Model) -> Self:
         self._model = model
         self.classes_ = np.array(sorted(model.keys), object)
@@ -197,6 +233,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         labels = gather(self.labels)
         self._check_running_options()
         check_whole_number(self.seed, "--seed", 0)
+        Asking(self.teacher, None, self.budget, self.agreement, self.question).check()
+        if self.fine_tune and self.teacher not in ("auto", "none"):
+            raise InputError("--fine-tune does not go with a teacher. Leave one of them out.")
         self._check(labels)
         if earlier:
             heirs(earlier, labels)
@@ -274,6 +313,22 @@ def predictor_of(estimator: Estimator, embedder: Embedder | None = None) -> Pred
     estimator._check_running_options()
     embedder = embedder.of(model.encoder) if embedder else estimator._embedder(model.encoder)
     return Predictor(model, embedder, estimator.speed, estimator.min_confidence)
+
+
+def predictor_for(
+    estimator: Estimator, texts: Iterable[object], embedder: Embedder | None = None
+) -> Predictor:
+    """For a run on these texts. If `load` was given a teacher, it is asked about doubtful ones.
+
+    They are then read several times, and the estimator stays as it was.
+    """
+    predictor = predictor_of(estimator, embedder)
+    if estimator._referee is None:
+        return predictor
+    teacher = Consultation(estimator._referee, predictor.model.rule, predictor.embedder)
+    model = referred(predictor, texts, teacher, estimator.seed)
+    teacher.report()
+    return replace(predictor, model=model)
 
 
 def fitted_predictor(

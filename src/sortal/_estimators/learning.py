@@ -13,6 +13,8 @@ from sortal._io.messages import InputError, counted, listed, notify
 from sortal._io.values import chunks
 from sortal._methods.confirmations import Verdicts, confirmed
 from sortal._methods.correction import fit_correction
+from sortal._methods.head import Floats
+from sortal._methods.neighbourhood import fit_neighbourhood
 from sortal._model import Lessons, Model, Source
 from sortal._model.lessons import Truths, digests
 from sortal._model.rules import Rule
@@ -20,6 +22,10 @@ from sortal._text.labels import Label, is_catch_all, keys
 from sortal._text.labels.gold import Spellings
 
 _FIRMNESS = 0.3  # how far a confirmed text's score is moved towards certainty
+_CONFIRMABLE = 512  # texts of the collection
+_MOST_VOTES = (
+    5_000_000  # texts times labels, past which spreading the lessons takes too much memory
+)
 
 
 class Lesson(NamedTuple):
@@ -82,26 +88,54 @@ def with_lessons(model: Model, lessons: Iterable[Lesson], embedder: Embedder) ->
 
 
 def refitted(model: Model) -> Model:
-    """The model with the correction that its lessons give."""
-    assert model.lessons is not None
-    lessons, scorer = model.lessons, model.scorer
-    untaught = scorer.to_scale(lessons.untaught)
+    """The model with all that its lessons teach about other texts."""
+    lessons, scorer, collection = _learned_from(model), model.scorer, model.collection
+    if not len(lessons):
+        return model
+    vectors, untaught = lessons.vectors.astype(np.float32), scorer.to_scale(lessons.untaught)
     truths = np.where(lessons.truths < 0, untaught, lessons.truths - scorer.neutral)
-    vectors, sample = (a.astype(np.float32) for a in (lessons.vectors, model.collection.sample))
+    own = (vectors, untaught, truths, lessons.weights)
+    columns = map(np.concatenate, zip(own, _confirmations(model, lessons), strict=True))
+    correction = fit_correction(*columns, collection.mean, collection.projection)  # type: ignore[call-arg]
+    model = replace(model, correction=correction, neighbourhood=None, rule=model.rule.taught())
+    if model.rule.multi_label or len(collection.sample) * len(model.labels) > _MOST_VOTES:
+        return model
+    sample = collection.sample.astype(np.float32)
+    scores = model.corrected(scorer.score_vectors(sample), sample)
+    answers = lessons.truths * lessons.weights[:, None]
+    return replace(model, neighbourhood=fit_neighbourhood(collection, scores, vectors, answers))
+
+
+def held_out_scores(model: Model) -> tuple[Lessons, Floats] | None:
+    """The lessons that a model has just learned from, and its scores for each from the others."""
+    if (correction := model.correction) is None or correction.held_out is None:
+        return None
+    lessons = _learned_from(model)[: len(correction.held_out)]
+    scores = model.scorer.from_scale(correction.held_out[: len(lessons)], correction.trust)
+    return lessons, model.rule.completed(scores)
+
+
+def _learned_from(model: Model) -> Lessons:
+    assert model.lessons is not None
+    return model.lessons[model.lessons.weights > 0]
+
+
+def _confirmations(model: Model, lessons: Lessons) -> tuple[Floats, Floats, Floats, Floats]:
+    """Imaginary lessons that confirm untaught answers: vectors, scores, truths and weights."""
+    scorer, rule = model.scorer, getattr(model.scorer, "rule", model.rule)
     # A text that has been taught, and so perhaps corrected, is never confirmed.
-    taught = {vector.tobytes() for vector in lessons.vectors}
-    sample = sample[[vector.tobytes() not in taught for vector in model.collection.sample]]
-    if len(sample):
-        rule = getattr(scorer, "rule", model.rule)
-        scores = scorer.score_vectors(sample)
-        ours = Verdicts(rule.marks(lessons.untaught), rule.margin(scorer.score_vectors(vectors)))
-        theirs = Verdicts(rule.marks(scores), rule.margin(scores))
-        rows = confirmed(lessons.truths, ours, theirs, round(1 / scorer.neutral))
-        own, firm = scorer.to_scale(scores[rows]), rule.marks(scores[rows]) - scorer.neutral
-        vectors, untaught = np.vstack([vectors, sample[rows]]), np.vstack([untaught, own])
-        truths = np.vstack([truths, own + _FIRMNESS * (firm - own)])
-    correction = fit_correction(vectors, untaught, truths, model.collection.mean)
-    return replace(model, correction=correction, rule=model.rule.taught())
+    taught, sample = {x.tobytes() for x in lessons.vectors}, model.collection.sample[:_CONFIRMABLE]
+    sample = sample[[x.tobytes() not in taught for x in sample]].astype(np.float32)
+    if not len(sample):
+        return sample, lessons.untaught[:0], lessons.untaught[:0], lessons.weights[:0]
+    scores, own = (scorer.score_vectors(x.astype(np.float32)) for x in (sample, lessons.vectors))
+    ours = Verdicts(rule.marks(lessons.untaught), rule.margin(own))
+    theirs = Verdicts(rule.marks(scores), rule.margin(scores))
+    by_people = lessons.sources > np.uint8(Source.TEACHER)
+    rows = confirmed(lessons.truths, by_people, ours, theirs, round(1 / scorer.neutral))
+    untaught, firm = scorer.to_scale(scores[rows]), theirs.marks[rows] - scorer.neutral
+    weights = np.full(len(untaught), lessons.weights.mean())
+    return sample[rows], untaught, untaught + _FIRMNESS * (firm - untaught), weights
 
 
 def heirs(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sortal._estimators.base import NAMED_TEACHERS
 from sortal._estimators.classifier import Classifier
+from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.questions import Question, Questions, from_parts
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError
@@ -22,19 +22,30 @@ def load(
     device: str = "cpu",
     threads: int | None = None,
     cache: bool = True,
+    teacher: Any = None,
+    teacher_model: str | None = None,
+    budget: int | None = None,
+    agreement: float | None = None,
+    question: str | None = None,
 ) -> Classifier | Tagger | Questions:
     """Open a folder that `save` or `--save` wrote, or a zip file of one. Nothing in it is run.
 
     It holds one model, or a set of `Questions`. `speed` and `min_confidence` default to those
-    that each model was saved with.
+    that each model was saved with. Predicting asks nobody, unless a `teacher` is given here: then
+    each call refers its doubtful texts to it, and the model learns nothing.
     """
+    asking = Asking(teacher or "none", teacher_model, budget, agreement, question)
+    asking.check()
     given = {"speed": speed, "min_confidence": min_confidence}
     options: dict[str, Any] = {"device": device, "threads": threads, "cache": cache}
     options |= {name: value for name, value in given.items() if value is not None}
     if isinstance(saved := load_saved(Path(path)), Model):
-        return _estimator(saved, path, options)
+        return _estimator(saved, path, options, asking)
+    asking = replace(asking, budget=budget and budget // len(saved))
     parts = {
-        name: Question(_estimator(each.model, path, options), each.columns, each.extra_columns)
+        name: Question(
+            _estimator(each.model, path, options, asking), each.columns, each.extra_columns
+        )
         for name, each in saved.items()
     }
     return from_parts(parts)
@@ -49,7 +60,9 @@ def load_one(path: Path, **options: Any) -> Classifier | Tagger:
     return next(iter(loaded.values()))
 
 
-def _estimator(model: Model, path: object, given: dict[str, Any]) -> Classifier | Tagger:
+def _estimator(
+    model: Model, path: object, given: dict[str, Any], asking: Asking
+) -> Classifier | Tagger:
     kind, spec = Tagger if model.rule.multi_label else Classifier, model.encoder
     estimator = kind(
         model.labels,
@@ -64,4 +77,6 @@ def _estimator(model: Model, path: object, given: dict[str, Any]) -> Classifier 
     if options.keys() != defaults.keys() or options["teacher"] not in NAMED_TEACHERS:
         raise InputError(f"The model {path} has an option that it cannot have. Upgrade Sortal.")
     estimator.set_params(**options | given)
+    if asking.teacher != "none" and not asking.is_optional:
+        estimator._referee = replace(asking, question=asking.question or estimator.question)
     return estimator._settle(replace(model, options=options))

@@ -12,7 +12,8 @@ from sortal._model import Model
 from sortal._model.saved_format import Saved, as_saved
 from sortal._model.store import as_bytes, opened
 
-_FITTED = ("_model", "classes_", "pseudo_labelled_")  # the last holds the user's texts
+# The model goes in as it is saved. The last two hold the user's texts, and a teacher.
+_FITTED = ("_model", "classes_", "pseudo_labelled_", "_referee")
 
 
 def as_state(attributes: dict[str, Any]) -> dict[str, Any]:

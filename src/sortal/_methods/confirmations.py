@@ -29,14 +29,21 @@ class Verdicts(NamedTuple):
 
 
 def confirmed(
-    truths: NDArray[np.int8], taught: Verdicts, sample: Verdicts, choices: int
+    truths: NDArray[np.int8],
+    by_people: NDArray[np.bool_],
+    taught: Verdicts,
+    sample: Verdicts,
+    choices: int,
 ) -> NDArray[np.bool_]:
-    """The texts of the sample, which is in a random order, to add to the lessons."""
-    wrong = ((truths >= 0) & (truths != taught.marks)).any(axis=1)
+    """The texts of the sample, which is in a random order, to add to the lessons.
+
+    A teacher's rows are picked before their answers are known, so its mistakes need no making up.
+    """
+    wrong = by_people & ((truths >= 0) & (truths != taught.marks)).any(axis=1)
     quantiles = np.searchsorted(np.sort(sample.sureness), taught.sureness[wrong])
     quantile = (quantiles.sum() / len(sample.marks) + _EXPECTED_QUANTILE) / (wrong.sum() + 1)
     belief = np.clip((_NAMES_FAIL - quantile) / (_NAMES_FAIL - _NAMES_WORK), 0, 1)
-    excess = wrong.sum() - _USUAL_MISTAKES * choices * (~wrong).sum()
+    excess = wrong.sum() - _USUAL_MISTAKES * choices * (by_people & ~wrong).sum()
     chosen = np.arange(len(sample.marks)) + 1 <= _FOR_EACH_MISTAKE * excess * belief
 
     # A label that no lesson has, or that every lesson has, gets as many as the others have.

@@ -1,4 +1,4 @@
-"""Learning from true labels, on top of any head.
+"""Learning from lessons, on top of any head.
 
 The taught score is `trust * untaught score + correction`, where the correction is a kernel ridge
 regression on what the untaught score gets wrong. The trust and the ridge's penalty are those that
@@ -6,7 +6,7 @@ best predict each taught text from the others. So a few labels change little whe
 and take over where they do not.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,10 +16,18 @@ _PENALTIES = (1000, 30, 10, 3, 1, 0.3, 0.1, 0.03)
 _MOST_TRUST = 1.5
 # The cost grows with the square of the texts that the kernel is measured from (Nystrom's method).
 _MOST_ANCHORS, _MOST_TEXTS = 3000, 20_000
+# The projected vectors' part in the kernel, and how much faster it falls with distance. They carry
+# a lesson along its cluster, and the plain ones keep what a projection loses, such as sentiment.
+_PROJECTED_SHARE, _PROJECTED_SHARPNESS = 0.6, 2.5
 
 
-def _kernel(points: Floats, anchors: Floats) -> Floats:
-    return np.asarray(np.exp(points @ anchors.T - 1))
+def _kernel(points: Floats, anchors: Floats, projection: Floats | None) -> Floats:
+    plain = np.exp(points @ anchors.T - 1)
+    if projection is None:
+        return np.asarray(plain)
+    cosines = unit(points @ projection) @ unit(anchors @ projection).T
+    projected = np.exp(_PROJECTED_SHARPNESS * (cosines - 1))
+    return np.asarray(plain + _PROJECTED_SHARE * (projected - plain))
 
 
 @dataclass(frozen=True)
@@ -28,42 +36,59 @@ class Correction:
     centre: Floats
     anchors: Floats
     coefficients: Floats
+    projection: Floats | None = None
+    # What it gives for each text that it was fitted on, from the others alone. It is not saved.
+    held_out: Floats | None = field(default=None, repr=False)
 
     def __call__(self, vectors: Floats, untaught: Floats) -> Floats:
-        near = _kernel(unit(vectors - self.centre), self.anchors)
+        near = _kernel(unit(vectors - self.centre), self.anchors, self.projection)
         return np.asarray(self.trust * untaught + near @ self.coefficients)
 
 
-def fit_correction(vectors: Floats, untaught: Floats, truths: Floats, centre: Floats) -> Correction:
+def fit_correction(
+    vectors: Floats,
+    untaught: Floats,
+    truths: Floats,
+    weights: Floats,
+    centre: Floats,
+    projection: Floats | None,
+) -> Correction:
     """`untaught` and `truths` are on one scale, whose zero says nothing either way."""
     points = unit(vectors[:_MOST_TEXTS] - centre).astype(np.float32)
-    untaught, truths = (a[:_MOST_TEXTS].astype(np.float32) for a in (untaught, truths))
-    basis, spectrum, to_anchors = _spectrum(points, points[:_MOST_ANCHORS])
+    # Weighted least squares is plain least squares on rows scaled by the roots of their weights.
+    roots = np.sqrt(weights[:_MOST_TEXTS, None] / weights.max()).astype(np.float32)
+    untaught, truths = (roots * a[:_MOST_TEXTS].astype(np.float32) for a in (untaught, truths))
+    anchors, anchor_roots = points[:_MOST_ANCHORS], roots[:_MOST_ANCHORS]
+    kernel = roots * _kernel(points, anchors, projection) * anchor_roots.T
+    basis, spectrum, to_anchors = _spectrum(kernel)
     both = np.stack([truths, untaught])
     along, squares = basis.T @ both, basis**2
     # One imaginary text on which the untaught score is exactly right.
     benefit = float((untaught**2).sum()) / len(points) + 1e-9
 
-    def left_out(penalty: float) -> tuple[float, float, float]:
+    def left_out(penalty: float) -> tuple[float, Floats]:
+        """The best trust at this penalty, and each text's error when it is left out."""
         kept = (spectrum / (spectrum + penalty))[:, None]
         wanted, offered = (both - basis @ (kept * along)) / (1 - squares @ kept)
         ratio = (np.vdot(wanted, offered) + benefit) / (np.vdot(offered, offered) + benefit)
         trust = float(np.clip(ratio, 0, _MOST_TRUST))
-        # Rounded, so that where the texts cannot decide, the gentlest correction is taken.
-        return round(float(((wanted - trust * offered) ** 2).sum()), 4), -penalty, trust
+        return trust, wanted - trust * offered
 
-    _, penalty, trust = min(map(left_out, _PENALTIES))
-    fitted = (spectrum / (spectrum - penalty))[:, None] * (along[0] - trust * along[1])
-    return Correction(trust, centre, points[:_MOST_ANCHORS], to_anchors @ fitted)
+    # Rounded, so that where the texts cannot decide, the gentlest correction is taken.
+    penalty = min(_PENALTIES, key=lambda each: round(float((left_out(each)[1] ** 2).sum()), 4))
+    trust, errors = left_out(penalty)
+    fitted = (spectrum / (spectrum + penalty))[:, None] * (along[0] - trust * along[1])
+    coefficients = anchor_roots * (to_anchors @ fitted)
+    return Correction(trust, centre, anchors, coefficients, projection, (truths - errors) / roots)
 
 
-def _spectrum(points: Floats, anchors: Floats) -> tuple[Floats, Floats, Floats]:
+def _spectrum(kernel: Floats) -> tuple[Floats, Floats, Floats]:
     """The kernel's eigenvectors and eigenvalues, and the anchors' weights that give each vector."""
-    values, vectors = _significant(_kernel(anchors, anchors))
-    if len(points) == len(anchors):
+    values, vectors = _significant(kernel[: kernel.shape[1]])
+    if len(kernel) == kernel.shape[1]:
         return vectors, values, vectors / values
     to_features = vectors / np.sqrt(values)
-    features = _kernel(points, anchors) @ to_features
+    features = kernel @ to_features
     values, vectors = _significant(features.T @ features)
     vectors = vectors / np.sqrt(values)
     return features @ vectors, values, to_features @ vectors

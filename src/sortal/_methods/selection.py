@@ -7,7 +7,10 @@ from sortal._methods.head import Floats, unit
 
 MOST_CANDIDATES = 5000  # their similarities take 100 MB
 _BATCH = 32  # of stale gains, that are refreshed at a time
-_SUREST = 1.1  # so that a text of confidence 1 still counts a little
+# Each text that is picked for teaching stands for about this many doubtful ones.
+_FOR_EACH_PICK, _MOST_POOLED = 20, 2500
+_SHARPNESS = 4  # how fast one text stops standing for another, as their cosine falls
+_LEAST_DOUBT = 0.05  # so that a sure text still counts a little
 
 
 def facility_location(similarities: Floats, count: int, covered: Floats | float = -1.0) -> Ints:
@@ -34,9 +37,28 @@ def facility_location(similarities: Floats, count: int, covered: Floats | float 
     return np.array(picks, np.int64)
 
 
+def doubtful_and_diverse(
+    points: Floats, doubt: Floats, count: int, taught: Floats | None = None
+) -> Ints:
+    """The texts that best stand for the most doubtful ones, the best first.
+
+    The least sure texts alone are often oddities, or near copies of one another.
+    """
+    rows = np.argsort(-doubt, kind="stable")[
+        : max(count, min(_FOR_EACH_PICK * count, _MOST_POOLED))
+    ]
+    if len(rows) > _MOST_POOLED:  # so many cover the doubtful ones, however they are picked
+        return rows
+
+    def stands_for(others: Floats) -> Floats:
+        likeness = np.exp(_SHARPNESS * (others @ points[rows].T - 1))
+        return np.asarray(likeness * (doubt[rows] + _LEAST_DOUBT), np.float32)
+
+    covered = 0.0 if taught is None else stands_for(taught).max(axis=0, initial=0)
+    return np.asarray(rows[facility_location(stands_for(points[rows]), count, covered)])
+
+
 def worth_teaching(texts: Floats, confidence: Floats, taught: Floats, count: int) -> Ints:
-    """The texts that best stand for the doubtful ones which no taught text stands for yet."""
+    """Likewise, from an encoder's plain vectors, where the model is not at hand."""
     centre = texts.mean(axis=0)
-    points, doubt = unit(texts - centre), (_SUREST - confidence).astype(np.float32)
-    covered = (unit(taught - centre) @ points.T).max(axis=0, initial=0).astype(np.float32)
-    return facility_location(points @ points.T * doubt, count, covered * doubt)
+    return doubtful_and_diverse(unit(texts - centre), 1 - confidence, count, unit(taught - centre))

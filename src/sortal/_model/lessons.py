@@ -57,9 +57,6 @@ class Lessons:
         order = np.lexsort((np.arange(len(every)), every.sources))[::-1]
         return every[order[np.unique(every.digests[order], return_index=True)[1]]]
 
-    def count(self, source: Source) -> int:
-        return int((self.sources == source).sum())
-
     def _rows_of(self, texts: Digests) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
         rows = np.minimum(np.searchsorted(self.digests, texts), len(self) - 1)
         return rows, self.sources[rows] * (self.digests[rows] == texts)
@@ -67,6 +64,10 @@ class Lessons:
     def sources_of(self, texts: Digests) -> NDArray[np.uint8]:
         """Who taught each of these texts, if anybody did."""
         return self._rows_of(texts)[1]
+
+    def settled_by_people(self, texts: Digests) -> NDArray[np.bool_]:
+        """Whether each text was taught by a person, or is a label's example."""
+        return self.sources_of(texts) > np.uint8(Source.TEACHER)
 
     def recall(self, texts: Digests, scores: Floats) -> tuple[Floats, NDArray[np.uint8]]:
         """The scores, with each text that was itself taught given its answer; and by whom."""

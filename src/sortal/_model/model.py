@@ -12,6 +12,7 @@ from sortal._engines.encoders import Encoder, EncoderSpec
 from sortal._methods.correction import Correction
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
+from sortal._methods.neighbourhood import Neighbourhood
 from sortal._methods.student import Student
 from sortal._model.calibrator import Calibrator
 from sortal._model.lessons import Lessons, digests
@@ -45,6 +46,7 @@ class Model:
     calibrator: Calibrator = field(default_factory=Calibrator)
     lessons: Lessons | None = None
     correction: Correction | None = None  # what the lessons add to the scorer
+    neighbourhood: Neighbourhood | None = None  # how they spread through the collection
     student: Student | None = None  # stands in for the encoder at the fast speeds
     sentiment: Sentiment | None = None  # of each tag, if it was asked for
 
@@ -72,7 +74,8 @@ class Model:
         if self.correction is None:
             return untaught
         values = self.correction(vectors, self.scorer.to_scale(untaught))
-        return self.rule.completed(self.scorer.from_scale(values, self.correction.trust))
+        scores = self.rule.completed(self.scorer.from_scale(values, self.correction.trust))
+        return scores if self.neighbourhood is None else self.neighbourhood(vectors, scores)
 
     def assess(self, texts: Sequence[str], encoder: Encoder) -> Assessed:
         """Score one or more prepared texts."""

@@ -61,6 +61,11 @@ class OneLabel(_Rule):
         second, first = np.log(np.partition(scores, -2, axis=1)[:, -2:] + _TINY).T
         return np.asarray(first - second)
 
+    def doubt(self, scores: Floats) -> Floats:
+        """From 0 to 1, which is a tie."""
+        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+        return np.asarray(1 - (first - second))
+
     def completed(self, scores: Floats) -> Floats:
         return scores
 
@@ -118,6 +123,9 @@ class AnyLabels(_Rule):
 
     def margin(self, scores: Floats) -> Floats:
         return np.asarray(np.abs(scores[:, : self._topics] - self.threshold).min(axis=1))
+
+    def doubt(self, scores: Floats) -> Floats:
+        return np.asarray(np.clip(1 - 2 * self.margin(scores), 0, 1))
 
     def completed(self, scores: Floats) -> Floats:
         """The scores, with the catch-all's made to follow the others'."""

@@ -19,6 +19,7 @@ from sortal._methods.correction import Correction
 from sortal._methods.cosines import CosineHead
 from sortal._methods.drift import Collection
 from sortal._methods.head import Head, Linear
+from sortal._methods.neighbourhood import Neighbourhood
 from sortal._methods.student import Student
 from sortal._methods.topics import TopicHead
 from sortal._model.calibrator import Calibrator
@@ -106,6 +107,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "variance": ("variance", _NUMBER),
             "variance_squared": ("variance_squared", _NUMBER),
             "sample": ("sample", _ARRAY),
+            "projection": ("projection", (_ARRAY, NoneType)),
         },
     ),
     "calibrator": (Calibrator, {}),
@@ -127,6 +129,17 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "centre": ("centre", _ARRAY),
             "anchors": ("anchors", _ARRAY),
             "coefficients": ("coefficients", _ARRAY),
+            "projection": ("projection", (_ARRAY, NoneType)),
+        },
+    ),
+    "neighbourhood": (
+        Neighbourhood,
+        {
+            "centre": ("centre", _ARRAY),
+            "projection": ("projection", _ARRAY),
+            "points": ("points", _ARRAY),
+            "votes": ("votes", _ARRAY),
+            "strength": ("strength", _NUMBER),
         },
     ),
     "sentiment": (
@@ -159,6 +172,7 @@ _ROLES = {
     "calibrator": "calibrator",
     "lessons": "lessons",
     "correction": "correction",
+    "neighbourhood": "neighbourhood",
     "student": "student",
     "sentiment": "sentiment",
 }

@@ -10,7 +10,6 @@ import re
 import shutil
 from pathlib import Path
 
-import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
@@ -64,7 +63,7 @@ def check_no_lesson_is_lost(folder: Path, successor: Model | None) -> None:
         return
     lost = lessons.digests[lessons.sources == Source.PERSON]
     if successor and successor.lessons is not None:
-        lost = lost[successor.lessons.sources_of(lost) < np.uint8(Source.EXAMPLE)]
+        lost = lost[~successor.lessons.settled_by_people(lost)]
     if len(lost):
         raise InputError(
             f"The model {folder} has been taught {counted(len(lost), 'text')} that saving over it "

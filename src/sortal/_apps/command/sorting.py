@@ -85,6 +85,7 @@ def predict(
     writing: Writing,
     reading: Reading,
     deciding: Deciding,
+    asking: Asking,
     machine: Machine,
     cluster: flags.Cluster = None,
 ) -> None:
@@ -92,7 +93,8 @@ def predict(
     from sortal._workflows.questions import answer
     from sortal._workflows.sorting import sort
 
-    loaded, output = sortal.load(model, **deciding.options(), **machine.options()), writing.where()
+    loaded = sortal.load(model, **deciding.options(), **asking.options(), **machine.options())
+    output = writing.where()
     if isinstance(loaded, sortal.Questions):
         summary.show(answer(loaded, reading.of(source), output, cluster), output, [*loaded])
     else:

@@ -1,19 +1,18 @@
 """`classify`, `tag` and `predict` on a file: check what can be checked, then fit, sort and save."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from sortal._estimators.base import (
     Estimator,
     fitted_predictor,
     gives_sentiment,
+    predictor_for,
     predictor_of,
     rule_for,
 )
 from sortal._io.messages import InputError, counted, notify
-from sortal._io.tables import output_format, read_texts, save_rows
-from sortal._io.values import Rereadable
+from sortal._io.tables import output_format, save_rows
 from sortal._methods.claret import VARIANTS
 from sortal._model import Model
 from sortal._model.store import check_model_destination, check_no_lesson_is_lost
@@ -47,8 +46,7 @@ def fit_and_sort(
     with output.claimed():
         job = _job(estimator, source, output)
         advise(estimator, job)
-        texts = Rereadable(partial(read_texts, job.table, job.codings[0].text_columns))
-        predictor = fitted_predictor(estimator, texts, distil=bool(saving.model))
+        predictor = fitted_predictor(estimator, job.texts(0), distil=bool(saving.model))
         if saving.model:
             estimator.save(saving.model, with_encoder=saving.with_encoder)
         if saving.pseudo_labels:
@@ -71,7 +69,7 @@ def sort(
     with output.claimed():
         job = _job(estimator, source, output)
         advise(estimator, job, _agreement(predictor.model))
-        outcome = job.run([predictor], cluster)
+        outcome = job.run([predictor_for(estimator, job.texts(0), predictor.embedder)], cluster)
     outcome.remarks += speed_remarks(predictor.model, predictor.speed)
     return outcome
 

@@ -24,7 +24,7 @@ from sortal._io.tables import (
 )
 from sortal._io.tables.columns import text_of
 from sortal._io.tables.table import weight
-from sortal._io.values import chunks
+from sortal._io.values import Rereadable, chunks
 from sortal._model import Model
 from sortal._model.predictor import (
     CHUNK_CHARACTERS,
@@ -115,6 +115,9 @@ class Job:
         if output.path or output.keep_layout:
             format = output_format(output.path) if output.path else piped_format(table)
             check_writable(format, self._columns, table, keep_layout=output.keep_layout)
+
+    def texts(self, coding: int) -> Rereadable[str]:
+        return Rereadable(partial(read_texts, self.table, self.codings[coding].text_columns))
 
     def run(self, predictors: Sequence[Predictor], cluster: str | None = None) -> Outcome:
         """`predictors` are in step with the codings."""
