@@ -9,9 +9,12 @@ from conftest import TICKETS, TOPICS, read_csv, write_csv
 from test_auto import collection
 
 import sortal
+from sortal._estimators.base import model_of
+from sortal._estimators.learning import refitted
 from sortal._methods import METHODS
-from sortal._methods.correction import Lessons
 from sortal._methods.drift import Collection
+from sortal._model import Lessons, Source
+from sortal._model.scorer import TextScorer
 
 ODD = "The courier was lovely about the invoice."
 
@@ -37,21 +40,26 @@ def test_correcting_only_the_mistakes_does_no_harm(model, count):
     evidence, truth = collection([400] * 4, 0)
     order = np.random.default_rng(0).permutation(len(truth))
     vectors, truth = evidence.texts[order], truth[order]
-    summary = Collection.of(vectors, evidence.background)
-    untaught = replace(model._model, head=METHODS["auto"](evidence), collection=summary)
-    scores = untaught.scores_of(vectors)
+    summary, scorer = (
+        Collection.of(vectors, evidence.background),
+        TextScorer(METHODS["auto"](evidence)),
+    )
+    untaught = replace(model_of(model), scorer=scorer, collection=summary)
+    scores = scorer.score_vectors(vectors)
     rows = np.flatnonzero(scores.argmax(axis=1) != truth)[:count]
     assert len(rows) >= 3
-    truths = np.eye(4, dtype=np.int8)[truth[rows]]
-    taught = untaught.taught(Lessons(rows, vectors[rows].astype("f2"), truths, scores[rows]))
-    after = taught.correction(vectors, taught._to_scale(scores)).argmax(axis=1)
+    truths, ones = np.eye(4, dtype=np.int8)[truth[rows]], np.ones(len(rows), np.uint8)
+    lessons = Lessons(
+        rows, vectors[rows].astype("f2"), truths, scores[rows], ones * Source.PERSON, ones * 1.0
+    )
+    after = refitted(replace(untaught, lessons=lessons)).corrected(scores, vectors).argmax(axis=1)
     assert (after == truth).mean() > (scores.argmax(axis=1) == truth).mean() - 0.01
 
 
 def test_a_tagger_learns_a_topic_that_its_name_hides(tickets):
     texts, truth = tickets
     gold = [["T7"] if topic == "delivery" else [] for topic in truth]
-    model = sortal.Tagger(["T7"]).fit(texts)
+    model = sortal.Tagger(["T7"], teacher="none").fit(texts)
     assert model.score(texts[34:], gold[34:]) < 0.5
     assert model.teach(texts[:34], gold[:34]).score(texts[34:], gold[34:]) > 0.7
 
@@ -82,9 +90,9 @@ def test_rows_worth_teaching_are_doubtful_and_are_no_audit(cli, saved_model):
 
 
 @pytest.mark.parametrize("kind", [sortal.Classifier, sortal.Tagger])
-def test_adding_renaming_and_merging_keep_every_lesson(kind, tickets):
+def test_adding_renaming_and_merging_keep_every_lesson(kind, tickets, tiny):
     lessons = {"One.": "billing", "Two.": "delivery", "Three.": "faulty product"}
-    model = kind(TOPICS).fit(tickets[0]).teach([*lessons], [*lessons.values()])
+    model = kind(TOPICS, **tiny).fit(tickets[0]).teach([*lessons], [*lessons.values()])
     with pytest.raises(sortal.InputError, match=r"'billing', 'delivery'.*`formerly`"):
         model.relabel(["faulty product", "jobs"], tickets[0])
     labels = [

@@ -24,7 +24,7 @@ _SHARE, _FEWEST, _FEWEST_FOR_JUDGE = 0.05, 200, 500
 _FEWEST_RANDOM, _MOST_RANDOM, _PROBE = 5, 100, 40
 # Above this agreement on the probe, the judge has little to add to the names.
 _NAMES_PASS = 0.8
-# A round asks about this many texts, or this share of those so far. The rounds do not depend on
+# A round asks about this many texts, one a label, or this share of those so far. None depends on
 # the budget, so a larger one asks about much the same texts first, and finds their answers kept.
 _SMALLEST_ROUND, _GROWTH = 20, 1 / 3
 # Asking stops after two rounds in which each answer changed fewer labels than this.
@@ -120,9 +120,10 @@ def taught_by_teacher(
         lessons = [x for x in teacher.lessons(pool.at(rows), before[rows], say) if x]
         return refitted(with_lessons(model, lessons, embedder)) if lessons else model
 
+    smallest = max(_SMALLEST_ROUND, min(len(model.labels), _MOST_RANDOM))
     waiting, scores, quiet = np.arange(len(random), len(pool.texts)), before, 0
     while len(waiting) and quiet < 2 and (left := min(teacher.left, most - len(teacher.answers))):
-        size = max(_SMALLEST_ROUND, round(_GROWTH * (len(pool.texts) - len(waiting))))
+        size = max(smallest, round(_GROWTH * (len(pool.texts) - len(waiting))))
         rows = waiting[most_worth_asking(model, pool.vectors[waiting], scores[waiting], size)][
             :left
         ]
