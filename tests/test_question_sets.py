@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import FIXTURES, TICKETS, TOPICS, write_csv
+from conftest import FIXTURES, TICKETS, TOPICS, read_csv, write_csv
 
 import sortal
 
@@ -57,7 +57,7 @@ def test_format_version_1_opens(cli):
 def test_a_questions_model_is_taught_in_its_place_and_is_not_erased(cli, saved, tiny, tiny_flags):
     rows = [{"message": TEXT, "text": "Some longer notes that are not the texts.", "gold": "dogs"}]
     refused = cli("teach", "set", write_csv("lessons.csv", rows), "--save=set")
-    assert (refused.status, f"{str(saved / 'pet')!r}" in refused.err) == (2, True)
+    assert (refused.status, "teach one question's model" in refused.err) == (2, True)
     assert cli("teach", "set/pet", "lessons.csv", "--save=set/pet").status == 0
     for content in ("pet: {labels: [cats, dogs]}", "topic: {labels: [billing, delivery]}"):
         Path("q.yaml").write_text(content)
@@ -73,6 +73,27 @@ def test_a_questions_model_is_taught_in_its_place_and_is_not_erased(cli, saved, 
         ("billing", "person"),
         ("dogs", "person"),
     ]
+
+
+def test_a_set_is_taught_from_a_sample_with_a_gold_column_for_each_question(cli, saved):
+    cli("predict", "set", TICKETS, "-o", "out.csv")
+    cli("sample", "out.csv", "-n", 3, "-o", "sample.csv")
+    assert (
+        "no true labels under 'topic_gold'" in cli("teach", "set", "sample.csv", "--save=set").err
+    )
+    rows = [row | {"pet_gold": "cats"} for row in read_csv("sample.csv")]
+    rows[0]["topic_gold"], rows[1]["topic_gold"], rows[2]["topic_gold"] = "billing", "", "tax"
+
+    def taught(path):
+        answers = sortal.load(path).predictions(rows).values()
+        return [each.decided_by.count("person") for each in answers]
+
+    run = cli("teach", "set", write_csv("sample.csv", rows), "--save=set")
+    assert (run.status, "Question 'topic': " in run.err, taught("set")) == (2, True, [0, 0])
+    assert cli("teach", "set/pet", "sample.csv", "--save=set/pet").status == 0
+    rows[2]["topic_gold"] = "delivery"
+    assert cli("teach", "set", write_csv("sample.csv", rows), "--save=new").status == 0
+    assert (taught("set"), taught("new")) == ([0, 3], [2, 3])
 
 
 def test_saving_replaces_a_set_and_nothing_else(saved, questions, tiny):
