@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from sortal._methods.head import Floats
 
-# Hard rows bring up to this many mistakes to a right answer, for each choice that there is. For
-# each mistake beyond that, so many texts are confirmed.
-_USUAL_MISTAKES, _FOR_EACH_MISTAKE = 0.3, 10
+# Hard rows bring up to this many mistakes to a right answer, for each choice that there is, and
+# where names mislead, this many in any case. For each mistake beyond, so many texts are confirmed.
+_USUAL_MISTAKES, _MISLED_MISTAKES, _FOR_EACH_MISTAKE = 0.3, 6, 10
 # That is only where the names work. Their mistakes are then among the less sure texts, at a mean
 # quantile of 0.1 to 0.3. Where the names fail it is 0.5, and the lessons have to take over.
 _NAMES_WORK, _NAMES_FAIL, _EXPECTED_QUANTILE = 0.31, 0.41, 0.25
@@ -43,7 +43,8 @@ def confirmed(
     quantiles = np.searchsorted(np.sort(sample.sureness), taught.sureness[wrong])
     quantile = (quantiles.sum() / len(sample.marks) + _EXPECTED_QUANTILE) / (wrong.sum() + 1)
     belief = np.clip((_NAMES_FAIL - quantile) / (_NAMES_FAIL - _NAMES_WORK), 0, 1)
-    excess = wrong.sum() - _USUAL_MISTAKES * choices * (by_people & ~wrong).sum()
+    usual = max(_USUAL_MISTAKES * choices, _MISLED_MISTAKES)
+    excess = wrong.sum() - usual * (by_people & ~wrong).sum()
     chosen = np.arange(len(sample.marks)) + 1 <= _FOR_EACH_MISTAKE * excess * belief
 
     # A label that no lesson has, or that every lesson has, gets as many as the others have.
