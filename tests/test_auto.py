@@ -5,10 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sortal._methods import METHODS, Evidence
+from sortal._methods import Evidence
+from sortal._methods.auto import fit_auto
 from sortal._methods.head import unit
+from sortal._methods.similarity import fit_similarity
 
 WIDTH = 96
+METHODS = {"auto": lambda evidence: fit_auto(evidence).head, "similarity": fit_similarity}
 
 
 def collection(sizes, seed, unrelated=0, shared=3.0):

@@ -11,7 +11,7 @@ from test_auto import collection
 import sortal
 from sortal._estimators.base import model_of
 from sortal._estimators.learning import refitted
-from sortal._methods import METHODS
+from sortal._methods.auto import fit_auto
 from sortal._methods.drift import Collection
 from sortal._model import Lessons, Source
 from sortal._model.scorer import TextScorer
@@ -42,7 +42,7 @@ def test_correcting_only_the_mistakes_does_no_harm(model, count):
     vectors, truth = evidence.texts[order], truth[order]
     summary, scorer = (
         Collection.of(vectors, evidence.background),
-        TextScorer(METHODS["auto"](evidence)),
+        TextScorer(fit_auto(evidence).head),
     )
     untaught = replace(model_of(model), scorer=scorer, collection=summary)
     scores = scorer.score_vectors(vectors)

@@ -9,7 +9,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._estimators.choosing import most_worth_asking
 from sortal._estimators.consulting import Asking, Consultation
-from sortal._estimators.learning import refitted, with_lessons
+from sortal._estimators.learning import calibrated, refitted, with_lessons
 from sortal._io.messages import notify
 from sortal._io.values import chunks, each
 from sortal._methods.drift import SAMPLE
@@ -22,6 +22,8 @@ from sortal._model.lessons import digests
 _SHARE, _FEWEST, _FEWEST_FOR_JUDGE = 0.05, 200, 500
 # The random texts that are asked first and learned from last: a tenth of the budget, within these.
 _FEWEST_RANDOM, _MOST_RANDOM, _PROBE = 5, 100, 40
+# The judge weighs only the likeliest labels, and among more than this it is worse than the names.
+_MOST_LABELS = 12
 # Above this agreement on the probe, the judge has little to add to the names.
 _NAMES_PASS = 0.8
 # A round asks about this many texts, one a label, or this share of those so far. None depends on
@@ -56,7 +58,8 @@ def teacher_for(
 
 
 def _judge_may_help(model: Model) -> bool:
-    return False
+    is_few = len(model.labels) <= _MOST_LABELS or model.verdict.cause == "judgement"
+    return model.verdict.needs_judgement and is_few and model.encoder.english_only
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ def taught_by_teacher(
         quiet = quiet + 1 if is_quiet else 0
     if not is_handful:
         teacher.held_out = _agreement(teacher, pool, random, scores)
-    return learned(model, random)
+    return calibrated(learned(model, random))
 
 
 def _agreement(teacher: Consultation, pool: _Pool, rows: Ints, scores: Floats) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence, ValuesView
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
@@ -16,13 +17,14 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, resolve, with_files
 from sortal._estimators import pickling
 from sortal._estimators.asking import taught_by_teacher, teacher_for
+from sortal._estimators.checking import checked
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking, Consultation
 from sortal._estimators.distilling import distilled
+from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
 from sortal._estimators.fitting import Fitting, Learned, fitting_sample
 from sortal._estimators.learning import from_examples, from_person, heirs, inherited, learn
 from sortal._estimators.referring import referred
 from sortal._estimators.true_labels import as_values
-from sortal._io.defaults import ENCODER
 from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
 from sortal._io.values import each
 from sortal._methods.drift import Collection
@@ -54,7 +56,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     clean: bool = True
     speed: str = "exact"
     min_confidence: float | None = None
-    encoder: str | os.PathLike[str] = ENCODER
+    encoder: str | os.PathLike[str] = UNNAMED
     prompt: str | None = None
     max_tokens: int | None = None
     precision: str = "int8"
@@ -95,16 +97,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             texts = list(each(texts))
             lessons += from_person(texts, rule.read_truths(as_values(y, len(texts), rule)))
         spec = earlier.encoder if earlier else self._resolve_encoder()
-        embedder = embedder.of(spec) if embedder else self._embedder(spec)
         corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
 
         if self.agreement is not None and isinstance(texts, Iterator):
             texts = list(texts)  # they are read again
         sample = fitting_sample(texts, labels, clean=self.clean, seed=self.seed, earlier=earlier)
+        if isinstance(self.encoder, Unnamed) and not earlier:
+            spec = self._resolve_encoder(sample.texts)
+        embedder = embedder.of(spec) if embedder else self._embedder(spec)
         fitting = Fitting(labels, sample.texts, embedder, corpus, int(self.seed))
         with embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
-            model = learn(inherited(model, earlier), lessons, embedder)
+            model = learn(inherited(checked(model, fitting), earlier), lessons, embedder)
             embedder = embedder.of(model.encoder)
             if teacher := teacher_for(model, self._asking(), texts, len(sample.texts), embedder):
                 model = taught_by_teacher(model, sample.texts, embedder, teacher)
@@ -169,6 +173,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """
         save_model(model_to_save(self, with_encoder), Path(path))
 
+    @property
+    def reliable_(self) -> bool:
+        """False where Sortal doubts its own answers, or has had no texts to check them on."""
+        return model_of(self).verdict.reliable
+
     # What each kind of estimator supplies.
 
     def _check(self, labels: list[Label]) -> None:
@@ -195,7 +204,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Model, Embedder, Sequence[tuple[str, str]]]:
         head, embedder, pseudo_labelled = self._score(fitting)
         vectors = embedder.hold(fitting.texts).vectors
-        collection = Collection.of(vectors, embedder.background())
+        has_second_view = self.method == "auto" and not self._RULE.multi_label
+        second_view = fitting.second_view if has_second_view else None
+        collection = Collection.of(vectors, embedder.background(), second_view)
         scorer, rule = self._scorer_and_rule(head, fitting.labels)
         model = Model(self._options(), embedder.spec, scorer, rule, collection, cleaning)
         return model, embedder, pseudo_labelled
@@ -256,15 +267,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         options = {x: plain(getattr(self, x)) for x in OPTIONS.values() if hasattr(self, x)}
         return options | {"teacher": self.teacher if self.teacher in NAMED_TEACHERS else "none"}
 
-    def _resolve_encoder(self) -> EncoderSpec:
+    def _resolve_encoder(self, sample: Sequence[str] = ()) -> EncoderSpec:
+        """Where none was named, the choice goes by the corpus or by a `sample` of the texts."""
         if isinstance(self.encoder, EncoderSpec):  # the server resolves its own once
             return self.encoder
         if self.max_tokens is not None:
             check_whole_number(self.max_tokens, "--max-tokens", 1)
-        spec = resolve(
-            self.encoder, precision=self.precision, prompt=self.prompt, max_tokens=self.max_tokens
+        resolved = partial(
+            resolve, precision=self.precision, prompt=self.prompt, max_tokens=self.max_tokens
         )
-        return spec if self.corpus is None else as_indexed(spec, Path(self.corpus), self.prompt)
+        corpus = None if self.corpus is None else Path(self.corpus)
+        if isinstance(self.encoder, Unnamed):
+            spec = default_encoder(resolved, sample, corpus)
+        else:
+            spec = resolved(self.encoder)
+        return spec if corpus is None else as_indexed(spec, corpus, self.prompt)
 
     def _embedder(self, spec: EncoderSpec) -> Embedder:
         return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
@@ -355,9 +372,9 @@ def gives_sentiment(estimator: Estimator) -> bool:
     return bool(getattr(estimator, "sentiment", False))
 
 
-def embedder_for(estimator: Estimator) -> Embedder:
-    """That of the encoder which its options name."""
-    return estimator._embedder(estimator._resolve_encoder())
+def embedder_for(estimator: Estimator, sample: Sequence[str] = ()) -> Embedder:
+    """That of the encoder which its options name or, if none, one for a `sample` of the texts."""
+    return estimator._embedder(estimator._resolve_encoder(sample))
 
 
 def labels_from(predictor: Predictor, texts: Iterable[object]) -> list[Any]:

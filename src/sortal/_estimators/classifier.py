@@ -12,14 +12,14 @@ from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import InputError, check_choice, public
 from sortal._io.values import each
-from sortal._methods import METHODS
 from sortal._methods.claret import VARIANTS
 from sortal._methods.head import Head
+from sortal._methods.similarity import fit_similarity
 from sortal._model.rules import OneLabel
 from sortal._model.scorer import TextScorer
 from sortal._text.labels import Label, Labels, keys
 from sortal._text.labels.gold import Spellings, as_name
-from sortal._text.labels.phrasing import bare_name, phrases
+from sortal._text.labels.phrasing import bare_name
 
 _MOST_TUNED = 500  # texts a label, as in CLARET
 
@@ -59,7 +59,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     min_confidence : float, optional
         A text below this gets no label.
     encoder : str or path, default "intfloat/e5-small-v2"
-        A Hugging Face name, a folder, or "multilingual".
+        A Hugging Face name, a folder, or "multilingual". If none is named, a corpus's own is used,
+        or else the multilingual one where many of the texts are not in English.
     prompt : str, optional
         Goes before every text, in place of the encoder's own.
     max_tokens : int, default 256
@@ -110,7 +111,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return float(np.average([*right.values()], weights=weights))
 
     def _check(self, labels: list[Label]) -> None:
-        check_choice(self.method, "--method", [*METHODS, *VARIANTS])
+        check_choice(self.method, "--method", ["auto", "similarity", *VARIANTS])
         if len(labels) == 1:
             raise InputError(
                 f"With the one label {labels[0].name!r}, every text would get it. Use `tag`, "
@@ -122,8 +123,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if self.method in VARIANTS:
             learned = fitting.claret(self.method)
         else:
-            phrase = bare_name if self.method == "similarity" else phrases
-            head = METHODS[self.method](fitting.evidence(phrase))
+            is_plain = self.method == "similarity"
+            head = fit_similarity(fitting.evidence(bare_name)) if is_plain else fitting.auto.head
             learned = Learned(
                 head, fitting.embedder, _surest(head, fitting) if self.fine_tune else ()
             )

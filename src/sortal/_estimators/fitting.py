@@ -2,18 +2,23 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
+from sortal._estimators.encoder_choice import second_encoder
 from sortal._estimators.fine_tuning import check_can_tune, fine_tuned
 from sortal._io.messages import InputError, listed, notify
 from sortal._io.values import each
 from sortal._methods import Evidence
+from sortal._methods.auto import Fit, fit_auto
 from sortal._methods.claret import VARIANTS, best_trial
+from sortal._methods.graph import MOST_TEXTS
+from sortal._methods.head import Floats
 from sortal._model import Model
 from sortal._text.cleaning import Boilerplate, learn_boilerplate, message
 from sortal._text.labels import Label, as_words, is_catch_all, keys
@@ -63,6 +68,24 @@ class Fitting:
     embedder: Embedder
     corpus: Corpus | None
     seed: int = 0
+    second_opinion: bool = True  # whether a second encoder may be run
+
+    @cached_property
+    def _second(self) -> "Fitting | None":
+        """The same for the first texts, with a second encoder."""
+        spec = second_encoder(self.embedder.spec) if self.second_opinion and self.texts else None
+        return spec and Fitting(self.labels, self.texts[:MOST_TEXTS], self.embedder.of(spec), None)
+
+    @property
+    def second_view(self) -> Floats | None:
+        """A second encoder's vectors of the first texts, if there is one."""
+        return self._second and self._second.embedder.hold(self._second.texts).vectors
+
+    @cached_property
+    def auto(self) -> Fit:
+        """What the `auto` method makes of these labels, as one for each text."""
+        first = self.evidence()
+        return fit_auto(replace(first, second=self._second and self._second.evidence()))
 
     def evidence(
         self, phrase: Callable[[Label], Phrases] = phrases, other: bool = False

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._engines.embedder import Embedder
+from sortal._estimators.calibrating import rejudged
 from sortal._estimators.distilling import with_student_updated
 from sortal._estimators.fine_tuning import tuned_further
 from sortal._io.messages import InputError, counted, listed, notify
@@ -64,7 +65,7 @@ def learn(model: Model, lessons: Iterable[Lesson], embedder: Embedder) -> Model:
     embedder.hold([*by_text])
     model = with_lessons(model, [*by_text.values()], embedder)
     # A fine-tuned model has learned the lessons itself, and keeps them only to recall them.
-    model = model if model.options["fine_tune"] else refitted(model)
+    model = model if model.options["fine_tune"] else calibrated(refitted(model))
     return with_student_updated(model, [*by_text], embedder)
 
 
@@ -106,13 +107,13 @@ def refitted(model: Model) -> Model:
     return replace(model, neighbourhood=fit_neighbourhood(collection, scores, vectors, answers))
 
 
-def held_out_scores(model: Model) -> tuple[Lessons, Floats] | None:
-    """The lessons that a model has just learned from, and its scores for each from the others."""
+def calibrated(model: Model) -> Model:
+    """A model that has just been refitted, with a confidence and a verdict to match."""
     if (correction := model.correction) is None or correction.held_out is None:
-        return None
+        return model
     lessons = _learned_from(model)[: len(correction.held_out)]
-    scores = model.scorer.from_scale(correction.held_out[: len(lessons)], correction.trust)
-    return lessons, model.rule.completed(scores)
+    held_out = model.scorer.from_scale(correction.held_out[: len(lessons)], correction.trust)
+    return rejudged(model, lessons, model.rule.completed(held_out))
 
 
 def _learned_from(model: Model) -> Lessons:
@@ -176,4 +177,5 @@ def inherited(model: Model, earlier: Model | None) -> Model:
             truths[:, at] = np.where((merged > 0).any(axis=1), 1, merged.min(axis=1))
             if model.rule.multi_label:  # the earlier scores saw the sentences, and these do not
                 untaught[:, at] = old.untaught[:, olds].max(axis=1)
-    return refitted(replace(model, lessons=replace(old, truths=truths, untaught=untaught)))
+    lessons = replace(old, truths=truths, untaught=untaught)
+    return calibrated(refitted(replace(model, lessons=lessons)))

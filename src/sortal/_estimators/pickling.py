@@ -6,6 +6,7 @@ from typing import Any
 import safetensors.numpy
 
 from sortal._engines.encoders import EncoderFiles
+from sortal._estimators.encoder_choice import Unnamed
 from sortal._estimators.released_pickles import Released, released_model
 from sortal._io.messages import notify
 from sortal._model import Model
@@ -18,6 +19,8 @@ _FITTED = ("_model", "classes_", "pseudo_labelled_", "_referee")
 
 def as_state(attributes: dict[str, Any]) -> dict[str, Any]:
     state = {name: value for name, value in attributes.items() if name not in _FITTED}
+    if isinstance(state.get("encoder"), Unnamed):  # the class's own default takes its place
+        del state["encoder"]
     teacher, model = state.get("teacher"), attributes.get("_model")
     if isinstance(teacher, str) and "://" in teacher:
         if not model:

@@ -1,40 +1,32 @@
 """The `auto` method: learn from the unlabelled collection, whatever its class sizes.
 
-The names give a first soft assignment. Each round then fits a discriminant to the assignment,
-blends it with the names, and assigns again. The steps are numbered as in docs/method.md.
-The constants were chosen together, on the sets and resamplings of benchmarks/.
+Each encoder's view trains itself from the names. The views, and each text's neighbours, then
+settle on one opinion, and a linear head on the first encoder learns to give it. The steps are
+numbered as in docs/method.md.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import solve
 
 from sortal._methods import catch_all
 from sortal._methods.evidence import Evidence
+from sortal._methods.graph import MOST_TEXTS, Graph
 from sortal._methods.head import Floats, Head, Linear, softmax, unit
+from sortal._methods.reliability import above_chance
+from sortal._methods.view import Opinion, View
 
-_ROUNDS = 7
-# As a fraction of the typical name score, so that it suits any encoder and any labels. That is
-# for ten labels. With more, each class has fewer texts, and gains from sharing its neighbours'.
-_TEMPERATURE, _TEMPERATURE_GROWTH = 0.47, 0.1
-_FIRST_SHARPNESS = 1.3
-# Imaginary members at the place where the name points. They hold an absent class still.
-_IMAGINARY_MEMBERS = 0.5
-# The discriminant's greatest weight against the name, and the texts that earn half of it.
-_MOST_LEARNED, _TEXTS_FOR_HALF = 0.73, 230
-# A class whose centroid has a lower cosine than this with its name is drifting away from it.
-_FAITHFUL = 0.25
-# How far variation within classes is discounted, and the texts needed to half trust it.
-_WHITENING, _TEXTS_FOR_COVARIANCE = 0.7, 1000
-_NAME_LIKENESS = 0.07  # the weight of plain likeness to the name, against no other label
-# Shares count in full once their divergence from even is this fraction of its greatest value.
-_CLEARLY_UNEVEN, _UNEVEN_POWER = 0.4, 1.6
-_CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share always counts
-# Imaginary texts, and pairs of texts, spread evenly. They keep a small sample from looking uneven.
-_EVEN_TEXTS, _EVEN_PAIRS = 10, 30
-_TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
-_TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
+_JOINT_ROUNDS = 2  # with more, the views only echo each other
+# A second view whose classes stray from their names has found something else, such as products
+# where the names are sentiments. Its say, against the first view's 1, falls by this power of how
+# faithful it is to them, and is at most the second figure.
+_STRAYING, _MOST_TRUST = 3, 0.7
+# The neighbours' greatest say. They have none where they share a text's label no more than the
+# first of these above chance, and all of it at the second.
+_NEIGHBOURS_SAY, _ALIKE = 0.5, (0.3, 0.6)
+# The head learns the joint opinion, made this much firmer, in so many steps with this penalty.
+_FIRMNESS, _STEPS, _PENALTY = 2, 10, 0.2
+_CONSTANT = 0.3  # the feature that carries a bias: about as large as the largest of the others
 # From a corpus: about this many texts in all, so that a collection as large borrows none. They
 # are a small part of the corpus, or they would be no neighbours.
 _BORROWED, _MOST_NEIGHBOURS, _SELECTIVITY = 600, 20, 10
@@ -45,65 +37,39 @@ _REPORTED_TEMPERATURE = 0.07
 
 
 @dataclass(frozen=True)
-class _Names:
-    """The labels as directions. With a catch-all, its blank label is the last."""
-
-    directions: Floats  # each label against the labels' mean
-    likeness: Floats  # each label against general text
-    general: Floats  # the background's mean
-    projection: Floats  # onto the span of the directions
-
-    @classmethod
-    def of(cls, evidence: Evidence) -> "_Names":
-        labels = evidence.labels
-        if evidence.blank is not None:
-            labels = np.vstack([labels, evidence.blank])
-        general = evidence.background.mean(axis=0)
-        directions = unit(labels - labels.mean(axis=0))
-        projection = np.linalg.pinv(directions, rcond=1e-4) @ directions
-        return cls(directions, unit(labels - general), general, projection)
-
-    def anchored(self, point: Floats, extent: float = 1.0) -> Floats:
-        """`point`, moved to where general text lies along every direction that a name spans."""
-        return np.asarray(point + extent * (self.general - point) @ self.projection)
+class Fit:
+    head: Head
+    # How often two opinions of a text agreed before they were joined: the two views' or, with one
+    # view, its opinions of the text and of a neighbour.
+    agreement: float = 0.0
 
 
-def fit_auto(evidence: Evidence) -> Head:
-    evidence = _with_neighbours(evidence)
-    names, texts = _Names.of(evidence), evidence.texts
-    count, named = len(texts), len(evidence.labels)
-    has_catch_all = evidence.blank is not None
-    weights = unit(names.directions + _NAME_LIKENESS * names.likeness)
-    scorer = Linear(names.general, weights[:named], np.zeros(named, np.float32))
-    nearness = catch_all.nearness_to_names(evidence) if has_catch_all else None
-    if count == 0:
-        return Head(scorer, _REPORTED_TEMPERATURE, nearness)
+def fit_auto(evidence: Evidence) -> Fit:
+    first = View(_with_neighbours(evidence))
+    if not (count := min(len(evidence.texts), MOST_TEXTS)):
+        return Fit(Head(first.scorer, _REPORTED_TEMPERATURE, first.nearness))
+    views = [first] if evidence.second is None else [first, View(evidence.second)]
+    for view in views:
+        view.self_train()
+    return _joined(views, Graph.of([view.texts[:count] for view in views]))
 
-    typical = np.sqrt(np.mean((unit(texts - names.general) @ names.directions.T) ** 2))
-    temperature = _TEMPERATURE * (named / 10) ** _TEMPERATURE_GROWTH * max(float(typical), 1e-6)
-    refines_catch_all = has_catch_all and count >= _TEXTS_FOR_CATCH_ALL
-    if refines_catch_all:
-        nearness = catch_all.starting_nearness(evidence)
-        plausible = catch_all.plausible_share(evidence)
-    membership = _assign(evidence, scorer, nearness, temperature / _FIRST_SHARPNESS)
-    deviations = texts - texts.mean(axis=0)
-    covariance = deviations.T @ deviations / count
 
-    for _ in range(_ROUNDS):
-        sizes = membership.sum(axis=0)
-        centroids = _centroids(texts, membership, names)
-        uneven = _unevenness(membership[:, :named])
-        centre = _centre(centroids, names, uneven, count)
-        learned = _discriminants(centroids - centre, deviations, covariance, membership)
-        trust = _trust(centroids - centre, names, count)[:, None]
-        weights = unit(
-            (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
-        )
-        scorer = Linear(centre, weights[:named], temperature * _priors(sizes[:named], uneven))
-        if refines_catch_all:
-            nearness = catch_all.nearness_to_classes(texts, membership, centre, weights, plausible)
-        membership = _assign(evidence, scorer, nearness, temperature)
-    return Head(scorer, _REPORTED_TEMPERATURE, nearness)
+def _joined(views: list[View], graph: Graph) -> Fit:
+    """Steps 8 and 9."""
+    first, count = views[0], len(graph)
+    ours, theirs = (view.opinion.labels[:count] for view in (first, views[-1]))
+    agreement = float((ours == theirs).mean()) if views[1:] else graph.agreement(ours)
+
+    ratio = views[-1].faithfulness / max(first.faithfulness, 1e-6)
+    trust = min(max(ratio, 0) ** _STRAYING, _MOST_TRUST)
+    alike = graph.agreement(_joint(views, trust, graph, 0).labels[:count])
+    alike = above_chance(alike, len(first.scorer.weights))
+    say = _NEIGHBOURS_SAY * trust * float(np.interp(alike, _ALIKE, (0, 1)))
+    for _ in range(_JOINT_ROUNDS):
+        membership = _joint(views, trust, graph, say).membership()
+        for view in views:
+            view.refit(membership[: len(view.texts)])
+    return Fit(_head(first, _joint(views, trust, graph, say), count), agreement)
 
 
 def _with_neighbours(evidence: Evidence) -> Evidence:
@@ -122,76 +88,61 @@ def _with_neighbours(evidence: Evidence) -> Evidence:
     return replace(evidence, texts=np.vstack([texts, borrowed]))
 
 
-def _assign(
-    evidence: Evidence, scorer: Linear, nearness: Linear | None, temperature: float
-) -> Floats:
-    """Steps 1 and 7: each text's soft membership."""
-    membership = softmax(scorer(evidence.texts) / temperature)
-    if nearness is not None:
-        far = nearness(evidence.texts).max(axis=1, keepdims=True) < 0
-        membership = np.hstack([membership * ~far, far])
-    return membership
+def _joint(views: list[View], trust: float, graph: Graph, say: float) -> Opinion:
+    """The first view's opinion, joined with the second's and the neighbours' where it has them."""
+
+    def joined(first: Floats, second: Floats) -> Floats:
+        count = len(graph)
+        both = (first[:count] + trust * second[:count]) / (1 + trust)
+        return np.vstack([(1 - say) * both + say * graph.around(both), first[count:]])
+
+    ours, theirs = views[0].opinion, views[-1].opinion
+    nearness = ours.nearness
+    if nearness is not None and theirs.nearness is not None and views[-1].learns_nearness:
+        nearness = joined(nearness, theirs.nearness)
+    return Opinion(joined(ours.logits, theirs.logits), nearness)
 
 
-def _centroids(texts: Floats, membership: Floats, names: _Names) -> Floats:
-    """Step 2: the mean of each class's members, real and imaginary."""
-    origin = names.anchored(texts.mean(axis=0))
-    sums, sizes = membership.T @ texts, membership.sum(axis=0)[:, None]
-    reach = ((sums - sizes * origin) * names.directions).sum() / len(texts)
-    imaginary = origin + reach * names.directions
-    return np.asarray((sums + _IMAGINARY_MEMBERS * imaginary) / (sizes + _IMAGINARY_MEMBERS))
+def _head(view: View, opinion: Opinion, count: int) -> Head:
+    """Step 10: the view's own scorers, corrected to give `opinion` on the first `count` texts."""
+    scorer, nearness, temperature = view.scorer, view.nearness, view.temperature
+    points = unit(view.texts[:count] - scorer.centre)
+
+    def corrected(linear: Linear, weights: Floats, biases: Floats) -> Linear:
+        weights, biases = (
+            linear.weights + temperature * weights,
+            linear.biases + temperature * biases,
+        )
+        return Linear(linear.centre, weights.astype(np.float32), biases.astype(np.float32))
+
+    if nearness is not None and opinion.nearness is not None and view.learns_nearness:
+        bar = catch_all.bar(opinion.nearness)
+        nearness = replace(nearness, biases=nearness.biases - bar * view.typical)
+        given, wanted = (
+            np.column_stack([near / temperature, np.zeros_like(near)])
+            for near in (
+                nearness(view.texts[:count]).max(axis=1),
+                (opinion.nearness[:count, 0] - bar) * view.typical,
+            )
+        )
+        weights, biases = _correction(points, given, wanted)
+        nearness = corrected(nearness, weights[0] - weights[1], biases[0] - biases[1])
+    correction = _correction(points, view.opinion.logits[:count], opinion.logits[:count])
+    return Head(corrected(scorer, *correction), _REPORTED_TEMPERATURE, nearness)
 
 
-def _unevenness(membership: Floats) -> float:
-    """Step 3: from 0 to 1. It rises slowly, as names make even classes look a little uneven.
+def _correction(points: Floats, given: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+    """The weights and biases that, added to the `given` logits, give the `wanted` ones' labels.
 
-    It goes by the chance that two different texts share a class, which unlike the entropy of
-    the shares is unbiased where there are more labels than texts.
+    It is ridge logistic regression, by accelerated steps under a fixed bound on the curvature.
     """
-    classes = membership.shape[1]
-    if classes == 1:
-        return 0.0
-    sizes, weights = membership.sum(axis=0), membership.sum(axis=1)
-    pairs = sizes.sum() ** 2 - weights @ weights
-    alike = sizes @ sizes - np.vdot(membership, membership)
-    times_even = (classes * alike + _EVEN_PAIRS) / (pairs + _EVEN_PAIRS)
-    divergence = np.log(max(times_even, 1)) / np.log(classes)
-    return float(min(divergence / _CLEARLY_UNEVEN, 1) ** _UNEVEN_POWER)
-
-
-def _priors(sizes: Floats, uneven: float) -> Floats:
-    """Step 7: the log of each class's share against an even one, as far as it can be believed."""
-    sizes = sizes + min(1, _EVEN_TEXTS / len(sizes))
-    times_even = sizes / sizes.mean()
-    rarity = np.log(np.minimum(1, times_even / _CLEARLY_RARE))
-    return np.asarray(uneven * np.log(times_even) + (1 - uneven) * rarity)
-
-
-def _centre(centroids: Floats, names: _Names, uneven: float, count: int) -> Floats:
-    """Step 4: the point that is neutral between the labels. Every class counts alike.
-
-    In an uneven collection the small classes' centroids are only the edges of the large ones,
-    so there the background says where neutral is.
-    """
-    centre = names.anchored(centroids.mean(axis=0), uneven)
-    return np.asarray(
-        names.general + (centre - names.general) * count / (count + _TEXTS_FOR_CENTRE)
-    )
-
-
-def _discriminants(
-    offsets: Floats, deviations: Floats, covariance: Floats, membership: Floats
-) -> Floats:
-    """Step 5: shrunken linear discriminants, which discount what varies inside every class."""
-    count, width = deviations.shape
-    between = membership.T @ deviations / np.sqrt(membership.sum(axis=0)[:, None] + 1e-6)
-    within = (covariance - between.T @ between / count) / (np.trace(covariance) / width + 1e-9)
-    strength = _WHITENING * count / (count + _TEXTS_FOR_COVARIANCE)
-    matrix = np.eye(width, dtype=within.dtype) + strength * within
-    return unit(solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)
-
-
-def _trust(offsets: Floats, names: _Names, count: int) -> Floats:
-    """Step 6: each discriminant's weight against its name."""
-    faithful = np.clip((unit(offsets) * names.directions).sum(axis=1) / _FAITHFUL, 0, 1)
-    return np.asarray(_MOST_LEARNED * count / (count + _TEXTS_FOR_HALF) * faithful)
+    mean, targets = points.mean(axis=0), softmax(_FIRMNESS * wanted)
+    points = np.column_stack([points - mean, np.full(len(points), _CONSTANT, points.dtype)])
+    identity = np.eye(points.shape[1], dtype=points.dtype)
+    step = np.linalg.inv(points.T @ points / 4 + _PENALTY * identity)
+    weights = before = np.zeros((points.shape[1], given.shape[1]), points.dtype)
+    for done in range(_STEPS):
+        ahead, before = weights + done / (done + 3) * (weights - before), weights
+        errors = targets - softmax(given + points @ ahead)
+        weights = ahead + step @ (points.T @ errors - _PENALTY * ahead)
+    return weights[:-1].T, _CONSTANT * weights[-1] - mean @ weights[:-1]

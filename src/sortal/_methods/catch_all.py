@@ -4,6 +4,7 @@ The catch-all's own name plays no part, and neither does any fixed share of the 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortal._methods.evidence import Evidence
 from sortal._methods.head import Floats, Linear, unit
@@ -11,14 +12,17 @@ from sortal._methods.head import Floats, Linear, unit
 # With no collection to go by, a text has to be nearer to a name than this much of general text.
 _ALONE = 0.8
 # Refinement starts from a lower bar, as it can drop a text more easily than win one back.
-_STARTING = 0.5
-# A text stays with its label if it scores this fraction of what the labels' members do.
-_MEMBERSHIP = 0.56
+_STARTING = 0.35
 # How far likeness to the texts that are already set aside counts against a text.
 _LIKENESS = 0.14
-# Unrelated texts give themselves away by falling into the farthest quarter of general text.
-_FAR = 0.25
-_RESTRAINT = 0.5
+# A text is remote if it scores under this fraction of what a label's members do. The fraction
+# grows with what they score for their next best label, which is much where labels are many.
+_NEXT_BEST, _REMOTE = (0, 0.55), (0.47, 0.61)
+# Any collection has some remote texts, and only a larger share shows that it has other subjects.
+# Between these two shares, the catch-all's bar rises from its lowest to its highest.
+_REMOTE_SHARES = (0.08, 0.42)
+_LOWEST = 0.92  # of what members score for their next best label
+_HIGHEST = 0.55  # of the way from there to what they score for their own
 
 
 def nearness_to_names(evidence: Evidence, bar: float = _ALONE) -> Linear:
@@ -35,26 +39,43 @@ def starting_nearness(evidence: Evidence) -> Linear:
     return nearness_to_names(evidence, _STARTING)
 
 
-def plausible_share(evidence: Evidence) -> float:
-    """About the most of the collection that can be unrelated to the labels.
-
-    If a quarter of unrelated texts are very far from the names, there are four times as many
-    unrelated texts as very far ones (Storey's estimate of the share of nulls). Texts of the
-    labels' own domain are never very far, so with one or two labels more are allowed for.
-    """
-    far = nearness_to_names(evidence, _FAR)(evidence.texts).max(axis=1) < 0
-    return min(1.0, max((int(far.sum()) + 1) / len(far) / _FAR, 1 / len(evidence.labels) ** 2))
-
-
-def nearness_to_classes(
-    texts: Floats, membership: Floats, centre: Floats, weights: Floats, plausible: float
-) -> Linear:
-    """Nearness to the refined classes. The catch-all is last in `membership` and `weights`."""
-    centred, members = unit(texts - centre), membership[:, :-1]
-    typical = float((members * (centred @ weights[:-1].T)).sum() / max(members.sum(), 1e-9))
+def nearness_to_classes(centre: Floats, weights: Floats) -> Linear:
+    """With no bar yet. The catch-all is last in `weights`."""
     directions = weights[:-1] - _LIKENESS * weights[-1]
-    bar = _MEMBERSHIP * typical
-    # Where that sets aside more texts than is plausible, the bar comes part of the way down.
-    lower = float(np.quantile((centred @ directions.T).max(axis=1), plausible))
-    bar -= _RESTRAINT * max(0.0, bar - lower)
-    return Linear(centre, directions, np.full(len(directions), -bar, directions.dtype))
+    return Linear(centre, directions, np.zeros(len(directions), directions.dtype))
+
+
+def relative_nearness(scores: Floats, membership: Floats) -> tuple[Floats, float]:
+    """Two columns, as fractions of what a label's members score, and that score itself.
+
+    The first is each text's nearness to its best label. The second, the same for every text, is
+    the members' nearness to their next best: what a text would score if its own label were missing.
+    """
+    named, members = scores[:, :-1], membership[:, :-1]
+    weights = members.sum(axis=1) + 1e-9
+    typical = max(float(np.vdot(members, named) / weights.sum()), 1e-6)
+    best = named.max(axis=1) - _LIKENESS * scores[:, -1]
+    missing = 0.0
+    if named.shape[1] > 1:
+        missing = max(0.0, np.average(np.partition(named, -2, axis=1)[:, -2], weights=weights))
+    return np.column_stack([best, np.full_like(best, missing)]) / typical, typical
+
+
+def settled(nearness: Linear | None, texts: Floats) -> Floats | None:
+    """The same two columns from a `nearness` that has its own bar, which no other can move."""
+    if nearness is None:
+        return None
+    near = np.where(nearness(texts).max(axis=1) < 0, -1, 1).astype(texts.dtype)
+    return np.column_stack([near, np.zeros_like(near)])
+
+
+def remote(nearness: Floats) -> NDArray[np.bool_]:
+    """The texts that the classes are not to learn from."""
+    return np.asarray(nearness[:, 0] < np.interp(nearness[:, 1], _NEXT_BEST, _REMOTE))
+
+
+def bar(nearness: Floats) -> float:
+    """The relative nearness under which a text belongs to the catch-all."""
+    lowest = _LOWEST * float(nearness[:, 1].mean())
+    rise = np.interp(remote(nearness).mean(), _REMOTE_SHARES, (0, _HIGHEST))
+    return float(lowest + rise * (1 - lowest))

@@ -24,13 +24,14 @@ class Index(Protocol):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Every row is a unit vector from the same encoder."""
+    """Every row is a unit vector from one encoder."""
 
     labels: Floats  # the named labels
     blank: Floats | None  # a label that names nothing; given exactly when there is a catch-all
     background: Floats  # general text, which assumes nothing about the collection
     texts: Floats  # the collection, which may be empty
     corpus: Index | None = None
+    second: "Evidence | None" = None  # the labels, and the first of the texts, by another encoder
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from sortal._model.lessons import Lessons, digests
 from sortal._model.rules import Rule
 from sortal._model.scorer import Scorer
 from sortal._model.sentiment import Sentiment
+from sortal._model.verdict import Verdict
 from sortal._text.cleaning import Boilerplate, message
 from sortal._text.labels import Label
 from sortal._text.labels.answers import Answers
@@ -44,6 +45,7 @@ class Model:
     collection: Collection  # what it was fitted on
     cleaning: Boilerplate | None = None
     calibrator: Calibrator = field(default_factory=Calibrator)
+    verdict: Verdict = field(default_factory=Verdict)
     lessons: Lessons | None = None
     correction: Correction | None = None  # what the lessons add to the scorer
     neighbourhood: Neighbourhood | None = None  # how they spread through the collection

@@ -13,7 +13,7 @@ import numpy as np
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import Encoder
 from sortal._engines.student_encoder import StudentEncoder
-from sortal._io.messages import about, progress
+from sortal._io.messages import about, notify, progress
 from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
 from sortal._model.lessons import Source, digests
@@ -176,6 +176,8 @@ def predict_chunks(
     waiting: Iterable[Chunk],
     total: int | None,
     mapper: Mapper | None = None,
+    *,
+    with_verdict: bool = True,  # among the notices, unless the caller shows it
 ) -> Iterator[tuple[Any, list[Batch]]]:
     """The one predict loop. It shows the progress through `total` rows, and ends with notices."""
     tallies = [Tally() for _ in predictors]
@@ -189,3 +191,5 @@ def predict_chunks(
     for tally, predictor in zip(tallies, predictors, strict=True):
         with about(predictor.subject):
             tally.notify(predictor.model, new_texts=not predictor.fitted_on_these)
+            if with_verdict and predictor.model.verdict.warns:
+                notify(predictor.model.verdict.sentence)

@@ -29,6 +29,7 @@ from sortal._model.passage_scorer import PassageScorer
 from sortal._model.rules import OneLabel
 from sortal._model.scorer import TextScorer
 from sortal._model.sentiment import Sentiment
+from sortal._model.verdict import Verdict
 from sortal._text.cleaning import Boilerplate
 from sortal._text.labels import as_label
 
@@ -110,7 +111,17 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "projection": ("projection", (_ARRAY, NoneType)),
         },
     ),
-    "calibrator": (Calibrator, {}),
+    "calibrator": (Calibrator, {"slope": ("slope", _NUMBER), "bias": ("bias", _NUMBER)}),
+    "verdict": (
+        Verdict,
+        {
+            "cause": ("cause", str),
+            "labels": ("labels", (list, tuple)),
+            "accuracy": ("accuracy", (*_NUMBER, NoneType)),
+            "from_names": ("from_names", (*_NUMBER, NoneType)),
+            "lessons": ("lessons", int),
+        },
+    ),
     "lessons": (
         Lessons,
         {
@@ -170,6 +181,7 @@ _ROLES = {
     "collection": "collection",
     "cleaning": "cleaning",
     "calibrator": "calibrator",
+    "verdict": "verdict",
     "lessons": "lessons",
     "correction": "correction",
     "neighbourhood": "neighbourhood",

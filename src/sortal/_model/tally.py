@@ -11,7 +11,7 @@ from sortal._model.model import Model
 from sortal._text.language import notify_if_not_english
 from sortal._text.texts import Sample
 
-_PROBES, _LANGUAGE_PROBES = 3000, 1000
+_PROBES = 3000
 
 
 class Tally:
@@ -45,7 +45,7 @@ class Tally:
             notify(f"The text was cut in {counted(truncated, 'row')}: {limit}")
         sample = self._sample.texts()
         if model.encoder.english_only:
-            notify_if_not_english(sample[:_LANGUAGE_PROBES])
+            notify_if_not_english(sample)
         if new_texts and model.collection.has_drifted(np.array([self._vectors[t] for t in sample])):
             notify(
                 "These texts have drifted from those that the model was fitted on: there may be a "

@@ -3,19 +3,24 @@
 import functools
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 from sortal._io.messages import notify
 
 # Under the twentieth that the docs promise, as some short texts cannot be placed.
 _NOTABLE_SHARE = 0.03
+# From this share on, the multilingual encoder gains more on them than it loses on the English.
+_LARGE_SHARE = 0.2
+_PROBES = 1000  # texts, which is enough to tell a share
 # Texts with one of these words are taken as English. Most files then never load the
 # identifier, which takes longer than a whole run on cached vectors.
 _ENGLISH_WORD = re.compile(
-    r"\b(the|and|with|that|this|from|for|you|your|have|has|not|are|it|its|what|how|why|when"
-    r"|where|can|be|been|but|they|would|about|at|to|of|my)\b",
+    r"\b(the|and|with|that|this|from|you|your|not|what|how|why|when|where|been|they|would|about)\b",
     re.IGNORECASE,
 )
+# Danish, Polish and others have these words too, but also letters that English lacks.
+_SHARED_WORD = re.compile(r"\b(for|have|has|are|it|its|can|be|but|at|to|of|my)\b", re.IGNORECASE)
 CHARACTERS = 300  # of a text, which is enough to tell its language
 _FEWEST_WORDS = 4  # shorter English is often taken for something else
 _SURE = 0.3  # of some other language, among a hundred; English fragments seldom reach it
@@ -29,19 +34,35 @@ def _identifier() -> Any:
 
 
 def _is_foreign(text: str) -> bool:
-    if text.isascii() and len(text.split()) < _FEWEST_WORDS:
+    letters = "".join(filter(str.isalpha, text))  # emoji and curly quotes are no sign of a language
+    if letters.isascii() and len(text.split()) < _FEWEST_WORDS:
         return False
     language, probability = _identifier().classify(text)
     # "zxx" is the code for what is no language at all, such as figures and links.
     return language not in {"en", "zxx"} and bool(probability > _SURE)
 
 
+def _is_plainly_english(text: str) -> bool:
+    return bool(_ENGLISH_WORD.search(text) or (text.isascii() and _SHARED_WORD.search(text)))
+
+
+def _foreign_share(sample: Sequence[str], least: float) -> float:
+    """Of the first texts of a sample, or 0 if it is under `least`."""
+    texts = [text[:CHARACTERS] for text in sample[:_PROBES]]
+    enough, suspects = max(1, least * len(texts)), [*filterfalse(_is_plainly_english, texts)]
+    if len(suspects) >= enough and (foreign := sum(map(_is_foreign, suspects))) >= enough:
+        return foreign / len(texts)
+    return 0
+
+
+def needs_multilingual(sample: Sequence[str]) -> bool:
+    """Whether an English encoder would be the wrong one for texts like these."""
+    return bool(_foreign_share(sample, _LARGE_SHARE))
+
+
 def notify_if_not_english(sample: Sequence[str]) -> None:
-    notable = max(1, _NOTABLE_SHARE * len(sample))
-    suspects = [text for text in sample if not _ENGLISH_WORD.search(text)]
-    if len(suspects) >= notable and (foreign := sum(map(_is_foreign, suspects))) >= notable:
+    if share := _foreign_share(sample, _NOTABLE_SHARE):
         notify(
-            f"About {foreign / len(sample):.0%} of the texts seem not to be in English, and this "
-            "encoder reads English only. Use --encoder multilingual "
-            '(encoder="multilingual" in Python).'
+            f"About {share:.0%} of the texts seem not to be in English, and this encoder reads "
+            'English only. Use --encoder multilingual (encoder="multilingual" in Python).'
         )

@@ -54,6 +54,8 @@ class RunRecord:
             fingerprint(replace(model, student=None)).hex(),
             list(added),
             model.options.get("question") or "",
+            model.verdict.reliable if model.verdict.cause != "unchecked" else None,
+            model.verdict.sentence,
         )
 
     def as_bytes(self) -> bytes:

@@ -110,9 +110,13 @@ class Machine:
 @dataclass(frozen=True)
 class Encoding:
     encoder: Annotated[
-        str,
-        flag("NAME", "A Hugging Face name, a folder, `multilingual` or KIND:PATH."),
-    ] = ENCODER
+        str | None,
+        flag(
+            "NAME",
+            "A Hugging Face name, a folder, `multilingual` or KIND:PATH.  "
+            f"[default: {ENCODER}, or `multilingual` if the texts need it]",
+        ),
+    ] = None
     prompt: Annotated[str | None, flag("TEXT", "Goes before every text.")] = None
     max_tokens: Annotated[
         int | None, flag("N", f"Read this much of a text.  [default: {MAX_TOKENS}]")

@@ -22,6 +22,7 @@ def show(outcome: "Outcome", output: "Output", titles: Sequence[str] = ()) -> No
         if not output.path and not output.stream:
             _preview(outcome.previews[at], outcome.size)
         _labels(summary)
+        say(summary.verdict)
     into = f" into {output.path}" if output.path else ""
     say(f"{'Sorted' if titles else summary.verb} {counted(outcome.size, 'row')}{into}.")
     for remark in outcome.remarks:

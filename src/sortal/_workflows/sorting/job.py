@@ -167,7 +167,7 @@ class Job:
             for each, (texts, added) in zip(predictors, self.codings, strict=True)
         ]
         for (rows, cells), batches in predict_chunks(
-            predictors, self._chunks(size), self.size, mapper
+            predictors, self._chunks(size), self.size, mapper, with_verdict=False
         ):
             columns = []
             for at, ((_, added), batch) in enumerate(zip(self.codings, batches, strict=True)):

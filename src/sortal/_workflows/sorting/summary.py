@@ -15,6 +15,7 @@ _KEYWORDS = 5
 class Summary:
     def __init__(self, model: Model) -> None:
         self._model, self.verb = model, model.rule.verb
+        self.verdict = model.verdict.sentence
         self.rows = self.unlabelled = 0
         self.sizes = Counter(dict.fromkeys(model.keys, 0))
         self._typical: dict[str, set[tuple[float, str]]] = defaultdict(set)

@@ -1,0 +1,53 @@
+"""The verdict and the confidence of a model that has lessons to be checked against."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sortal._estimators.checking import RELIABLE, worst_labels
+from sortal._methods.head import Floats
+from sortal._methods.reliability import curve_for, refined
+from sortal._model import Lessons, Model, Source
+from sortal._model.calibrator import Calibrator
+
+# What a lesson counts for as a test. A teacher may be wrong, and examples are picked to be easy.
+_WORTH = {Source.PERSON: 1.0, Source.TEACHER: 0.5, Source.EXAMPLE: 0.0}
+_TEACHER_RIGHT = 0.92  # the chance that an answer is right where the teacher gives it too
+_ENOUGH = 15  # lessons' worth, to overrule what was found from the names
+_MOST_TEXTS = 2000  # of the collection, that the mean confidence is taken over
+
+
+def rejudged(model: Model, lessons: Lessons, held_out: Floats) -> Model:
+    """`held_out` are the scores that each of the `lessons` would get had it not been taught."""
+    worth = np.array([_WORTH[Source(source)] for source in lessons.sources])
+    marks, truths = model.rule.marks(held_out), lessons.truths
+    wrong = (marks != (truths > 0)) & (truths >= 0)
+    verdict = model.verdict
+    if model.rule.multi_label:
+        hits = 2 * worth @ (marks & (truths > 0)).sum(axis=1)
+        quality = hits / max(hits + worth @ wrong.sum(axis=1), 1e-9)  # micro F1
+    else:
+        right = ~wrong.any(axis=1) * np.where(lessons.sources == Source.TEACHER, _TEACHER_RIGHT, 1)
+        model, quality = _recalibrated(model, held_out, right, worth)
+        if verdict.accuracy is not None or worth.sum() >= _ENOUGH:
+            verdict = replace(verdict, accuracy=quality)
+    # A few lessons can raise a doubt, but they cannot settle one.
+    if worth.sum() >= _ENOUGH or (verdict.reliable and verdict.accuracy and quality < RELIABLE):
+        verdict = replace(verdict, cause="sound", labels=(), lessons=int((worth > 0).sum()))
+        if quality < RELIABLE:
+            verdict = replace(verdict, cause="lessons", labels=worst_labels(model, worth @ wrong))
+    return replace(model, verdict=verdict)
+
+
+def _recalibrated(
+    model: Model, held_out: Floats, right: Floats, worth: Floats
+) -> tuple[Model, float]:
+    """The model, and its mean confidence over the collection, which is its likely accuracy."""
+    collection = model.collection
+    vectors = collection.sample[: min(collection.count, _MOST_TEXTS)].astype(np.float32)
+    scores = held_out
+    if len(vectors):
+        scores = model.corrected(model.scorer.score_vectors(vectors), vectors)
+    expected = model.verdict.from_names or float(np.clip(scores.max(axis=1).mean(), 0.01, 0.99))
+    curve = refined(curve_for(scores, expected), held_out.max(axis=1), right, worth)
+    return replace(model, calibrator=Calibrator(*curve)), float(curve(scores.max(axis=1)).mean())
