@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import LABELS, TICKETS, TOPICS, read_csv, write_csv
+from chat_server import chat_server
+from conftest import LABELS, TICKETS, TOPICS, read_csv, varied, write_csv
 
 import sortal
 from sortal._text.questions import as_names, check_names, questions_as_yaml, read_questions
@@ -186,6 +187,8 @@ BOMB = "".join(f"{n + 1}: &n{n + 1} [{', '.join([f'*n{n}'] * 10)}]\n" for n in r
         ("x: {labels: [a, b], corpus: gone, column: id}", "'x': `corpus`: "),
         ("x: {labels: [a, b], teacher: 'http://sesame@127.0.0.1:1'}", "'x': `teacher`: It must"),
         ("x: {labels: [a, b], teacher_model: 'http://sesame@127.0.0.1:1'}", "A URL is never read"),
+        ("x: {labels: [a, b], budget: -1}", "'x': `budget` must be a whole number"),
+        ("x: {labels: [a, b], agreement: 95}", "'x': `agreement` must be above 0"),
         ("x: [a, b]", "'x': Expected its keys"),
         ("x: {labels: [a, b], api_key: sesame", "not well formed"),
         ("good: {labels: [a, b]}", "'good' is given twice"),
@@ -252,6 +255,44 @@ def test_an_endpoints_model_does_not_go_to_a_question_with_another_teacher():
     asked = {"a": {"labels": TOPICS}, "b": {"labels": TOPICS, "teacher": "local"}}
     questions = sortal.Questions(asked, teacher="http://127.0.0.1:1/v1", teacher_model="big")
     assert [model.teacher_model for model in questions.values()] == ["big", None]
+
+
+def test_an_endpoint_is_asked_within_the_budget_and_its_address_is_not_saved(
+    cli, rows, tiny, tickets, monkeypatch
+):
+    monkeypatch.setenv("SORTAL_TEACHER_KEY", "sesame")
+    write_csv("in.csv", [{"message": text} for text in varied(tickets[0], 120)])
+    Path("q.yaml").write_text(
+        "a: {labels: [billing, delivery], question: Which desk}\n"
+        "b: {labels: [billing, password], budget: 500}\n"
+        "c: {labels: [billing, parcel], budget: 250}\n"
+    )
+    with chat_server(lambda request: "billing") as server:
+        flags = ["--teacher", server.url, "--teacher-model=m", "--budget=21", "--no-cache"]
+        run = cli("run", "q.yaml", "in.csv", *flags, "--encoder", tiny["encoder"], "--save=set")
+        assert run.status == 0, run.err
+        asked = len(server.requests)
+        assert 0 < asked <= 21
+        assert "--budget 21 leaves nothing for 'a'" in run.err
+        assert cli("predict", "set", "in.csv").out == run.out
+        assert len(server.requests) == asked
+        write_csv("new.csv", [{"message": f"Again: {text}"} for text in tickets[0]])
+        for budget in (2, 10):
+            before, flags[3] = len(server.requests), f"--budget={budget}"
+            assert cli("predict", "set", "new.csv", *flags, "--agreement=0.99").status == 0
+            assert len(server.requests) - before <= budget
+        assert len(server.requests) > asked
+    saved = b"".join(path.read_bytes() for path in Path("set").rglob("*.*"))
+    assert not any(x.encode() in saved for x in ("127.0.0.1", "sesame", *tickets[0]))
+
+
+def test_a_question_may_have_a_function_for_its_teacher(tiny, tickets):
+    asked = {
+        "a": {"labels": TOPICS, "teacher": lambda texts: ["billing"] * len(texts), "budget": 7},
+        "b": {"labels": TOPICS},
+    }
+    answers = sortal.Questions(asked, **tiny).fit(tickets[0]).predictions(tickets[0])
+    assert [each.decided_by.count("teacher") for each in answers.values()] == [7, 0]
 
 
 @pytest.mark.parametrize("form", ["dicts", "columns", "pandas", "polars"])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
-from sortal._estimators.base import embedder_for, fitted_predictor, model_to_save, predictor_of
+from sortal._estimators.base import embedder_for, fitted_predictor, model_to_save, predictor_for
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError, about, check_whole_number, listed, notify, public
@@ -114,7 +114,8 @@ class Questions(Mapping[str, Classifier | Tagger]):
 
     def predictions(self, table: Any) -> dict[str, Predictions]:
         """Each question's answers, under its name."""
-        predictors, (table, columns) = predictors_of(self), _as_table(self, table)
+        table, columns = _as_table(self, table)
+        predictors = predictors_for(self, table, columns)
         size = min(SPEEDS[predictor.speed] for predictor in predictors)
         waiting = (
             (None, [[text_of(row, own) for row in rows] for own in columns])
@@ -186,9 +187,11 @@ def _share_budget(questions: Questions, total: int) -> None:
         )
         for estimator in asking:
             estimator.budget = (estimator.budget or 0) * total // claimed
-        return
+    left = max(total - claimed, 0)
     for at, estimator in enumerate(rest):
-        estimator.budget = (total - claimed) // len(rest) + (at < (total - claimed) % len(rest))
+        estimator.budget = left // len(rest) + (at < left % len(rest))
+    if total and (idle := [name for name, x in questions.items() if x in rest and not x.budget]):
+        notify(f"--budget {total} leaves nothing for {listed(idle)}. Raise it to have them asked.")
 
 
 def _as_table(questions: Questions, data: Any) -> tuple[Table, list[list[str]]]:
@@ -267,10 +270,15 @@ def _checked_embedder(questions: Questions, name: str) -> Embedder:
     return embedder
 
 
-def predictors_of(questions: Questions) -> list[Predictor]:
-    """One for each fitted question. They share their vectors."""
+def predictors_for(
+    questions: Questions, table: Table, columns: Sequence[Sequence[str]]
+) -> list[Predictor]:
+    """One for each fitted question, for a run on this table. They share their vectors."""
     predictors: list[Predictor] = []
-    for name, estimator in questions.items():
-        shared: Embedder | None = predictors[0].embedder if predictors else None
-        predictors.append(replace(predictor_of(estimator, shared), subject=subject(name)))
+    for (name, estimator), own in zip(questions.items(), columns, strict=True):
+        texts = Rereadable(partial(read_texts, table, own))
+        with about(subject(name)):
+            shared = predictors[0].embedder if predictors else None
+            predictor = predictor_for(estimator, texts, shared)
+        predictors.append(replace(predictor, subject=subject(name)))
     return predictors

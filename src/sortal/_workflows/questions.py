@@ -9,7 +9,7 @@ from sortal._estimators.questions import (
     columns_in,
     fitted_predictors,
     from_parts,
-    predictors_of,
+    predictors_for,
     questions_of,
 )
 from sortal._io.messages import InputError, listed
@@ -62,10 +62,11 @@ def answer(
             )
         columns = tuple(source.columns)
         questions = from_parts({name: x._replace(columns=columns) for name, x in parts.items()})
-    predictors = predictors_of(questions)
     _check_output(questions, output, input=source.path)
     with output.claimed():
-        return _run(questions, _job(questions, source, output), predictors, cluster)
+        job = _job(questions, source, output)
+        columns = [coding.text_columns for coding in job.codings]
+        return _run(questions, job, predictors_for(questions, job.table, columns), cluster)
 
 
 def _check_saving(questions: Questions, saving: Saving, output: Output) -> None:
