@@ -49,7 +49,11 @@ def application(service: Service, workspace: Path, access: Access) -> ASGIApp:
     service.observers.append(metrics.count)
     app.include_router(routes.router(service, queue, metrics))
     mounted = workbench.mount(
-        app, workspace=workspace, options=service.options, model=service.model, queue=queue
+        app,
+        workspace=workspace,
+        options=service.options,
+        model=service.model,
+        endpoint=service.endpoint,
     )
 
     @app.get("/docs", include_in_schema=False)

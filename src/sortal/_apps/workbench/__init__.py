@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 
 from fastapi import FastAPI, Response
 
-from sortal._apps.api.queue import WorkQueue
 from sortal._apps.workbench import routes
-from sortal._estimators.base import Estimator, model_of
-from sortal._workflows.projects import Workbench
+from sortal._apps.workbench.bench import Bench
+from sortal._workflows.serving import Estimator
 
-_ASSETS = {
-    "/": ("_apps/workbench/static/workbench.html", "text/html"),
-    "/static/workbench.js": ("_apps/workbench/static/workbench.js", "text/javascript"),
-    "/static/workbench.css": ("_apps/workbench/static/workbench.css", "text/css"),
-    "/static/pages.css": ("_apps/pages.css", "text/css"),
+_KINDS = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
 }
 
 
@@ -25,9 +24,11 @@ class Mounted(NamedTuple):
     uploads: Collection[str]  # the paths that take a large body
 
 
-def _asset(name: str, kind: str) -> Callable[[], Response]:
-    content = resources.files("sortal").joinpath(name).read_bytes()
-    return lambda: Response(content, media_type=kind)
+def _serving(content: bytes, kind: str) -> Callable[[], Any]:
+    async def asset() -> Response:
+        return Response(content, media_type=kind)
+
+    return asset
 
 
 def mount(
@@ -36,10 +37,13 @@ def mount(
     workspace: Path,
     options: dict[str, Any],
     model: Estimator | None,
-    queue: WorkQueue,
+    endpoint: dict[str, Any] | None,
 ) -> Mounted:
-    workbench = Workbench(workspace, options, model and model_of(model))
-    app.include_router(routes.router(workbench, queue), include_in_schema=False)
-    for path, asset in _ASSETS.items():
-        app.get(path, include_in_schema=False)(_asset(*asset))
-    return Mounted(_ASSETS, ["/workbench/file"])
+    """`options` and `endpoint` are an estimator's keywords for the encoder and for a teacher."""
+    bench, public = Bench(workspace, options, model, endpoint), []
+    app.include_router(routes.router(bench), include_in_schema=False)
+    for file in resources.files(__name__).joinpath("static").iterdir():
+        if kind := _KINDS.get(Path(file.name).suffix):
+            public.append("/" if file.name == "index.html" else f"/static/{file.name}")
+            app.get(public[-1], include_in_schema=False)(_serving(file.read_bytes(), kind))
+    return Mounted(public, ["/workbench/uploads"])

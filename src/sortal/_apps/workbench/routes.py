@@ -1,98 +1,209 @@
-"""The routes that the workbench's own page calls. They are not part of the API."""
+"""The routes that the workbench's own page calls. They are not part of the API.
 
-import asyncio
-from collections.abc import Callable
-from typing import Annotated, Literal
+They are plain functions, which FastAPI runs on its threads: saving an answer never queues behind
+the API's work, nor behind sorting.
+"""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from pydantic import Field
 
-from sortal._apps.api.queue import WorkQueue
-from sortal._apps.api.routes import as_response
-from sortal._apps.api.schemas import MAX_LABELS, LabelFields, Strict
-from sortal._io.messages import collecting_notices
-from sortal._workflows.projects import Workbench, downloads, views
+from sortal import InputError
+from sortal._apps import report
+from sortal._apps.workbench.bench import Bench
+from sortal._workflows.projects import downloads, proposals, rows, tallies, uploads, views
+from sortal._workflows.projects.actions import AddQuestion, AnyAction
+from sortal._workflows.projects.edits import Conflict, Sender, history
+from sortal._workflows.projects.finished import StillSorting, finished
+from sortal._workflows.projects.records import Missing
+from sortal._workflows.projects.wording import in_plain_words
+
+Id = Annotated[str, Field(pattern=r"^[0-9a-z-]{8,64}$")]
+Number = Annotated[int, Field(ge=0, lt=2**53)]
+FileName = Annotated[str, Query(max_length=300)]
+_HISTORY_PAGE, _MOST_REASONS = 100, 60
 
 
-class EditedLabel(LabelFields):
-    was: int | None = Field(None, ge=0)  # its position before the edit
+@dataclass
+class Sent:
+    id: Id
+    client: Id
+    seen: Number
+    action: Annotated[AnyAction, Field(discriminator="do")]
 
 
-class Settings(Strict):
-    file: str
-    column: str
-    several: bool
-    labels: list[EditedLabel] = Field(max_length=MAX_LABELS)
+@dataclass
+class Previewed:
+    upload: str
+    name: Annotated[str, Field(max_length=300)]
+    reading: uploads.Reading
 
 
-class Correction(Strict):
-    file: str
-    row: int = Field(ge=0)
-    labels: list[str] | None = Field(max_length=MAX_LABELS)  # null takes a correction back
+@dataclass
+class Started(Previewed):
+    questions: list[AddQuestion]
 
 
-def router(workbench: Workbench, queue: WorkQueue) -> APIRouter:
-    routes, turn = APIRouter(prefix="/workbench"), asyncio.Lock()
+def reply(content: object, status: int = 200) -> Response:
+    """In ASCII, which has room even for a lone surrogate."""
+    return Response(json.dumps(content), status, media_type="application/json")
 
-    async def alone(work: Callable[[], object]) -> Response:
-        """The workbench does one thing at a time."""
 
-        def run() -> Response:
-            with collecting_notices() as notices:
-                done = work()
-            if isinstance(done, Response):
-                return done
-            return as_response({"notices": notices, **(done if isinstance(done, dict) else {})})
+class PageRoute(APIRoute):
+    """Refuses in the page's own words."""
 
-        return await queue.run(run, turn)
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
 
-    @routes.get("/state")
-    async def state() -> Response:
-        return await alone(lambda: views.state(workbench))
+        async def explained(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except StillSorting as progress:
+                return reply({"waiting": str(progress)}, 202)
+            except Conflict as error:
+                return reply({"error": str(error), "revision": error.revision}, 409)
+            except InputError as error:
+                status = 404 if isinstance(error, Missing) else 422
+                return reply({"error": in_plain_words(str(error))}, status)
+            except RequestValidationError:
+                return reply({"error": "Sortal did not understand that. Reload the page."}, 422)
 
-    @routes.get("/progress")
-    async def progress() -> Response:
-        return as_response(workbench.progress())
+        return explained
 
-    @routes.get("/rows")
-    async def rows(
-        view: Literal["review", "all", "corrected", "label"],
-        label: str = "",
-        shown: Annotated[int, Query(ge=1, le=1000)] = 30,
-    ) -> Response:
-        return await alone(lambda: views.rows(workbench.session, view, label, shown))
 
-    @routes.put("/file")
-    async def upload(name: Annotated[str, Query(max_length=300)], request: Request) -> Response:
+def router(bench: Bench) -> APIRouter:
+    routes = APIRouter(prefix="/workbench", route_class=PageRoute)
+    _add_files(routes, bench)
+    _add_projects(routes, bench)
+    _add_questions(routes, bench)
+    return routes
+
+
+def _add_files(routes: APIRouter, bench: Bench) -> None:
+    @routes.put("/uploads")
+    async def upload(name: FileName, request: Request) -> Response:
         data = await request.body()
-        return await alone(lambda: workbench.open(name, data))
-
-    @routes.put("/settings")
-    async def settings(body: Settings) -> Response:
-        labels = [label.model_dump(exclude={"was"}) for label in body.labels]
-        earlier = [label.was for label in body.labels]
-        return await alone(
-            lambda: workbench.of(body.file).edit(body.column, body.several, labels, earlier)
+        return reply(
+            {"upload": await run_in_threadpool(lambda: bench.workspace.upload(name, data))}
         )
 
-    @routes.post("/suggestions")
-    async def suggestions() -> Response:
-        return await alone(lambda: {"labels": workbench.session.suggestions()})
+    @routes.post("/preview")
+    def preview(file: Previewed) -> Response:
+        with bench.workspace.uploads.opened(file.upload, file.name) as (path, notices):
+            shown = uploads.preview(uploads.table_at(path, file.reading))
+        return reply(shown | {"notices": notices})
 
-    @routes.put("/correction")
-    async def correct(body: Correction) -> Response:
-        return await alone(lambda: workbench.of(body.file).correct(body.row, body.labels))
+    @routes.put("/labels")
+    async def labels_file(name: FileName, request: Request) -> Response:
+        labels = await run_in_threadpool(proposals.from_file, name, await request.body())
+        return reply({"labels": labels})
 
-    @routes.get("/download/{what}")
-    async def download(what: Literal["results", "labels", "model"]) -> Response:
-        def work() -> Response:
-            name, data = getattr(downloads, what)(workbench.session)
-            disposition = f"attachment; filename*=UTF-8''{quote(name, '', errors='replace')}"
-            return Response(
-                data, 200, {"Content-Disposition": disposition}, "application/octet-stream"
-            )
 
-        return await alone(work)
+def _add_projects(routes: APIRouter, bench: Bench) -> None:
+    @routes.get("/projects")
+    def projects() -> Response:
+        listed = [*map(views.summary, bench.workspace.projects())]
+        return reply({"projects": listed, "notices": bench.workspace.notices, **bench.offers()})
 
-    return routes
+    @routes.put("/projects/{project}")
+    def create(project: Id, new: Started) -> Response:
+        bench.workspace.create(project, new.upload, new.name, new.reading, new.questions)
+        return reply({"id": project})
+
+    @routes.put("/examples/{project}")
+    def example(project: Id) -> Response:
+        bench.start_example(project)
+        return reply({"id": project})
+
+    @routes.get("/projects/{project}")
+    def state(project: Id, question: int | None = None) -> Response:
+        return reply(views.state(bench.workspace, project, question) | bench.offers())
+
+    @routes.delete("/projects/{project}")
+    def erase(project: Id) -> Response:
+        bench.workspace.erase(project)
+        return reply({})
+
+    @routes.post("/projects/{project}/actions")
+    def act(project: Id, sent: Sent) -> Response:
+        sender = Sender(sent.id, sent.client, sent.seen)
+        return reply(bench.workspace.act(project, sender, sent.action))
+
+    @routes.get("/projects/{project}/actions")
+    def actions(project: Id, before: Number = 2**53 - 1) -> Response:
+        with bench.workspace.store.reading() as db:
+            found = history(db, project, before, _HISTORY_PAGE)
+        return reply({"actions": found, "more": len(found) == _HISTORY_PAGE})
+
+    @routes.get("/projects/{project}/downloads/{what}")
+    def download(
+        project: Id,
+        what: Literal["results", "report", "questions", "labels", "model"],
+        question: int = 0,
+    ) -> Response:
+        if what == "report":
+            name, built = downloads.report(bench.workspace, project)
+            data = report.render(built).encode(errors="replace")
+        elif what == "labels":
+            name, data = downloads.labels(bench.workspace, project, question)
+        else:
+            name, data = getattr(downloads, what)(bench.workspace, project)
+        disposition = f"attachment; filename*=UTF-8''{quote(name, '', errors='replace')}"
+        return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")
+
+
+def _add_questions(routes: APIRouter, bench: Bench) -> None:
+    path = "/projects/{project}/questions/{question}"
+
+    @routes.post(f"{path}/search")
+    def search(project: Id, question: int, wanted: rows.Search, every: bool = False) -> Response:
+        view = bench.workspace.view(project, question)
+        return reply(rows.everything(view, wanted) if every else rows.page(view, wanted))
+
+    @routes.post(f"{path}/rows")
+    def again(project: Id, question: int, ids: list[int], blind: bool = False) -> Response:
+        return reply(rows.described(bench.workspace.view(project, question), ids, is_blind=blind))
+
+    @routes.post(f"{path}/reasons")
+    def reasons(
+        project: Id, question: int, ids: Annotated[list[int], Body(max_length=_MOST_REASONS)]
+    ) -> Response:
+        return reply(rows.reasons(bench.workspace.view(project, question), ids))
+
+    @routes.post(f"{path}/suggestions")
+    def suggestions(project: Id, question: int) -> Response:
+        return reply({"labels": proposals.suggested(bench.workspace.view(project, question))})
+
+    @routes.put(f"{path}/asking")
+    def ask(project: Id, question: int, who: Literal["judge", "endpoint"]) -> Response:
+        bench.workspace.ask(project, question, bench.teacher(who))
+        return reply({})
+
+    @routes.delete(f"{path}/asking")
+    def stop_asking(project: Id, question: int) -> Response:
+        if asking := bench.workspace.view(project, question).asking:
+            asking.stop()
+        return reply({})
+
+    @routes.get(f"{path}/audit")
+    def audit(project: Id, question: int) -> Response:
+        return reply(tallies.audit(finished(bench.workspace, project, question)))
+
+    @routes.get(f"{path}/counts")
+    def counts(
+        project: Id,
+        question: int,
+        by: str | None = None,
+        monthly: bool = False,
+        date_order: Literal["dmy", "mdy"] | None = None,
+    ) -> Response:
+        done = finished(bench.workspace, project, question)
+        return reply(tallies.counts(done, by, monthly=monthly, date_order=date_order))

@@ -1,93 +1,81 @@
-"""What the workbench's page shows."""
+"""What the page shows of the projects, and of one project's questions and labels."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
-import numpy as np
+from sortal._workflows.projects.edits import history
+from sortal._workflows.projects.records import Project, Question
+from sortal._workflows.projects.task import Task
+from sortal._workflows.projects.wording import described
+from sortal._workflows.projects.workspace import View, Workspace
 
-from sortal._io.messages import InputError
-from sortal._methods.selection import worth_teaching
-from sortal._text.labels import keys
-from sortal._workflows.projects import Workbench
-from sortal._workflows.projects.session import Session
-
-_CANDIDATES = 1500  # the least sure texts, among which the most useful are looked for
-_CHOICES, _LONGEST_TEXT = 9, 1500
+_UNDOABLE = 50  # how far back the state looks for an action to undo
+_QUESTION = ("id", "name", "columns", "multi_label", "wording", "sentiment", "multilingual")
 
 
-def _tags(given: str | list[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else given or []
-
-
-def state(workbench: Workbench) -> dict[str, Any]:
-    if (session := workbench.current) is None:
-        return {"file": None}
-    review, counts, notices, problem = session.review, Counter[str](), list[str](), None
-    if review.labels:
-        try:
-            _, results, notices = session.sorted
-            counts.update(name for given in results.labels for name in _tags(given))
-        except InputError as error:
-            problem = str(error)
-    return {
-        "file": review.folder.name,
-        "name": review.name,
-        "size": len(session.cells),
-        "columns": session.table.columns,
-        "column": review.column,
-        "several": review.several,
-        "labels": review.labels,
-        "keys": keys(session.labels),
-        "counts": [counts[key] for key in keys(session.labels)],
-        "corrected": len(session.corrections),
-        "sample": [cell[:_LONGEST_TEXT] for cell in session.cells[:8]],
-        "problem": problem,
-        "notices": notices,
+def summary(project: Project) -> dict[str, Any]:
+    own = ("id", "revision", "changed", "name", "file_name", "upload", "columns", "size", "removed")
+    return {name: getattr(project, name) for name in own} | {
+        "questions": [
+            {name: getattr(question, name) for name in _QUESTION}
+            | {"labels": len(question.labels), "checked": len(question.answers)}
+            for question in project.questions.values()
+        ]
     }
 
 
-def rows(session: Session, view: str, label: str, shown: int) -> dict[str, Any]:
-    (predictor, results, _), corrections = session.sorted, session.corrections
-    classes, own_order = sorted(predictor.model.keys), keys(session.labels)
-    chosen = list(range(len(results)))
-    if view == "review":
-        chosen = _most_useful(session, shown + 1)
-    elif view == "corrected":
-        chosen = [*reversed(corrections)]
-    elif view == "label":
-        chosen = [row for row in chosen if label in _tags(results.labels[row])]
-        chosen.sort(key=lambda row: -results.scores[row, classes.index(label)])
-
-    def described(row: int) -> dict[str, Any]:
-        likeliest = [classes[at] for at in np.argsort(-results.scores[row])[:_CHOICES]]
-        return {
-            "row": row,
-            "text": (predictor.model.prepare(session.cells[row]) or "")[:_LONGEST_TEXT],
-            "labels": corrections.get(row, _tags(results.labels[row])),
-            "confidence": None if predictor.model.rule.multi_label else results.confidence[row],
-            "corrected": row in corrections,
-            "choices": own_order if len(classes) <= _CHOICES else likeliest,
-        }
-
-    return {"rows": [described(row) for row in chosen[:shown]], "more": len(chosen) > shown}
+def state(workspace: Workspace, project: str, question: int | None) -> dict[str, Any]:
+    """With that question in full or, if it is not there, the first."""
+    now, view = workspace.project(project), None
+    if now.questions:
+        view = workspace.view(
+            project, question if question in now.questions else min(now.questions)
+        )
+        now = view.project
+    with workspace.store.reading() as db:
+        actions = history(db, project, now.revision + 1, _UNDOABLE)
+    last = next((x for x in actions if not x["undone"] and "undoes" not in x), None)
+    return summary(now) | {"last_action": last, "question": view and _in_full(view)}
 
 
-def _most_useful(session: Session, count: int) -> list[int]:
-    predictor, results, _ = session.sorted
-    prepared = [*map(predictor.model.prepare, session.cells)]
-    taught = {prepared[row] for row in session.corrections}
-    waiting = {
-        text: row
-        for row, text in enumerate(prepared)
-        if text and results.labels[row] is not None and text not in taught
+def _in_full(view: View) -> dict[str, Any]:
+    # These two are read before the results, which are then at least as new as they claim.
+    is_settled, version = view.sorter.is_settled, view.sorter.version
+    question, results, sorter = view.question, view.results, view.sorter
+    counts, current = results.counts(), sorter.current
+    # A restored label does not take its digit back from one that has it now.
+    digits = {label.digit: at for at, label in question.labels.items()}
+    return {name: getattr(question, name) for name in _QUESTION} | {
+        "labels": [
+            asdict(label)
+            | {"key": question.keys[at], "count": counts[at]}
+            | {"digit": label.digit if digits[label.digit] == at else None}
+            for at, label in question.labels.items()
+        ],
+        "removed_labels": _removed_labels(question),
+        "is_complete": Task.of(question).is_complete,
+        "checked": len(question.answers),
+        "set_aside": len(question.all_answers) - len(question.answers),
+        "unlabelled": int(results.unlabelled().sum()),
+        "waiting": int(results.decided_by("waiting").sum()),
+        "is_settled": is_settled,
+        "version": version,
+        "problem": sorter.problem,
+        "notices": sorter.notices,
+        "verdict": current and described(current[1].model.verdict),
+        "teacher": {
+            "answers": len(question.teachers_answers),
+            "is_outdated": bool(question.teacher and not question.teachers_answers),
+            **(view.asking.status if view.asking else {}),
+        },
     }
-    scores = results.scores[[*waiting.values()]]
-    several = predictor.model.rule.multi_label
-    confidence = 0.5 + np.abs(scores - 0.5).min(axis=1) if several else scores.max(axis=1)
-    if not len(least := np.argsort(confidence, kind="stable")[:_CANDIDATES]):
-        return []
-    texts = np.array([*waiting], object)[least].tolist()
-    vectors, known = (
-        session.embedder.hold(each).vectors for each in (texts, [*filter(None, taught)])
-    )
-    return [waiting[texts[at]] for at in worth_teaching(vectors, confidence[least], known, count)]
+
+
+def _removed_labels(question: Question) -> list[dict[str, Any]]:
+    answers = Counter(label for answer in question.all_answers.values() for label in answer.labels)
+    return [
+        {"id": at, "name": label.name, "answers": answers[at], "heir": question.heir(at)}
+        for at, label in question.all_labels.items()
+        if label.removed
+    ]

@@ -1,0 +1,80 @@
+// The side panel: the question's labels with their counts, and the ways to add more.
+
+import { bar, button, chooseFile, draw, h, own } from "./dom.js";
+import { chooseLabels, editLabel } from "./label-dialogs.js";
+import { call } from "./server.js";
+import { counted, items, number } from "./words.js";
+
+const COLOURS = 8;
+
+export const colour = (label) => `colour-${label.id % COLOURS}`;
+
+export function showLabels(place, session, signal) {
+  const [heading, list, removed, problem] = [h("h2"), h("div"), h("div"), h("p.problem", { role: "alert" })];
+  const input = h("textarea", { rows: 1, dir: "auto", "aria-label": "New labels", placeholder: "Type or paste labels" });
+  const form = h("form.adding", { onsubmit: add }, input, h("button", "Add"));
+
+  async function add(event) {
+    event.preventDefault();
+    const typed = input.value, labels = items(typed).map((name) => ({ name }));
+    if (!labels.length) return;
+    input.value = problem.textContent = "";
+    try {
+      await session.save({ do: "add labels", question: session.question.id, labels });
+    } catch (error) {
+      input.value ||= typed;
+      problem.textContent = error.message;
+    }
+  }
+
+  input.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) add(event);
+  };
+  const suggest = () => chooseLabels(session, "Suggested labels", call("POST", `${session.path}/suggestions`));
+  const load = () => chooseFile((file) =>
+    chooseLabels(session, `Labels in ${file.name}`, call("PUT", `/labels?name=${encodeURIComponent(file.name)}`, file)));
+
+  function show() {
+    const { question } = session;
+    if (signal.aborted) return;
+    draw(heading, question.multi_label ? "Tags" : "Labels");
+    draw(list, labelLists(session));
+    draw(removed, question.removed_labels.length > 0 && h("details",
+      h("summary", `Removed labels (${question.removed_labels.length})`),
+      h("ul.plain", question.removed_labels.map((label) => removedLine(session, label)))));
+  }
+
+  place.replaceChildren(heading, list, form, problem,
+    h("div.buttons", button(".small", "Suggest labels", suggest), button(".small", "Load a file", load)), removed);
+  session.on("state", show, signal);
+  show();
+  if (!session.question.labels.length) input.focus();
+}
+
+function labelLists(session) {
+  const { labels, unlabelled, multi_label, is_complete } = session.question;
+  const most = Math.max(unlabelled, ...labels.map((label) => label.count));
+  const filter = (label) => () => session.emit("filter", { label });
+  const count = (rows) => is_complete && [h("span.count", number(rows)), bar(rows, most)];
+  const line = (label) => h("li", { "data-key": label.id, class: colour(label) },
+    button(".label", [
+      label.digit ? h("kbd", label.digit) : h("span"),
+      h("span.name", own(label.name), label.other && h("span.role", " catch-all")),
+      count(label.count),
+    ], filter(label.id)),
+    button(".small.quiet", "Edit", () => editLabel(session, label.id), { "aria-label": `Edit ${label.key}` }));
+  const groups = [...new Set(labels.map((label) => label.group))].sort((a, b) => !a - !b);
+  return [
+    groups.map((group) => h("div", { "data-key": `group ${group}` },
+      groups.some(Boolean) && h("h3", own(group || "No group")),
+      h("ul.labels", labels.filter((label) => label.group === group).map(line)))),
+    is_complete && unlabelled > 0 && h("ul.labels", h("li.none",
+      button(".label", [h("span"), h("span.name", multi_label ? "No tags" : "No label"), count(unlabelled)], filter("none")))),
+  ];
+}
+
+function removedLine(session, { id, name, answers, heir }) {
+  const fate = heir ? `Merged into ${session.label(heir).key}` : answers > 0 && `${counted(answers, "answer")} kept`;
+  return h("li", { "data-key": id }, h("span.grow", own(name), fate && h("span.hint", fate)),
+    button(".small", "Restore", () => session.send({ do: "restore label", label: id }), { "aria-label": `Restore ${name}` }));
+}

@@ -1,0 +1,141 @@
+"""A question whose sorting has caught up, in the forms that counting and the downloads take."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sortal._io.messages import InputError
+from sortal._io.tables import Row, Table
+from sortal._model import Model, Predictions
+from sortal._model.predictor import Batch
+from sortal._workflows.analysis.sorted_file import SortedFile, from_predictions
+from sortal._workflows.analysis.truths import Checked, from_answers
+from sortal._workflows.projects.records import Answer, Project, read_rows
+from sortal._workflows.projects.results import DECIDERS, Results
+from sortal._workflows.projects.rows import audit_order
+from sortal._workflows.projects.task import Task
+from sortal._workflows.projects.wording import quoted
+from sortal._workflows.projects.workspace import View, Workspace
+from sortal._workflows.sorting import Added
+
+Columns = tuple[str, dict[str, list[Any]]]
+_WAIT_SECONDS = 2  # after which the page is told how far it has got, and asks again
+
+
+class StillSorting(Exception):
+    """Its message says how far the sorting has got."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    view: View
+    model: Model
+    table: Table  # the project's rows, as they are stored
+
+    def predictions(self, results: Results) -> Predictions:
+        """Without scores, which a person's answer does not have."""
+        question, multi_label = self.view.question, self.model.rule.multi_label
+
+        def cell(values: list[Any], decider: str | None) -> Any:
+            return decider and (values if multi_label else next(iter(values), None))
+
+        deciders = [DECIDERS[x] if DECIDERS[x] != "nobody" else None for x in results.decider]
+        rows = [*zip(results.given, deciders, strict=True)]
+        return Predictions(
+            labels=[cell([question.keys[x.label] for x in given], who) for given, who in rows],
+            confidence=[cell([x.confidence for x in given], who) for given, who in rows],
+            scores=np.zeros((len(rows), 0)),
+            classes=sorted(self.model.keys),
+            decided_by=deciders,
+            sentiment=self.model.sentiment and [cell([x.sentiment for x in g], w) for g, w in rows],
+        )
+
+    def columns(self, found: Predictions, prefix: str, taken: Sequence[str]) -> Columns:
+        """The prefix, made longer if any name is `taken`, and the cells of each added column."""
+        rule, sentiment = self.model.rule, self.model.sentiment is not None
+        tried = (Added(rule, "new_" * times + prefix, sentiment=sentiment) for times in count())
+        added = next(x for x in tried if {*x.names, f"{x.prefix}decided_by"}.isdisjoint(taken))
+        cells = dict(zip(added.names, added.columns(Batch(found, [], {}, {})), strict=True))
+        return added.prefix, cells | {f"{added.prefix}decided_by": found.decided_by}
+
+    def _as_file(self, results: Results) -> SortedFile:
+        found, question = self.predictions(results), self.view.question
+        file = from_predictions(
+            self.table, question.columns, self.model, found.labels, found.confidence
+        )
+        # The report calls a question by its prefix.
+        prefix, added = self.columns(found, f"{question.name}: ", self.table.columns)
+        return replace(file, table=extended(self.table, added), prefix=prefix)
+
+    @cached_property
+    def file(self) -> SortedFile:
+        """As the page and the download have it."""
+        return self._as_file(self.view.results)
+
+    @cached_property
+    def drawn(self) -> dict[int, Answer | None]:
+        """The random rows, as far as the audit has gone. One that was passed over has no answer.
+
+        Rows that were checked before the audit came to them are part of it, as the right answers
+        that they are. To leave them out would count the file as if nobody had worked on it.
+        """
+        answers, rows = self.view.question.answers, (audit_order(self.view) + 1).tolist()
+        audited = [at for at, row in enumerate(rows) if row in answers and answers[row].audit]
+        return {row: answers.get(row) for row in rows[: max(audited, default=-1) + 1]}
+
+    @cached_property
+    def audited(self) -> tuple[SortedFile, Checked | None]:
+        """The file as it would be without the audit's own answers, and the audit of that."""
+        if not self.drawn:
+            return self.file, None
+        question = self.view.question
+        checked: Mapping[int, Answer] = {r: x for r, x in question.answers.items() if not x.audit}
+        file = self._as_file(self.view.models_results.under(question, checked))
+        truths = {r - 1: [question.keys[at] for at in x.labels] for r, x in self.drawn.items() if x}
+        return file, from_answers(file, truths)
+
+
+def extended(table: Table, added: Mapping[str, Sequence[Any]]) -> Table:
+    def rows() -> Iterator[Row]:
+        for row, *cells in zip(table.rows(), *added.values(), strict=True):
+            yield row | dict(zip(added, cells, strict=True))
+
+    return replace(table, columns=[*table.columns, *added], rows=rows)
+
+
+def stored_table(workspace: Workspace, project: Project) -> Table:
+    def rows() -> Iterator[Row]:
+        with workspace.store.reading() as db:
+            yield from read_rows(db, project)
+
+    return Table(Path(project.file_name), list(project.columns), rows, ".csv", needs_bom=True)
+
+
+def finished(workspace: Workspace, project: str, question: int) -> Finished:
+    view = workspace.view(project, question)
+    name = quoted(view.question.name)
+    if not Task.of(view.question).is_complete:
+        raise InputError(f"{name} needs labels first.")
+    settled = view.sorter.settled_on(view.question, _WAIT_SECONDS)
+    if view.sorter.problem:
+        raise InputError(view.sorter.problem)
+    if settled is None:
+        done = view.project.size - int(view.results.decided_by("waiting").sum())
+        raise StillSorting(f"Sorting {name}: {done:,} of {view.project.size:,} rows")
+    model, results = settled
+    return Finished(replace(view, fixed=results), model, stored_table(workspace, view.project))
+
+
+def all_finished(workspace: Workspace, project: str) -> list[Finished]:
+    """Of the questions that have labels."""
+    questions = workspace.project(project).questions
+    if not (complete := [at for at, x in questions.items() if Task.of(x).is_complete]):
+        raise InputError("There is nothing to download yet. Add some labels first.")
+    for question in complete:  # so that they are all under way
+        workspace.view(project, question)
+    return [finished(workspace, project, question) for question in complete]

@@ -1,0 +1,147 @@
+"""Bringing in the reviews of format version 1, whose files are read and never changed.
+
+Each was a folder with a copy of the user's file and a review.json, which knew rows by their
+position and labels by their name.
+"""
+
+import csv
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sortal._io.messages import InputError, collecting_notices
+from sortal._io.tables import Table, read_table
+from sortal._io.tables.cells import as_cell
+from sortal._io.tables.formulas import unguard
+from sortal._io.tables.lines import read_plain
+from sortal._io.tables.sources import Source
+from sortal._text.labels import as_label, gather, keys
+from sortal._workflows.projects import store, uploads
+from sortal._workflows.projects.records import DIGITS, LabelFields
+from sortal._workflows.projects.store import Database, Store
+from sortal._workflows.projects.uploads import Reading, Uploads
+
+_MOST_TITLE_ROWS = 20  # more than version 1 skipped above a header
+
+
+def migrate(workspace: Path, kept: Store, copies: Uploads) -> list[str]:
+    """Each review becomes a project, once. Returns a notice for each that could not."""
+    notices = []
+    for path in sorted(workspace.glob("[!.]*/review.json")):
+        try:
+            _migrate(path, kept, copies)
+        except InputError as error:
+            notices.append(f"The earlier work in {path.parent} was left as it is. {error}")
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            notices.append(f"{path} is damaged, or its file is missing. It was left as it is.")
+    return notices
+
+
+def _migrate(path: Path, kept: Store, copies: Uploads) -> None:
+    # A review that an older Sortal has changed since comes in again, as a project of its own.
+    mark = f"{path.parent.name} {hashlib.sha256(stored := path.read_bytes()).hexdigest()}"
+    with kept.writing() as db:
+        if db.execute("SELECT 1 FROM migrated WHERE review = ?", [mark]).fetchone():
+            return
+        review = json.loads(stored)
+        if (review["format"], review["version"]) != ("sortal-review", 1):
+            raise InputError(
+                f"It has the newer format version {review['version']}. Upgrade Sortal."
+            )
+        source = path.with_name(Path(review["source"]).name)
+        upload = copies.keep(source.name, source.read_bytes())
+        with copies.opened(upload, review["name"]) as (copy, _):
+            reading, table, column, rows = _found(copy, review["column"], review["corrections"])
+            cells = uploads.as_stored(table, columns := [*dict.fromkeys([*table.columns, column])])
+        fields = {"name": uploads.stem(review["name"]), "file_name": review["name"]}
+        fields |= {"upload": upload, "reading": asdict(reading), "columns": columns}
+        store.add_project(db, project := store.new_id(), fields, cells)
+        corrections = {rows[int(at)]: names for at, names in review["corrections"].items()}
+        _add_question(db, project, review | {"column": column, "corrections": corrections})
+        db.execute("INSERT INTO migrated VALUES (?)", [mark])
+
+
+def _found(
+    path: Path, column: str, corrected: Iterable[str]
+) -> tuple[Reading, Table, str, dict[int, int]]:
+    """The table, its column of texts, and the row that each position of version 1 has become.
+
+    Today's reader may see more rows or fewer, as in a survey with three header rows. So a
+    correction follows its text. If a corrected row is gone, the rows stay as they were read then.
+    """
+    table = read_table(path, expected=[column])
+    reading, then = Reading(sheet=table.sheet), _as_read_then(path, table, column)
+    old, table = _numbered(then, column), uploads.table_at(path, reading)
+    best = max(table.columns, key=lambda x: (len(old.keys() & _numbered(table, x)), x == column))
+    new = _numbered(table, best)
+    rows = {at: new[text] + 1 for text, at in old.items() if text in new}
+    if all(int(at) in rows for at in corrected):
+        return reading, table, best, rows
+    return reading, then, column, {at: at + 1 for at in old.values()}
+
+
+def _numbered(table: Table, column: str) -> dict[tuple[str, int], int]:
+    """The position of each text, which is told from its equals by how many came before it."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for at, row in enumerate(table.rows()):
+        seen[text := as_cell(row.get(column))] += 1
+        found[text, seen[text]] = at
+    return found
+
+
+def _as_read_then(path: Path, table: Table, column: str) -> Table:
+    """The header was one row, which had that column, and every row below it was a record."""
+    if (source := Source.at(path)).suffix == ".txt":
+        return read_plain(source)
+    if table.header_row is None:
+        return table
+    if table.sheet is None and len(table.columns) > 1:  # a stray quote ran on over several lines
+        records = csv.reader(source.text.lines(), delimiter=table.separator)
+        rows = [[*map(unguard, cells)] for cells in records if any(map(str.strip, cells))]
+    else:
+        grid = read_table(path, sheet=table.sheet, header_row=0)
+        rows = [[as_cell(row.get(name)) for name in grid.columns] for row in grid.rows()]
+    headers = enumerate(map(_as_header, rows[:_MOST_TITLE_ROWS]), 1)
+    start, header = next(((at, names) for at, names in headers if column in names), (0, ["text"]))
+    if column not in header:
+        return table
+    found = [dict(zip(header, cells, strict=False)) for cells in rows[start:]]
+    return Table(path, header, lambda: iter(found), ".csv")
+
+
+def _as_header(cells: list[str]) -> list[str]:
+    """The columns' names if this row was the header. A title, in one cell of several, was not."""
+    names = [cell.strip() for cell in cells]
+    if len(names) > 2 and not any(names[1:]):
+        return []
+    names = [x if any(names[at:]) else f"column {at + 1}" for at, x in enumerate(names)]
+    return [f"{x} ({at + 1})".strip() if x in names[:at] else x for at, x in enumerate(names)]
+
+
+def _add_question(db: Database, project: str, review: dict[str, Any]) -> None:
+    name = review["column"].strip() or "Question"
+    asked = {"name": name, "columns": [review["column"]], "multi_label": review["several"]}
+    question = store.add(db, "questions", project, asked)
+    labels, ids = [*map(as_label, review["labels"])], {}
+    with collecting_notices():
+        others = {(x.name, x.group) for x in (gather(labels) if labels else ()) if x.other}
+    for at, (key, label) in enumerate(zip(keys(labels), labels, strict=True)):
+        fields = {name: getattr(label, name) for name in LabelFields.__dataclass_fields__}
+        fields |= {
+            "other": (label.name, label.group) in others,
+            "digit": DIGITS[at : at + 1] or None,
+        }
+        ids[key] = store.add(db, "labels", question, fields)
+    # The corrections of a removed label were kept. They come back when it is restored.
+    for key in (key for names in review["corrections"].values() for key in names):
+        if key not in ids:
+            ids[key] = store.add(db, "labels", question, {"name": key, "removed": True})
+    newest = max(ids.values(), default=0)
+    for row, names in review["corrections"].items():
+        answer = {"labels": [ids[key] for key in names], "newest_label": newest}
+        store.set_value(db, "answers", question, str(row), answer)

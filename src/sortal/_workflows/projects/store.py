@@ -1,0 +1,145 @@
+"""The workspace's database. docs/workbench.md gives its format."""
+
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sortal._io.locks import writing_alone
+from sortal._io.messages import InputError
+
+Database = sqlite3.Connection
+
+FILE_NAME, VERSION = "workbench.sqlite", 2  # version 1 was a folder of JSON for each file
+_PATIENCE_SECONDS = 60  # a writer's wait for another, which may be storing a large file
+# Whatever a user wrote is kept as JSON, which has room even for a lone surrogate.
+_TABLES = (
+    "projects (id TEXT PRIMARY KEY, revision INTEGER, changed REAL, fields TEXT)",
+    "rows (project TEXT REFERENCES projects ON DELETE CASCADE, id INTEGER, cells TEXT,"
+    " PRIMARY KEY (project, id))",
+    "questions (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " project TEXT REFERENCES projects ON DELETE CASCADE, fields TEXT)",
+    "labels (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " question INTEGER REFERENCES questions ON DELETE CASCADE, fields TEXT)",
+    "answers (question INTEGER REFERENCES questions ON DELETE CASCADE, row INTEGER, answer TEXT,"
+    " PRIMARY KEY (question, row))",
+    "actions (id TEXT PRIMARY KEY, project TEXT REFERENCES projects ON DELETE CASCADE,"
+    " revision INTEGER, client TEXT, fields TEXT, UNIQUE (project, revision))",
+    "changes (project TEXT REFERENCES projects ON DELETE CASCADE, revision INTEGER,"
+    " kind TEXT, owner TEXT, field TEXT, old TEXT, new TEXT,"
+    " PRIMARY KEY (project, kind, owner, field, revision))",
+    "migrated (review TEXT PRIMARY KEY)",
+)
+
+
+class Store:
+    """Each transaction has a connection of its own, so any thread or process may start one."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._path = folder / FILE_NAME
+        with self._explained(), writing_alone(self._path, wait=True):
+            # Left open, because closing the last connection copies the whole log into the file.
+            self._idle = self._connect()
+            if (version := self._idle.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+                raise InputError(
+                    f"{self._path} has the newer format version {version}. Upgrade Sortal."
+                )
+            self._idle.execute("PRAGMA journal_mode = WAL")
+            if not version:
+                self._create()
+            self._idle.execute("SELECT count(*) FROM projects").fetchall()
+
+    def _create(self) -> None:
+        with self.writing() as db:
+            for table in _TABLES:
+                db.execute(f"CREATE TABLE {table}")
+            db.execute("CREATE INDEX changes_by_action ON changes (project, revision)")
+            db.execute(f"PRAGMA user_version = {VERSION}")
+
+    def _connect(self) -> Database:
+        db = sqlite3.connect(
+            self._path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        # An acknowledged action has to outlast a power cut, and an erased text has to be gone.
+        for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+            db.execute(f"PRAGMA {setting}")
+        return db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:  # a full or read-only disk, which may pass
+            raise OSError(f"The workspace cannot be used just now: {error}.") from error
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise
+            raise InputError(f"{self._path} is damaged. Restore it, or move it away.") from error
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """Sees the store as it was at one moment."""
+        with self._explained(), closing(self._connect()) as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        """All of it is written, or none."""
+        with self._explained(), closing(self._connect()) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+            db.execute("COMMIT")
+
+    def empty_log(self) -> None:
+        """The write-ahead log would otherwise keep a copy of what was erased."""
+        with self._explained(), closing(self._connect()) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def add_project(db: Database, project: str, fields: Mapping[str, Any], rows: list[str]) -> None:
+    """Each of the `rows` is a JSON list of cells. A row's id is its number, from 1."""
+    whole = json.dumps({**fields, "size": len(rows)})
+    db.execute("INSERT INTO projects VALUES (?, 0, ?, ?)", (project, time.time(), whole))
+    numbered = ((project, number, cells) for number, cells in enumerate(rows, 1))
+    db.executemany("INSERT INTO rows VALUES (?, ?, ?)", numbered)
+
+
+def add(db: Database, table: str, parent: str | int, fields: Mapping[str, Any]) -> int:
+    """The id of a new question of a project, or of a new label of a question."""
+    added = db.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?)", (parent, json.dumps(fields)))
+    assert added.lastrowid is not None
+    return added.lastrowid
+
+
+def value_of(db: Database, table: str, owner: str | int, field: str) -> Any:
+    """One field of a record. Among the answers, the owner is a question and the field a row."""
+    if table == "answers":
+        query = "SELECT answer FROM answers WHERE question = ? AND row = ?"
+        found = db.execute(query, (owner, field)).fetchone()
+        return found and json.loads(found[0])
+    return _fields(db, table, owner).get(field)
+
+
+def set_value(db: Database, table: str, owner: str | int, field: str, value: Any) -> None:
+    if table != "answers":
+        fields = json.dumps(_fields(db, table, owner) | {field: value})
+        db.execute(f"UPDATE {table} SET fields = ? WHERE id = ?", (fields, owner))
+    elif value is None:
+        db.execute("DELETE FROM answers WHERE question = ? AND row = ?", (owner, field))
+    else:
+        db.execute("REPLACE INTO answers VALUES (?, ?, ?)", (owner, field, json.dumps(value)))
+
+
+def _fields(db: Database, table: str, owner: str | int) -> dict[str, Any]:
+    (fields,) = db.execute(f"SELECT fields FROM {table} WHERE id = ?", (owner,)).fetchone()
+    return dict(json.loads(fields))

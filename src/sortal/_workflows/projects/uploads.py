@@ -1,0 +1,140 @@
+"""The copies of users' files, and how each is read."""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sortal._io.files import replacing
+from sortal._io.messages import InputError, collecting_notices
+from sortal._io.tables import Table, cell_of, likeliest_column
+from sortal._io.tables.cells import as_cell
+from sortal._io.tables.columns import nested_columns
+from sortal._text.language import needs_multilingual
+from sortal._workflows.inputs import InputFile
+from sortal._workflows.projects.records import Missing
+from sortal._workflows.projects.wording import in_plain_words
+
+MAX_ROWS = 200_000  # each row's vector is kept in memory
+_PREVIEWED_ROWS, _PREVIEWED_CHARACTERS = 8, 300
+_LANGUAGE_ROWS = 200  # that the language is told from
+_MOST_NESTED = 20  # paths that are offered beside the columns
+_ABANDONED_SECONDS = 24 * 3600  # after which a file that was only previewed is not wanted
+_SUFFIX = r"(\.[a-z]{1,8})?(\.gz)?"  # all that is taken from an upload's name
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The choices of the preview. What is left as None is found out."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+
+
+def base_name(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1]
+
+
+def suffix(name: str) -> str:
+    found = re.search(f"{_SUFFIX}$", base_name(name).lower())
+    return found[0] if found else ""
+
+
+def stem(name: str) -> str:
+    return name.removesuffix(".gz").rsplit(".", 1)[0] or "texts"
+
+
+class Uploads:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def keep(self, name: str, data: bytes) -> str:
+        """The name of the copy, which comes from what it holds."""
+        upload = hashlib.sha256(data).hexdigest()[:16] + suffix(name)
+        self._folder.mkdir(exist_ok=True)
+        with replacing(self._folder / upload) as file:
+            file.write(data)
+        return upload
+
+    def discard(self, upload: str) -> None:
+        (self._folder / upload).unlink(missing_ok=True)
+
+    def discard_abandoned(self, wanted: Collection[str]) -> None:
+        for path in self._folder.glob("*"):
+            with suppress(OSError):
+                if (
+                    path.name not in wanted
+                    and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
+                ):
+                    path.unlink()
+
+    @contextmanager
+    def opened(self, upload: str, name: str) -> Iterator[tuple[Path, list[str]]]:
+        """Its path, and the notices from reading it. Messages call it by the user's `name`."""
+        path = self._folder / upload
+        if not re.fullmatch(f"[0-9a-f]{{16}}{_SUFFIX}", upload) or not path.is_file():
+            raise Missing(f"The copy of {name} is gone. Open the file again.")
+
+        def reworded(message: object) -> str:
+            return in_plain_words(str(message).replace(str(path), base_name(name)))
+
+        with collecting_notices() as notices:
+            try:
+                yield path, notices
+            except InputError as error:
+                raise InputError(reworded(error)) from error
+        notices[:] = map(reworded, notices)
+
+
+def table_at(path: Path, reading: Reading) -> Table:
+    return InputFile(path, (), reading.sheet, reading.encoding, reading.header_row).table()
+
+
+def columns_of(table: Table) -> list[str]:
+    """With the paths of any texts that are nested in them."""
+    nested = [likeliest_column(table, table.columns), *nested_columns(table)[:_MOST_NESTED]]
+    return [*dict.fromkeys([*table.columns, *nested])]
+
+
+def as_stored(table: Table, columns: list[str]) -> list[str]:
+    """Each row's cells as text, in JSON."""
+    rows = [
+        json.dumps([as_cell(cell_of(row, column)) for column in columns])
+        for row in islice(table.rows(), MAX_ROWS + 1)
+    ]
+    if len(rows) > MAX_ROWS:
+        raise InputError(
+            f"{table.path} has more than the workbench's limit of {MAX_ROWS:,} rows. Open a part "
+            "of it here; the model that you download can then sort the whole file."
+        )
+    return rows
+
+
+def preview(table: Table) -> dict[str, Any]:
+    def shortened(cell: str) -> str:
+        return cell if len(cell) <= _PREVIEWED_CHARACTERS else cell[:_PREVIEWED_CHARACTERS] + "…"
+
+    columns = columns_of(table)
+    rows, likeliest = as_stored(table, columns), likeliest_column(table, table.columns)
+    spread = rows[:: 1 + len(rows) // _LANGUAGE_ROWS]
+    texts = (json.loads(row)[columns.index(likeliest)] for row in spread)
+    return {
+        "columns": columns,
+        "likeliest": likeliest,
+        "is_foreign": needs_multilingual([*filter(None, texts)]),
+        "rows": [[*map(shortened, json.loads(row))] for row in rows[:_PREVIEWED_ROWS]],
+        "size": len(rows),
+        "sheets": list(table.sheets),
+        "reading": {
+            "sheet": table.sheet,
+            "encoding": table.encoding,
+            "header_row": table.header_row,
+        },
+    }

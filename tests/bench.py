@@ -1,0 +1,151 @@
+"""What the workbench's tests share: a real server, and a client that acts as the page does."""
+
+import csv
+import io
+import secrets
+import socket
+import threading
+from contextlib import contextmanager
+
+import httpx
+from conftest import TICKETS, TOPICS, wait_until
+
+from sortal._apps.api import Access, application, server_for
+from sortal._workflows.serving import Service
+
+
+def service_for(tiny, model=None, **asking):
+    options = {"encoder": tiny["encoder"], "threads": 1, "device": "cpu", "cache": True}
+    return Service(model, options, {}, asking, own_encoder=False)
+
+
+@contextmanager
+def running(service, workspace, token=None, port=0):
+    """The address of a server on a thread of this process."""
+    server = server_for(application(service, workspace, Access("127.0.0.1", token)))
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def as_csv(texts):
+    file = io.StringIO()
+    csv.writer(file).writerows([("id", "text"), *enumerate(texts, 1)])
+    return file.getvalue().encode()
+
+
+class Window:
+    """One tab, on one question of one project. It knows only what it last looked at."""
+
+    _http = httpx.Client(timeout=120)
+
+    def __init__(self, url, project=None, question=0):
+        self.url, self.project, self.question = url, project, question
+        self.client = secrets.token_hex(8)
+        if project:
+            self.look()
+
+    def request(self, method, path, **options):
+        return self._http.request(method, f"{self.url}/workbench{path}", **options)
+
+    def call(self, method, path, **options):
+        while (response := self.request(method, path, **options)).status_code == 202:
+            pass
+        assert response.status_code == 200, response.text
+        return response
+
+    def preview(self, name, data, **reading):
+        upload = self.call("PUT", "/uploads", params={"name": name}, content=data).json()["upload"]
+        self.file = {"upload": upload, "name": name, "reading": reading}
+        return self.request("POST", "/preview", json=self.file)
+
+    def open(self, data=None, labels=TOPICS, name="in.csv", reading=(), **question):
+        shown = self.preview(name, data or TICKETS.read_bytes(), **dict(reading)).json()
+        asked = {"name": "Topic", "columns": [shown["likeliest"]], **question}
+        asked["labels"] = [x if isinstance(x, dict) else {"name": x} for x in labels]
+        self.project = secrets.token_hex(8)
+        self.call("PUT", f"/projects/{self.project}", json=self.file | {"questions": [asked]})
+        self.look()
+        return self
+
+    def another(self):
+        return Window(self.url, self.project, self.question)
+
+    def look(self):
+        self.state = self.call("GET", f"/projects/{self.project}?question={self.question}").json()
+        asked = self.state["question"] or {"id": 0, "labels": []}
+        self.question, self.labels = asked["id"], {x["key"]: x for x in asked["labels"]}
+        return asked
+
+    def settled(self):
+        wait_until(lambda: self.look()["is_settled"])
+        assert not self.state["question"]["problem"]
+        return self.state["question"]
+
+    @property
+    def path(self):
+        return f"/projects/{self.project}/questions/{self.question}"
+
+    def sent(self, do, **fields):
+        """Labels are given by the keys that this window last saw."""
+        fields |= {x: self.labels[fields[x]]["id"] for x in ("label", "into") if x in fields}
+        self.last = secrets.token_hex(8)
+        action = {"do": do, "question": self.question, **fields}
+        return {"id": self.last, "client": self.client, "seen": self.state["revision"]} | {
+            "action": action
+        }
+
+    def send(self, body):
+        return self.request("POST", f"/projects/{self.project}/actions", json=body)
+
+    def attempt(self, do, **fields):
+        return self.send(self.sent(do, **fields))
+
+    def act(self, do, **fields):
+        """Returns the action's id."""
+        response = self.attempt(do, **fields)
+        assert response.status_code == 200, response.text
+        self.look()
+        return self.last
+
+    def answers(self, by_row):
+        return [
+            {"row": row, "labels": keys and [self.labels[key]["id"] for key in keys]}
+            for row, keys in by_row.items()
+        ]
+
+    def answer(self, by_row, **fields):
+        return self.act("answer", answers=self.answers(by_row), **fields)
+
+    def search(self, **wanted):
+        """Every row that matches, by its id: its labels' keys, and who decided."""
+        self.look()
+        keys = {label["id"]: key for key, label in self.labels.items()}
+        found = self.call("POST", f"{self.path}/search?every=true", json={"order": "file"} | wanted)
+        return {
+            row["row"]: ([keys[x["label"]] for x in row["labels"]], row["decided_by"])
+            for row in found.json()["rows"]
+        }
+
+    def checked(self):
+        return {row: keys for row, (keys, _) in self.search(decided_by="person").items()}
+
+    def download(self, what):
+        path = f"/projects/{self.project}/downloads/{what}?question={self.question}"
+        return self.call("GET", path).content
+
+    def downloaded(self):
+        return [*csv.DictReader(io.StringIO(self.download("results").decode("utf-8-sig")))]
+
+    def assert_download_agrees(self):
+        self.settled()
+        rows = enumerate(self.downloaded(), 1)
+        assert self.search() == {
+            row: ([*filter(None, x["predicted"].split("|"))], x["decided_by"] or "nobody")
+            for row, x in rows
+        }
