@@ -19,14 +19,14 @@ AUDITS, ROWS = 200, 300
 
 
 def simulate(title, data, rows):
-    labels = sortal.classify([data.texts[at] for at in rows], data.labels)
+    labels = sortal.classify([data.texts[at] for at in rows], data.labels, teacher="none")
     records = [{"predicted": label} for label in labels]
     table = Table(Path(title), ["predicted"], lambda: iter(records), ".jsonl")
     predictions = read_predictions(table, known=[*map(sortal.Label, data.names)])
     ours, gold = data.marks(labels), data.marks([data.gold[at] for at in rows])
     truth, size, found, plain = gold.sum(axis=0), len(rows), [], []
     for seed in range(AUDITS):
-        picks = at_random(predictions, ROWS, seed)
+        picks = at_random([predictions], ROWS, seed)
         audit = Checked(predictions.labels, False, picks, ours[picks], gold[picks])
         lines = {line["label"]: line for line in count(predictions, audit)}
         found.append([[lines[n][key] for n in data.names] for key in ("estimate", "low", "high")])

@@ -25,7 +25,9 @@ def drift(data):
         unseen = random.permutation(data.names)[: max(1, len(data.names) // 10)]
         is_new = np.isin(data.gold, unseen)
         old, new = random.permutation(texts[~is_new]), random.permutation(texts[is_new])
-        model = sortal.Classifier([name for name in data.names if name not in unseen])
+        model = sortal.Classifier(
+            [name for name in data.names if name not in unseen], teacher="none"
+        )
         model._fit(old[:FITTED], distil=False)
         same = old[FITTED : FITTED + NEW]
         fired.append(

@@ -5,29 +5,39 @@ collection each came from. One is new if it has more of the later texts than the
 them all has when the texts are dealt out at random (a scan statistic, tested by permutation).
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import xlogy
 
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
 
 _SIZES = (12, 20, 30, 45, 70, 110)  # texts in a neighbourhood
+_WIDTH = 128  # principal components: the rest is mostly each text's own wording
 _MOST_SEEDS = 1000  # so a theme of one text in a hundred has about ten
 _SHIFTS, _SHIFTED_TO = 2, 20  # a seed moves to its neighbours' mean, and so loses its own wording
-_SHUFFLES = 499
+_SHUFFLES, _BATCH = 500, 50
 _TIMES_AS_COMMON = 3  # a theme that has only doubled is no new one
 _SAME_THEME = 0.5  # the cosine between two neighbourhoods' centres, above which they are joined
 
 
 def neighbourhoods(vectors: Floats) -> Ints:
     """Rows of texts, the most central first. `vectors` come in a random order."""
-    points = unit(vectors - vectors.mean(axis=0)).astype(np.float32)
+    points = _partly_whitened(vectors)
     centres = points[:_MOST_SEEDS]
     for _ in range(_SHIFTS):
         centres = unit(points[_nearest(centres, points, _SHIFTED_TO)].mean(axis=1))
     return _nearest(centres, points, _SIZES[-1])
+
+
+def _partly_whitened(vectors: Floats) -> Floats:
+    """The collection's main subjects would otherwise drown the direction of a small theme."""
+    centred = vectors - vectors.mean(axis=0)
+    variances, axes = (each[..., -_WIDTH:] for each in np.linalg.eigh(centred.T @ centred))
+    scale = np.maximum(variances, 1e-3 * variances[-1] + 1e-12) ** 0.25
+    return unit(centred @ axes / scale).astype(np.float32)
 
 
 def _nearest(centres: Floats, points: Floats, count: int) -> Ints:
@@ -39,29 +49,40 @@ def _nearest(centres: Floats, points: Floats, count: int) -> Ints:
 def new_themes(
     vectors: Floats, near: Ints, is_later: NDArray[np.bool_], level: float
 ) -> list[Ints]:
-    """Each theme's rows, the most central first. `level` is the chance of any false one."""
+    """Each theme's rows, the most typical first. `level` is the chance of any false one."""
     sizes = [size for size in _SIZES if size <= len(vectors) / 2]
     if not sizes or is_later.all() or not is_later.any():
         return []
-    random, usual = np.random.default_rng(0), float(is_later.mean())
-    deals = np.column_stack([is_later, *(random.permutation(is_later) for _ in range(_SHUFFLES))])
-    surprise = np.array([_surprise(near[:, :size], deals, usual) for size in sizes])
-    by_chance = np.sort(surprise[:, :, 1:].max(axis=(0, 1)))[::-1]
-    bar, found = by_chance[max(0, int(level * (_SHUFFLES + 1)) - 1)], surprise[:, :, 0]
-    passed = sorted(zip(*np.nonzero(found > bar), strict=True), key=lambda at: -found[at])
-    return _joined(vectors, [near[seed, : sizes[size]] for size, seed in passed])
+    random, allowed = np.random.default_rng(0), max(1, int(level * (_SHUFFLES + 1)))
+    found, by_chance = _surprise(near, sizes, is_later[:, None])[:, :, 0], [0.0] * allowed
+    for _ in range(_SHUFFLES // _BATCH):
+        if found.max() <= by_chance[-1]:  # further shuffles could only raise the bar
+            return []
+        deals = np.column_stack([random.permutation(is_later) for _ in range(_BATCH)])
+        highest = _surprise(near, sizes, deals).max(axis=(0, 1))
+        by_chance = sorted([*by_chance, *highest], reverse=True)[:allowed]
+    passed = sorted(zip(*np.nonzero(found > by_chance[-1]), strict=True), key=lambda at: -found[at])
+    themes = _joined(vectors, [near[seed, : sizes[size]] for size, seed in passed])
+    return [_newest_first(vectors, rows, is_later) for rows in themes]
 
 
-def _surprise(members: Ints, deals: NDArray[np.bool_], usual: float) -> Floats:
-    """For each neighbourhood and deal, the log likelihood ratio of its share of later texts."""
-    size = members.shape[1]
-    cells = np.ones(members.size, np.float32), members.ravel(), np.arange(len(members) + 1) * size
-    counts = sparse.csr_array(cells, (len(members), len(deals))) @ deals.astype(np.float32)
-    later = np.arange(size + 1)
-    earlier = size - later
-    ratio = xlogy(later, later / (size * usual)) + xlogy(earlier, earlier / (size * (1 - usual)))
-    is_new = later / usual >= _TIMES_AS_COMMON * earlier / (1 - usual)
-    return np.asarray(np.where(is_new, ratio, 0)[counts.astype(int)])
+def _newest_first(vectors: Floats, rows: Ints, is_later: NDArray[np.bool_]) -> Ints:
+    """A theme's edge has older subjects in it, which its earlier texts give away."""
+    points = unit(vectors[rows] - vectors.mean(axis=0))
+    weights = np.where(is_later[rows], 1 / is_later.mean(), -1 / (1 - is_later.mean()))
+    return rows[np.argsort(-points @ (weights @ points), kind="stable")]
+
+
+def _surprise(near: Ints, sizes: list[int], deals: NDArray[np.bool_]) -> Floats:
+    """For each size, neighbourhood and deal, the log likelihood ratio of its later texts."""
+    usual, counts, found = deals.mean(), np.zeros((len(near), deals.shape[1]), np.int16), []
+    for start, size in pairwise([0, *sizes]):
+        counts += deals[near[:, start:size]].sum(axis=1, dtype=np.int16)
+        later, earlier = np.arange(size + 1), np.arange(size, -1, -1)
+        excess = later / (size * usual), earlier / (size * (1 - usual))
+        ratio = xlogy(later, excess[0]) + xlogy(earlier, excess[1])
+        found.append(np.where(excess[0] >= _TIMES_AS_COMMON * excess[1], ratio, 0)[counts])
+    return np.array(found)
 
 
 def _joined(vectors: Floats, candidates: list[Ints]) -> list[Ints]:

@@ -41,7 +41,7 @@ class RunRecord:
     added: Sequence[str] = ()  # the columns that the run added, without their prefix
     question: str = ""
     reliable: bool | None = None
-    verdict: str = ""
+    verdict: str = ""  # its finding, for a reader who runs no commands
 
     @classmethod
     def of(cls, model: Model, text_columns: Sequence[str], added: Sequence[str] = ()) -> Self:
@@ -55,7 +55,7 @@ class RunRecord:
             list(added),
             model.options.get("question") or "",
             model.verdict.reliable if model.verdict.cause != "unchecked" else None,
-            model.verdict.sentence,
+            model.verdict.finding,
         )
 
     def as_bytes(self) -> bytes:
@@ -102,9 +102,9 @@ class _Anchors:
                     del self._keys[max(self._keys)]
                     self._bar = max(self._keys)[0]
 
-    def by_column(self) -> list[tuple[bytes, ...]]:
+    def by_column(self) -> list[list[bytes]]:
         """For each column, what the rows are filed under if it holds their texts."""
-        return [*zip(*self._keys.values(), strict=True)]
+        return [[*{*keys}] for keys in zip(*self._keys.values(), strict=True)]
 
 
 class Recorder:

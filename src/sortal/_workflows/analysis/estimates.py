@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import chi2
 
 from sortal._methods.head import Floats
 
@@ -124,7 +125,7 @@ def true_shares(raw: Floats, bases: Floats, overall: Floats, audit: Audited) -> 
     far as the parts differ by more than chance.
     """
     mean = ratio(bases @ raw, bases.sum())
-    by_chance = (np.count_nonzero(bases) - 1) * mean * (1 - mean)
+    by_chance = chi2.isf(0.05, max(1, np.count_nonzero(bases) - 1)) * mean * (1 - mean)
     real = np.clip(1 - ratio(by_chance, bases @ (raw - mean) ** 2), 0, 1)
     found, trials, _ = Audited(audit.gold, audit.predicted, np.ones(len(audit.gold))).strata()
     rates = proportion(found, trials)

@@ -1,34 +1,46 @@
 """What can be told from a sorted file alone, where there is no record of how it was sorted."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress, islice
 
 from sortal._io.dates import looks_like_date
-from sortal._io.tables import Table, cell_of
+from sortal._io.tables import Table, cell_of, nested_columns
 from sortal._io.tables.cells import as_cell
 from sortal._text.cleaning import message
 from sortal._text.labels.answers import Answers
 from sortal._text.labels.gold import as_name
 from sortal._text.texts import MAX_CHARACTERS, as_text
-from sortal._text.words import words
 from sortal._workflows.sorting.columns import is_added
 
 _LOOKED_AT = 500  # rows
-_FEWEST_WORDS = 2  # that prose has on average, which a column of teams or statuses seldom reaches
+_SENTENCE = 4  # words, on average: a column with as many could always be the one
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|\S*[^\W\d_]\S*")  # some scripts have no spaces
 
 
-def columns_of_prose(table: Table, columns: Sequence[str], labelled: Sequence[bool]) -> list[str]:
-    """Those that could have been sorted: they have words wherever a row has a label."""
-    rows = list(islice(compress(table.rows(), labelled), _LOOKED_AT))
+def columns_of_prose(table: Table, columns: Sequence[str], given: Sequence[object]) -> list[str]:
+    """Those that could have been sorted. `given` is each row's labels.
+
+    Such a column has words wherever a row has a label. If they are few, it is told from a column
+    of teams or statuses by this: the same text always gets the same labels.
+    """
+    rows = list(islice(compress(table.rows(), given), _LOOKED_AT))
+    labels = list(islice(filter(None, given), _LOOKED_AT))
 
     def is_prose(column: str) -> bool:
-        cells = [as_cell(row.get(column))[:200].strip() for row in rows]
+        cells = [as_cell(cell_of(row, column))[:200].strip() for row in rows]
         if not rows or not all(cells) or all(map(looks_like_date, cells[:20])):
             return False
-        size = sum(word.isalpha() for cell in cells for word in words(cell))
-        return size >= _FEWEST_WORDS * len(cells)
+        size, kinds = sum(len(_WORD.findall(x)) for x in cells) / len(cells), len({*cells})
+        if size >= _SENTENCE:
+            return True
+        decides = len({*zip(cells, labels, strict=True)}) <= 1.1 * kinds  # some may be corrected
+        # One word that is never repeated is an id, and one for each label is the true label.
+        return decides and kinds > len({*labels}) and size >= (2 if kinds == len(cells) else 1)
 
-    return [name for name in columns if not is_added(name) and is_prose(name)]
+    paths = nested_columns(table)  # such as data.text, which stands in for the column data
+    flat = [name for name in columns if not any(path.startswith(f"{name}.") for path in paths)]
+    return [name for name in (*flat, *paths) if not is_added(name) and is_prose(name)]
 
 
 def holds_tags(table: Table, prefix: str, text_columns: Sequence[str]) -> bool:

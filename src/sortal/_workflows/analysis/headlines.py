@@ -16,7 +16,6 @@ _Z = 1.96
 
 
 class Headline(NamedTuple):
-    kind: str  # what it is about: "share", "time", "group" or "sentiment"
     question: str
     figure: str  # the one number that stands for it
     claim: str
@@ -68,7 +67,7 @@ def _leader(section: Section, report: Report) -> Iterator[Headline]:
                 f"“{first.label}” ({percent(first.share)}) and “{second.label}” "
                 f"({percent(second.share)}) are too close to rank."
             )
-    yield Headline("share", section.name, percent(first.share), claim, evidence)
+    yield Headline(section.name, percent(first.share), claim, evidence)
 
 
 def _when(side: Side, period: str) -> str:
@@ -103,7 +102,7 @@ def _changes(section: Section) -> Iterator[Headline]:
                 "-", "\N{MINUS SIGN}"
             )
             evidence = described(change, time.timeline.period)
-            yield Headline("time", section.name, figure, f"“{label}” {verb(change)}", evidence)
+            yield Headline(section.name, figure, f"“{label}” {verb(change)}", evidence)
 
 
 def _groups(section: Section) -> Iterator[Headline]:
@@ -122,7 +121,6 @@ def _groups(section: Section) -> Iterator[Headline]:
             seen.add((label, group.by))
             way = "more" if cell.differs == HIGHER else "less"
             yield Headline(
-                "group",
                 section.name,
                 percent(cell.share),
                 f"“{label}” is {way} common where {group.by} is {group.name}",
@@ -144,5 +142,5 @@ def _sentiments(section: Section) -> Iterator[Headline]:
             if (share := bar.sentiments[sentiment]) - _Z * 0.5 / bar.tags**0.5 > 0.5:
                 evidence = f"{percent(share)} of the rows tagged with it are {sentiment} about it."
                 claim = f"“{bar.label}” draws mostly {noun}"
-                yield Headline("sentiment", section.name, percent(share), claim, evidence)
+                yield Headline(section.name, percent(share), claim, evidence)
                 break

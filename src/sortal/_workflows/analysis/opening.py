@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal._engines.embedder import Embedder
-from sortal._io.messages import InputError, collecting_notices, listed, notify
+from sortal._estimators.base import embedder_for
+from sortal._estimators.classifier import Classifier
+from sortal._io.messages import InputError, listed, notify
 from sortal._io.tables import Table, read_table
 from sortal._model import Model
 from sortal._model.question_sets import columns_of, load_saved
 from sortal._text.labels import gather
-from sortal._text.language import notify_if_not_english
 from sortal._workflows.analysis.counting import as_audited
 from sortal._workflows.analysis.sorted_file import SortedFile, read_predictions
 from sortal._workflows.analysis.truths import (
@@ -161,9 +162,7 @@ def embedder_of(file: SortedFile, texts: Sequence[str], machine: Mapping[str, An
     """With the encoder that sorted the file or, if that is not known, one for its language."""
     if known := file.model or file.record:
         return open_embedder({**machine}, known.encoder)
-    with collecting_notices() as is_foreign:
-        notify_if_not_english(texts)
-    return open_embedder({**machine, **({"encoder": "multilingual"} if is_foreign else {})})
+    return embedder_for(Classifier([], **machine), texts)
 
 
 def can_be_quoted(file: SortedFile) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from sortal._workflows.analysis.truths import as_marks
 MOST_READ = 2000  # texts
 FEWEST_TEXTS = 5  # that anything is claimed from
 _LONGEST_QUOTE, _READ_CHARACTERS = 260, 1000
-_KEYWORDS, _EXAMPLES = 5, 3
+_KEYWORDS, _EXAMPLES, _ORDINARY_TEXTS = 5, 3, 1000
 _UNSURE = 0.5  # a label with less confidence is likelier wrong than right
 _CLOSE = 0.8  # a text is between two labels if it is this near to the second as to its own
 _BETWEEN, _TOGETHER = 0.25, 0.5  # of the rarer label's texts, for a pair to be worth naming
@@ -133,10 +133,13 @@ def described(texts: Sequence[str], groups: Sequence[list[int]]) -> list[Theme]:
     """Each group's rows come with the most typical first."""
     if not groups:
         return []
-    vocabulary = Vocabulary(text[:_READ_CHARACTERS] for text in texts)
+    # Their own texts, and enough of the others to show which words are ordinary.
+    others = range(0, len(texts), math.ceil(len(texts) / _ORDINARY_TEXTS))
+    place = {row: at for at, row in enumerate({*others, *chain(*groups)})}
+    vocabulary = Vocabulary(texts[row][:_READ_CHARACTERS] for row in place)
     return [
         Theme(
-            vocabulary.keywords(rows, _KEYWORDS),
+            vocabulary.keywords([place[row] for row in rows], _KEYWORDS),
             [*dict.fromkeys(shortened(texts[at]) for at in rows)][:_EXAMPLES],
             len(rows),
         )

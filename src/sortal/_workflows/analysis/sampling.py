@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._engines.embedder import Embedder
+from sortal._estimators.choosing import texts_to_teach
 from sortal._io.messages import InputError
 from sortal._io.tables import Row, Table
 from sortal._methods.selection import MOST_CANDIDATES, worth_teaching
 from sortal._text.cleaning import message
 from sortal._text.labels.gold import NO_TAGS
-from sortal._text.texts import MAX_CHARACTERS, as_text, digest
+from sortal._text.texts import MAX_CHARACTERS, as_text
 from sortal._workflows.analysis.sorted_file import SortedFile
 from sortal._workflows.destinations import GOLD, PICKED, ROW, SAMPLE_COLUMNS
 
@@ -67,15 +68,18 @@ def distinct(found: Sequence[Passage]) -> list[Passage]:
 
 
 def to_teach(file: SortedFile, embedder: Embedder, count: int, seed: int) -> list[int]:
-    found, taught = distinct(passages(file, MOST_CANDIDATES, seed)), embedder.background()[:0]
-    if file.model and (lessons := file.model.lessons) is not None:
-        known, taught = set(lessons.digests.tolist()), lessons.vectors
-        found = [passage for passage in found if digest(passage.text) not in known]
-    if not found:
+    """Without the model, the choice rests on the file's confidence and not on all the scores."""
+    found, picks = distinct(passages(file, MOST_CANDIDATES, seed)), []
+    texts = [passage.text for passage in found]
+    if file.model:
+        picks = texts_to_teach(file.model, texts, embedder, count)
+    elif found:
+        confidence = np.array([min(passage.confidence, default=_UNTAGGED) for passage in found])
+        vectors = embedder.hold(texts).vectors
+        picks = worth_teaching(vectors, confidence, vectors[:0], count).tolist()
+    if not picks:
         raise InputError(f"{file.table.path} has no text that is left to teach.")
-    confidence = np.array([min(passage.confidence, default=_UNTAGGED) for passage in found])
-    vectors = embedder.hold([passage.text for passage in found]).vectors
-    return [found[at].row for at in worth_teaching(vectors, confidence, taught, count)]
+    return [found[at].row for at in picks]
 
 
 def as_sample(files: Sequence[SortedFile], picks: Sequence[int], *, is_random: bool) -> Table:

@@ -15,7 +15,7 @@ from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import as_name, as_names
 from sortal._text.texts import as_text
 from sortal._workflows.analysis import guessing
-from sortal._workflows.run_records import RunRecord
+from sortal._workflows.run_records import RunRecord, outer_column
 from sortal._workflows.sorting.columns import is_added
 
 NO_LABEL, DOUBTFUL = "(no label)", "(doubtful)"
@@ -63,9 +63,11 @@ class SortedFile:
         """Those that may hold the texts, the likeliest first."""
         if not self.input_columns:
             raise InputError(f"{self.table.path} has no column of texts. Give the whole output.")
-        labelled = [bool(given) for given in self.given]
-        found = guessing.columns_of_prose(self.table, self.input_columns, labelled)
-        first = likeliest_column(self.table, found or self.input_columns)
+        found = guessing.columns_of_prose(self.table, self.input_columns, self.given)
+        if len(found) == 1:
+            return found
+        holders = [*dict.fromkeys(outer_column(self.table, name) for name in found)]
+        first = likeliest_column(self.table, holders or self.input_columns)
         return [first, *(name for name in found if name != first)]
 
     @property

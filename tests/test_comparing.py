@@ -1,0 +1,98 @@
+"""`compare`: changes in share, new themes, and files that were sorted differently."""
+
+import numpy as np
+import pytest
+from conftest import TICKETS, TOPICS, read_csv, write_csv
+from sorted_files import counts, rows_of, write_sorted
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+from sortal._methods.new_themes import neighbourhoods, new_themes
+from sortal._text.bundled import background_texts
+
+LABEL_FLAGS = [f"--label={name}" for name in TOPICS]
+
+
+def compared(cli, earlier, later, *flags):
+    write_sorted("a.csv", earlier), write_sorted("b.csv", later)
+    return cli("compare", "a.csv", "b.csv", "--no-texts", *flags)
+
+
+def test_a_label_that_doubles_is_significant_and_its_interval_is_newcombes(cli):
+    earlier = rows_of({"cat": 100, "dog": 600, "newt": 300})
+    run = compared(cli, earlier, rows_of({"cat": 160, "dog": 408, "newt": 232}))
+    table = {row["label"]: row for row in counts(run)}
+    assert [*table["cat"]][:5] == ["label", "change", "low", "high", "significant"]
+    assert {name: (row["change"], row["significant"]) for name, row in table.items()} == {
+        "cat": ("0.1", "true"),
+        "dog": ("-0.09", "true"),
+        "newt": ("-0.01", "false"),
+    }
+    expected = confint_proportions_2indep(160, 800, 100, 1000, method="newcomb")
+    assert [float(table["cat"][end]) for end in ("low", "high")] == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+def test_significance_allows_for_the_number_of_labels(cli):
+    def is_significant(others):
+        earlier, later = (rows_of({"cat": n, "rest": 400 - n} | others) for n in (60, 95))
+        (cat,) = (row for row in counts(compared(cli, earlier, later)) if row["label"] == "cat")
+        assert float(cat["low"]) > 0
+        return cat["significant"]
+
+    assert is_significant({"dog": 600}) == "true"
+    assert is_significant({f"label {at}": 20 for at in range(30)}) == "false"
+
+
+def test_weights_and_a_label_that_one_file_lacks(cli):
+    earlier = rows_of({"cat": 50}, w=3) + rows_of({"dog": 50}, w=1)
+    run = compared(cli, earlier, rows_of({"ant": 50, "cat": 50}, w=1), "--weight=w")
+    assert {x["label"]: x["change"] for x in counts(run)} == {
+        "ant": "0.5",
+        "cat": "-0.25",
+        "dog": "-0.25",
+    }
+    assert "may have been sorted by different models" in run.err
+
+
+def test_an_input_is_never_overwritten(cli):
+    assert compared(cli, rows_of({"cat": 3}), rows_of({"cat": 3}), "-o", "b.csv").status == 2
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-cache"]], ids=["by record", "by shared texts"])
+def test_it_warns_of_different_models_and_only_of_those(cli, tiny_flags, flags):
+    later = write_csv("later.csv", read_csv(TICKETS)[25:])
+    cli("classify", TICKETS, *LABEL_FLAGS, *tiny_flags, *flags, "--save=m", "-o", "a.csv")
+    cli("predict", "m", later, *flags, "-o", "same.xlsx")
+    assert "different models" not in cli("compare", "a.csv", "same.xlsx", "--no-texts").err
+    cli("classify", later, *LABEL_FLAGS, *tiny_flags, *flags, "-o", "other.csv")
+    assert "different models" in cli("compare", "a.csv", "other.csv", "--no-texts").err
+
+
+def test_a_planted_theme_is_shown_with_its_texts(cli, tiny_model):
+    """The tiny encoder goes by shared words, so this tests the command and not the meaning."""
+    usual = np.random.default_rng(0).permutation(background_texts()).tolist()
+    planted = [f"Solar panel roof leak {word}" for word in " ".join(usual).split()[:25]]
+    for name, texts in (("a", usual[:140]), ("b", usual[140:]), ("c", usual[140:] + planted)):
+        cli(
+            "predict",
+            tiny_model,
+            write_csv("in.csv", [{"text": x} for x in texts]),
+            "-o",
+            f"{name}.csv",
+        )
+    assert "Nothing new stands out" in cli("compare", "a.csv", "b.csv").err
+    run = cli("compare", "a.csv", "c.csv", "-o", "changes.csv")
+    assert (run.err.count("New theme:"), run.err.count("- Solar panel roof leak")) == (1, 3)
+    assert "New theme" not in cli("compare", "c.csv", "a.csv").err
+
+
+def test_the_scan_finds_a_new_cluster_and_seldom_anything_else():
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(11, 24))
+    kinds = random.permutation([*random.integers(10, size=570), *[10] * 30])
+    vectors = centres[kinds] + random.normal(size=(600, 24))
+    near, deals = neighbourhoods(vectors), random.random((20, 600)) < 0.5
+    assert sum(bool(new_themes(vectors, near, deal, 0.01)) for deal in deals) <= 1
+    (theme,) = new_themes(vectors, near, deals[0] | (kinds == 10), 0.01)
+    assert (kinds[theme] == 10).mean() > 0.8
