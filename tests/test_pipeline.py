@@ -117,3 +117,12 @@ def test_a_tagger_scores_each_label_on_its_own(tiny):
     tagger = sortal.Tagger(TOPICS, **tiny).fit(TEXTS)
     expected = dict(zip(TOPICS, tagger.predict_proba([TEXT])[0], strict=True))
     assert by_label(sortal.pipeline(model=tagger)(TEXT)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_teacher_is_asked_if_one_is_given(tiny, tiny_model, saved):
+    model = sortal.load(tiny_model) if saved else None
+    options = {"encoder": tiny["encoder"], "budget": 5}
+    run = sortal.pipeline(model=model, teacher=lambda x: ["account access"] * len(x), **options)
+    assert run(TEXTS[0], TOPICS)["labels"][0] == "account access"
+    assert sortal.pipeline(model=model, **options)(TEXTS[0], TOPICS)["labels"][0] == "delivery"

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from chat_server import chat_server
 from conftest import TOPICS, serving, varied, wait_until
 from huggingface_hub import InferenceClient
 from prometheus_client.parser import text_string_to_metric_families
@@ -24,6 +25,7 @@ import sortal
 from sortal._apps.api import Access, application, connections, server_for
 from sortal._apps.api.queue import MAX_WAITING, WorkQueue
 from sortal._engines.encoders import engine
+from sortal._estimators.base import model_of
 from sortal._workflows.serving import Service
 
 TEXT = "My parcel never came."
@@ -87,6 +89,41 @@ def test_predict_classify_and_tag(api, tiny, tiny_model, tickets):
         assert list(results[0]["scores"]) == TOPICS
 
 
+def test_a_teacher_is_asked_by_each_route_within_its_budget(tiny_model, tmp_path):
+    texts = ["zebra one", "zebra two", "zebra three"]
+    with (
+        chat_server(lambda request: "faulty product") as chat,
+        running(tiny_model, tmp_path, teacher=chat.url, teacher_model="m", budget=2) as api,
+    ):
+        assert chat.requests == []
+        for path, body in [
+            ("/predict", {"texts": texts}),
+            ("/classify", {"texts": texts, "labels": TOPICS}),
+            ("/", {"inputs": texts, "parameters": {"candidate_labels": TOPICS}}),
+        ]:
+            chat.requests.clear()
+            answer = api.post(path, json=body).json()
+            rows = answer if path == "/" else answer["results"]
+            labels = [row[0]["label"] if path == "/" else row["predicted"] for row in rows]
+            asked = [labels[texts.index(request.text)] for request in chat.requests]
+            assert asked == ["faulty product"] * 2, path
+        assert metrics(api)["sortal_texts_total",] == 6
+
+
+def test_the_verdict_is_a_notice_and_no_judge_is_asked(tiny, tickets, tmp_path, monkeypatch):
+    labels = ["urgent", "not urgent"]
+    model = sortal.Classifier(labels, **tiny).fit(tickets[0])
+    model.save(tmp_path / "model")
+    manifest = json.loads((path := tmp_path / "model/manifest.json").read_text())
+    manifest["options"]["teacher"] = "local"
+    path.write_text(json.dumps(manifest))
+    monkeypatch.setattr("sortal._estimators.consulting.open_teacher", None)
+    with running(tmp_path / "model", tmp_path) as api:
+        for route, body in [("/predict", {}), ("/classify", {"labels": labels})]:
+            notices = api.post(route, json={"texts": tickets[0], **body}).json()["notices"]
+            assert model_of(model).verdict.sentence in notices
+
+
 def test_a_tagger_that_gives_sentiment_gives_it_here(tiny, tmp_path):
     tagger = sortal.Tagger(TOPICS, sentiment=True, **tiny).fit([TEXT], [["delivery"]])
     tagger.save(tmp_path / "model")
@@ -137,7 +174,9 @@ def test_refusals(api, status, path, body, headers):
     assert (answer.status_code, list(answer.json())) == (status, ["error"])
 
 
-@pytest.mark.parametrize("path", ["/", "/predict", "/metrics", "/workbench/file", "/workbench/new"])
+@pytest.mark.parametrize(
+    "path", ["/", "/predict", "/metrics", "/workbench/uploads", "/workbench/new"]
+)
 def test_the_guard_covers_every_route(locked, path):
     def status(method, **headers):
         return locked.request(method, path, headers=headers).status_code
@@ -147,7 +186,7 @@ def test_the_guard_covers_every_route(locked, path):
     assert status("GET", Host="elsewhere.example", **TOKEN) == 403
     assert status("PUT", Origin="https://elsewhere.example", **TOKEN) == 403
     with connect(locked) as client:
-        length = 10**8 + 1 if "workbench" in path else 10**7 + 1
+        length = 10**8 + 1 if "uploads" in path else 10**7 + 1
         client.sendall(head(path, length, "PUT", "Authorization: Bearer secret\r\n"))
         assert b" 413 " in client.recv(100)
 

@@ -5,6 +5,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from sortal._engines.teachers import is_url
-from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
+from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_for
 from sortal._estimators.classifier import Classifier
+from sortal._estimators.consulting import Asking
 from sortal._estimators.loading import load_one
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError, listed, notify
@@ -44,6 +47,12 @@ class Pipeline:
     ) -> None:
         """`options` are an estimator's, and `defaults` a call's. `watch` sees the model's work."""
         self._options, self._defaults, self._model, self._watch = options, defaults, model, watch
+        asking = Asking(options.get("teacher") or "none", *map(options.get, _ASKING[1:]))
+        asking.check()
+        if model and asking.teacher != "none" and not asking.is_optional:
+            self._model = copy(model)
+            self._model._referee = replace(asking, question=asking.question or model.question)
+        self._teacher = asking.teacher
         self._from_names = functools.lru_cache(_REMEMBERED)(self._fitted)
 
     def __call__(self, sequences: str | Iterable[str], *args: Any, **kwargs: Any) -> Any:
@@ -59,10 +68,11 @@ class Pipeline:
         texts = chain(first, texts)
 
         # A teacher has one budget for the call, and so needs all of its texts.
-        taught_on = [] if self._options.get("teacher", "none") == "none" else list(texts)
-        predictor, names = self._predictor(labels, template, multi_label, taught_on)
+        has_teacher = self._teacher != "none" or (self._model and self._model._referee)
+        read = list(texts) if has_teacher else []
+        predictor, names = self._predictor(labels, template, multi_label, read)
         compete = not multi_label and len(set(names)) > 1
-        answers = self._answers(predictor, taught_on or texts, labels, names, compete)
+        answers = self._answers(predictor, read or texts, labels, names, compete)
         if is_stream:
             return answers
         whole = list(answers)  # to its end, where the notices come
@@ -103,11 +113,12 @@ class Pipeline:
             elif multi_label and len(labels) > 1 and not isinstance(self._model, Tagger):
                 notify("The model gives one label a text, so it is not used with multi_label.")
             else:
-                return predictor_of(self._model), [known[reading] for reading in readings]
+                return predictor_for(self._model, texts), [known[reading] for reading in readings]
         spelt: dict[str, str] = {}
         names = [spelt.setdefault(y, Label(x).name) for x, y in zip(labels, readings, strict=True)]
         asked = (tuple(sorted(spelt.values())), template, multi_label or len(spelt) == 1)
-        return self._fitted(*asked, texts) if texts else self._from_names(*asked), names
+        asks = self._teacher != "none"
+        return self._fitted(*asked, texts) if asks else self._from_names(*asked), names
 
     def _fitted(
         self,
@@ -121,7 +132,7 @@ class Pipeline:
 
         rests = [name for name in names if has_catch_all_name(name)][: min(1, len(names) - 1)]
         labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
-        options: dict[str, Any] = {"teacher": "none", **self._options}
+        options: dict[str, Any] = self._options | {"teacher": self._teacher}
         if self._model and not options.keys() & _ENCODING:
             options["encoder"] = model_of(self._model).encoder
         return fitted_predictor((Tagger if multi_label else Classifier)(labels, **options), texts)
@@ -135,7 +146,7 @@ class Pipeline:
         compete: bool,
     ) -> Iterator[Answer]:
         columns = [predictor.classes.index(name) for name in names]
-        is_the_models = self._model and predictor.model is model_of(self._model)
+        is_the_models = self._model and predictor.model.scorer is model_of(self._model).scorer
         for part, batch in in_short_steps(predictor, texts):
             if is_the_models:
                 self._watch(batch)

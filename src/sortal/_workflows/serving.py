@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal._engines.teachers import is_url
-from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_of
+from sortal._estimators.base import (
+    Estimator,
+    fitted_predictor,
+    model_of,
+    predictor_for,
+    predictor_of,
+)
 from sortal._estimators.loading import load_one
 from sortal._estimators.pipeline import Pipeline, in_short_steps
 from sortal._model.predictor import Batch, Predictor
@@ -47,7 +53,8 @@ class Service:
         encoder stops the start here, and not the first request.
         """
         machine = {name: options[name] for name in ("threads", "device", "cache")}
-        model = load_one(saved, **deciding, **machine | {"cache": False}) if saved else None
+        uncached = machine | {"cache": False}
+        model = load_one(saved, **deciding, **asking, **uncached) if saved else None
         embedder = open_embedder(
             options, model_of(model).encoder if model and own_encoder else None
         )
@@ -66,8 +73,10 @@ class Service:
 
     def predict(self, texts: list[str | None], **shown: Any) -> list[Record]:
         """With the loaded model."""
+        assert self.model
         assert self._loaded
-        return _records(self._loaded, texts, self._watch, **shown)
+        predictor = predictor_for(self.model, texts, self._loaded.embedder)
+        return _records(predictor, texts, self._watch, **shown)
 
     def fit_predict(
         self, kind: type[Estimator], labels: list[Any], texts: list[str | None], **shown: Any
