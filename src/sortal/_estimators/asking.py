@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -62,13 +63,14 @@ def _judge_may_help(model: Model) -> bool:
     return model.verdict.needs_judgement and is_few and model.encoder.english_only
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Pool:
     """The texts that may be asked about, in a random order, with their scores before any answer."""
 
     texts: list[str]
     vectors: Floats
     untaught: Floats
+    near: Any = None  # their neighbours, once a model has needed them
 
     @classmethod
     def of(cls, model: Model, texts: Sequence[str], embedder: Embedder) -> "_Pool":
@@ -80,7 +82,9 @@ class _Pool:
         return [self.texts[row] for row in rows]
 
     def scores(self, model: Model) -> Floats:
-        return model.corrected(self.untaught, self.vectors)
+        if model.neighbourhood and self.near is None:
+            self.near = model.neighbourhood.near(self.vectors)
+        return model.corrected(self.untaught, self.vectors, self.near)
 
 
 def taught_by_teacher(

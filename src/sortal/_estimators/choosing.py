@@ -6,7 +6,7 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._methods.evidence import Ints
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, unit
 from sortal._methods.likeness import projected
 from sortal._methods.selection import doubtful_and_diverse
 from sortal._model import Model
@@ -15,8 +15,11 @@ from sortal._model.lessons import digests
 
 def most_worth_asking(model: Model, vectors: Floats, scores: Floats, count: int) -> Ints:
     """Positions among these texts, the best first."""
-    points = projected(vectors, model.collection.mean, model.collection.projection)
-    return doubtful_and_diverse(points, model.rule.doubt(scores), count)
+    centre, projection = model.collection.mean, model.collection.projection
+    views = [projected(vectors, centre, None), projected(vectors, centre, projection)]
+    points, groups = unit(np.hstack(views)), scores.argmax(axis=1)
+    doubt, is_taught = model.rule.doubt(scores), model.correction is not None
+    return doubtful_and_diverse(points, doubt, count, is_taught=is_taught, groups=groups)
 
 
 def texts_to_teach(model: Model, texts: Sequence[str], embedder: Embedder, count: int) -> list[int]:

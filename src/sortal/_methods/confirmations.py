@@ -49,6 +49,7 @@ def confirmed(
 
     # A label that no lesson has, or that every lesson has, gets as many as the others have.
     each = max(_FEWEST_A_LABEL, len(truths) // max(1, (truths > 0).any(axis=0).sum()))
+    each = each if by_people.any() else 1  # a teacher's rows are picked to cover the labels
     for side in (0, 1):
         for label in np.flatnonzero(~(truths == side).any(axis=0)):
             chosen[np.flatnonzero(sample.marks[:, label] == side)[:each]] = True

@@ -18,7 +18,7 @@ _MOST_TRUST = 1.5
 _MOST_ANCHORS, _MOST_TEXTS = 3000, 20_000
 # The projected vectors' part in the kernel, and how much faster it falls with distance. They carry
 # a lesson along its cluster, and the plain ones keep what a projection loses, such as sentiment.
-_PROJECTED_SHARE, _PROJECTED_SHARPNESS = 0.6, 2.5
+_PROJECTED_SHARE, _PROJECTED_SHARPNESS = 0.7, 3
 
 
 def _kernel(points: Floats, anchors: Floats, projection: Floats | None) -> Floats:

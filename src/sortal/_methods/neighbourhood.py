@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats, softmax
@@ -16,6 +17,9 @@ from sortal._methods.likeness import nearest, projected
 _ROUNDS = 3
 _LESSON_VOTES = 10  # a person's lesson counts as much as this many unlabelled texts
 _OWN_SAY = 0.35  # the least power that a text's own scores keep, against its neighbours' votes
+# A large label has more votes everywhere, and would grow at each round by swallowing small ones. So
+# votes are divided by this power of their label's size, against the mean, which has a floor.
+_SIZE_DISCOUNT, _SMALLEST_SIZE = 1.0, 0.2
 # The neighbours' say rises from none to all between these: how often they share a label, from 0
 # for chance to 1 for always. Subjects and intents reach 0.8, and three-way sentiment 0.4.
 _SCATTERED, _CLUSTERED = 0.5, 0.75
@@ -34,10 +38,12 @@ class Neighbourhood:
     def _tables(self) -> tuple[Floats, Floats]:
         return self.points.astype(np.float32), self.votes.astype(np.float32)
 
-    def __call__(self, vectors: Floats, scores: Floats) -> Floats:
-        points, votes = self._tables
-        near = nearest(projected(vectors, self.centre, self.projection), points)
-        return _joined(scores, near @ votes, self.strength)
+    def near(self, vectors: Floats) -> csr_array:
+        """Each text's neighbours. They are the same in every model of one collection."""
+        return nearest(projected(vectors, self.centre, self.projection), self._tables[0])
+
+    def __call__(self, near: csr_array, scores: Floats) -> Floats:
+        return _joined(scores, near @ self._tables[1], self.strength)
 
 
 def _joined(scores: Floats, votes: Floats, strength: float) -> Floats:
@@ -67,6 +73,8 @@ def fit_neighbourhood(
     beliefs = scores = scores.astype(np.float32)
     for _ in range(_ROUNDS):
         votes = both_ways @ beliefs + from_lessons
+        sizes = votes.sum(axis=0)
+        votes /= (sizes / sizes.mean() + _SMALLEST_SIZE) ** _SIZE_DISCOUNT
         beliefs = _joined(scores, graph @ votes, strength)
     points, votes = collection.points.astype(np.float16), votes.astype(np.float16)
     return Neighbourhood(collection.mean, collection.projection, points, votes, strength)

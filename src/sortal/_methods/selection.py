@@ -8,9 +8,10 @@ from sortal._methods.head import Floats, unit
 MOST_CANDIDATES = 5000  # their similarities take 100 MB
 _BATCH = 32  # of stale gains, that are refreshed at a time
 # Each text that is picked for teaching stands for about this many doubtful ones.
-_FOR_EACH_PICK, _MOST_POOLED = 20, 2500
-_SHARPNESS = 4  # how fast one text stops standing for another, as their cosine falls
-_LEAST_DOUBT = 0.05  # so that a sure text still counts a little
+_FOR_EACH_PICK, _FEWEST_POOLED, _MOST_POOLED = 20, 1500, 2500
+_SHARPNESS = 3  # how fast one text stops standing for another, as their cosine falls
+# A sure text counts too: much, while the names alone may be sure and wrong, and less once taught.
+_LEAST_DOUBT, _LEAST_DOUBT_TAUGHT = 0.3, 0.05
 
 
 def facility_location(similarities: Floats, count: int, covered: Floats | float = -1.0) -> Ints:
@@ -38,27 +39,37 @@ def facility_location(similarities: Floats, count: int, covered: Floats | float 
 
 
 def doubtful_and_diverse(
-    points: Floats, doubt: Floats, count: int, taught: Floats | None = None
+    points: Floats,
+    doubt: Floats,
+    count: int,
+    *,
+    is_taught: bool,
+    groups: Ints | None = None,
+    covered: Floats | float = 0,
 ) -> Ints:
-    """The texts that best stand for the most doubtful ones, the best first.
+    """The texts that best stand for the more doubtful ones, the best first.
 
-    The least sure texts alone are often oddities, or near copies of one another.
+    The least sure texts alone are often oddities, or near copies of one another. A text stands
+    only for those of its own group, such as the label that it has now, so that each is checked.
+    `covered` is each text's cosine with the nearest that was taught, if any were.
     """
-    rows = np.argsort(-doubt, kind="stable")[
-        : max(count, min(_FOR_EACH_PICK * count, _MOST_POOLED))
-    ]
-    if len(rows) > _MOST_POOLED:  # so many cover the doubtful ones, however they are picked
+    pooled = max(count, min(max(_FOR_EACH_PICK * count, _FEWEST_POOLED), _MOST_POOLED))
+    rows = np.argsort(-doubt, kind="stable")[:pooled]
+    if pooled > _MOST_POOLED:  # so many cover the doubtful ones, however they are picked
         return rows
-
-    def stands_for(others: Floats) -> Floats:
-        likeness = np.exp(_SHARPNESS * (others @ points[rows].T - 1))
-        return np.asarray(likeness * (doubt[rows] + _LEAST_DOUBT), np.float32)
-
-    covered = 0.0 if taught is None else stands_for(taught).max(axis=0, initial=0)
-    return np.asarray(rows[facility_location(stands_for(points[rows]), count, covered)])
+    worth = (doubt[rows] + (_LEAST_DOUBT_TAUGHT if is_taught else _LEAST_DOUBT)).astype(np.float32)
+    stands_for = np.exp(_SHARPNESS * (points[rows] @ points[rows].T - 1), dtype=np.float32) * worth
+    if groups is not None:
+        stands_for *= groups[rows, None] == groups[rows]
+    if isinstance(covered, np.ndarray):
+        covered = np.exp(_SHARPNESS * (covered[rows] - 1), dtype=np.float32) * worth
+    return np.asarray(rows[facility_location(stands_for, count, covered)])
 
 
 def worth_teaching(texts: Floats, confidence: Floats, taught: Floats, count: int) -> Ints:
     """Likewise, from an encoder's plain vectors, where the model is not at hand."""
-    centre = texts.mean(axis=0)
-    return doubtful_and_diverse(unit(texts - centre), 1 - confidence, count, unit(taught - centre))
+    points, known = (unit(each - texts.mean(axis=0)) for each in (texts, taught))
+    covered = (points @ known.T).max(axis=1) if len(known) else 0
+    return doubtful_and_diverse(
+        points, 1 - confidence, count, is_taught=len(known) > 0, covered=covered
+    )

@@ -71,13 +71,20 @@ class Model:
             value = self.cleaning.strip(message(value, self.scorer.max_characters))
         return as_text(value, self.scorer.max_characters)
 
-    def corrected(self, untaught: Floats, vectors: Floats) -> Floats:
-        """The scorer's scores, with what the lessons teach about texts like these."""
+    def corrected(self, untaught: Floats, vectors: Floats, near: Any = None) -> Floats:
+        """The scorer's scores, with what the lessons teach about texts like these.
+
+        Give the texts' neighbours as `near` if they are known, since finding them is slow.
+        """
         if self.correction is None:
             return untaught
         values = self.correction(vectors, self.scorer.to_scale(untaught))
         scores = self.rule.completed(self.scorer.from_scale(values, self.correction.trust))
-        return scores if self.neighbourhood is None else self.neighbourhood(vectors, scores)
+        if self.neighbourhood is None:
+            return scores
+        return self.neighbourhood(
+            self.neighbourhood.near(vectors) if near is None else near, scores
+        )
 
     def assess(self, texts: Sequence[str], encoder: Encoder) -> Assessed:
         """Score one or more prepared texts."""
