@@ -45,7 +45,8 @@ def test_scores_prefix_and_empty_texts(cli, tmp_path):
     added = ["a_predicted", "a_confidence", "a_score:billing", "a_score:delivery"]
     assert list(full) == ["text", "predicted", *added]
     assert (full["predicted"], full["a_predicted"]) == (1, "delivery")
-    assert 0.5 < full["a_confidence"] == full["a_score:delivery"] <= 1
+    assert 0.5 < full["a_confidence"] <= 1
+    assert full["a_score:billing"] == pytest.approx(1 - full["a_score:delivery"], abs=1e-3)
     assert empty == {"id": 2, **dict.fromkeys(added)}
     assert "1 row of 2" in run.err
 

@@ -79,6 +79,16 @@ def test_the_real_encoder_answers_two_questions(cli):
     assert ("money_decided_by" in rows[0], "topic_decided_by" in rows[0]) == (True, False)
 
 
+def test_a_further_question_gives_neither_of_the_default_encoders_more_to_read(tickets, encoded):
+    def reads(*labels):
+        encoded.clear()
+        asked = {f"q{at}": {"labels": each} for at, each in enumerate(labels)}
+        sortal.Questions(asked, teacher="none", cache=False).fit(tickets[0][:30])
+        return Counter(text for text in encoded if text in tickets[0])
+
+    assert reads(TOPICS[:2]) == reads(TOPICS[:2], TOPICS[2:]) == Counter(tickets[0][:30] * 2)
+
+
 def test_each_text_is_encoded_once_and_one_student_serves_a_column(
     cli, rows, tiny_flags, encoded, monkeypatch
 ):

@@ -13,13 +13,14 @@ MENTIONS = {"kind": "tag", "labels": ["money", "elections", "computers", "footba
 
 def main():
     parser = sets.parser(__doc__)
-    parser.add_argument("--rows", type=int, default=600)
+    parser.add_argument("--rows", type=int, default=500)
     given = parser.parse_args()
     data = sets.load(given.data, "agnews", given.rows)
     one = {"topic": {"labels": data.labels}}
     cases = {
         "one question": one,
         "three questions": one | {"region": REGION, "tone": TONE},
+        "one question, which tags": {"mentions": MENTIONS},
         "three, one of them tags": one | {"region": REGION, "mentions": MENTIONS},
     }
     with scratch_folder() as scratch:
