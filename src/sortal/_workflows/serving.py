@@ -19,6 +19,8 @@ from sortal._model.predictor import Batch, Predictor
 from sortal._workflows.options import open_embedder
 from sortal._workflows.sorting import Added
 
+__all__ = ["Estimator", "Outcome", "Service"]
+
 # A label that is less sure than this counts as doubtful. A half would be too low, since the better
 # of two labels never falls below it.
 DOUBTFUL = 0.7
