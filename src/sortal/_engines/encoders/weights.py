@@ -1,7 +1,7 @@
 """Reading a model's tensors from its safetensors file, with no torch."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -16,7 +16,7 @@ class Weights:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            self._file: Any = safe_open(path, "np")
+            self._file = cast(Any, safe_open(path, "np"))
         except (SafetensorError, FileNotFoundError) as error:
             raise damaged(path) from error
         self.names: list[str] = self._file.keys()
