@@ -1,100 +1,110 @@
-"""Learning curves: a model that is taught true labels from the training split."""
+"""What a person's true labels add: chosen rows against random ones, and lopsided lessons.
 
-import copy
+A model is fitted on a set's first 2,000 rows, taught from one half, and scored on the other.
+"""
 
 import numpy as np
 
-import sortal
 from benchmarks import sets
-from benchmarks.papers import baselines
 from benchmarks.results import publish
-from sortal._methods.head import unit
-from sortal._methods.selection import MOST_CANDIDATES, worth_teaching
+from sortal._estimators.base import fitted_predictor
+from sortal._estimators.choosing import texts_to_teach
+from sortal._estimators.learning import from_person, learn
+from sortal._model.predictor import Predictor
 
-SIZES, DRAWS = (1, 2, 4, 8, 16, 32, 64), 3
-
-
-def alone(texts, gold, tests):
-    """A head that has only the true labels to go on."""
-    taught, new = baselines.vectors(texts), baselines.vectors(tests)
-    head = baselines.linear_head().fit(unit(taught - new.mean(axis=0)), gold)
-    return head.predict(unit(new - new.mean(axis=0))).tolist()
-
-
-def curve(test, pool):
-    untaught = sortal.Classifier(test.labels)
-    untaught._fit(test.texts, distil=False)
-
-    def scores(rows):
-        texts, gold = [pool.texts[at] for at in rows], [pool.gold[at] for at in rows]
-        taught = copy.copy(untaught).teach(texts, gold)
-        return test.score_of(taught), test.score(alone(texts, gold, test.texts))
-
-    vectors, classes = baselines.vectors(pool.texts), len(test.labels)
-    confidence = untaught.predict_proba(pool.texts).max(axis=1)
-    suggested = worth_teaching(vectors, confidence, vectors[:0], max(SIZES) * classes)
-    orders = [np.random.default_rng(seed).permutation(len(vectors)) for seed in range(DRAWS)]
-    for size in SIZES:
-        taught, own = np.mean([scores(order[: size * classes]) for order in orders], axis=0)
-        yield {
-            "set": test.name,
-            "labels a class": size,
-            "untaught": test.score_of(untaught),
-            "those labels alone": own,
-            "taught random rows": taught,
-            "taught suggested rows": scores(suggested[: size * classes])[0],
-        }
+NAMES = ["yahoo", "agnews", "20news", "dbpedia", "yelp", "amazon", "sst2", "emotion", "banking77"]
+NAMES += [
+    "clinc150",
+    "financial_phrasebank",
+    "tweet_sentiment",
+    "github_issues",
+    "trec6",
+    "sms_spam",
+]
+LOPSIDED = ["agnews", "yahoo", "yelp", "banking77", "huliu_camera1"]
+SPLITS = 3
 
 
-def takeover(folder):
-    """sms_spam has no training split, so the lessons come from past the rows that are scored."""
-    test = sets.load(folder, "sms_spam")
-    pool = sets.load(folder, "sms_spam", start=sets.QUICK_ROWS)
-    untaught, gold = sortal.Classifier(test.labels).fit(test.texts), np.array(pool.gold)
-    for size in (0, 4, 8, 16):
-        scores = []
-        for random in map(np.random.default_rng, range(10)):
-            rows = [
-                at
-                for n in test.names
-                for at in random.choice(np.flatnonzero(gold == n), size, False)
-            ]
-            model = copy.copy(untaught).teach([pool.texts[at] for at in rows], gold[rows])
-            scores.append(test.score_of(model))
-        yield {"labels a class": size, "macro F1": np.mean(scores), "worst draw": min(scores)}
+class Split:
+    def __init__(self, data, untaught, seed):
+        self.data, self._untaught = data, untaught
+        order = np.random.default_rng(seed).permutation(len(data.texts))
+        self.pool, self._tested = np.array_split(order, 2)
+
+    def taught(self, rows, predictor=None):
+        model, embedder = (predictor or self._untaught).model, self._untaught.embedder
+        truths = model.rule.read_truths([self.data.gold[row] for row in rows])
+        lessons = from_person([self.data.texts[row] for row in rows], truths)
+        return Predictor(learn(model, lessons, embedder), embedder, fitted_on_these=True)
+
+    def taught_chosen(self, count, predictor=None):
+        model = (predictor or self._untaught).model
+        rows = {text: row for row in self.pool if (text := model.prepare(self.data.texts[row]))}
+        picks = texts_to_teach(model, [*rows], self._untaught.embedder, count)
+        return self.taught(np.array([*rows.values()])[picks], predictor)
+
+    def score(self, predictor):
+        texts, gold = ([x[row] for row in self._tested] for x in (self.data.texts, self.data.gold))
+        tested = sets.LabelledSet(self.data.name, texts, gold, self.data.labels, self.data.metric)
+        return tested.score(predictor.predictions(texts).labels)
 
 
-def corrections(folder):
+def gains(split, untaught):
+    fifty = split.taught_chosen(50)
+    return {
+        "untaught": split.score(untaught),
+        "50 random": split.score(split.taught(split.pool[:50])),
+        "50 chosen": split.score(fifty),
+        "200 random": split.score(split.taught(split.pool[:200])),
+        "50, then 150 chosen": split.score(split.taught_chosen(150, fifty)),
+    }
+
+
+def lopsided(split, untaught):
     """Lessons as people often give them: only rows that were wrong, or only rows of one label."""
-    for name in ("agnews", "yahoo", "yelp", "banking77", "huliu_mp3", "reuters21578"):
-        whole = sets.load(folder, name, 2 * sets.QUICK_ROWS)
-        half = min(sets.QUICK_ROWS, len(whole.texts) // 2)
-        test, pool = sets.load(folder, name, half), sets.load(folder, name, half, half)
-        untaught = test.estimator()
-        untaught._fit(test.texts, distil=False)
-        gold = pool.marks(pool.gold)
-        wrong = np.flatnonzero((pool.marks(untaught.predict(pool.texts)) != gold).any(axis=1))
-        lessons = {
-            "5 mistakes": wrong[:5],
-            "50 mistakes": wrong[:50],
-            "20 of one label": np.flatnonzero(gold[:, gold.sum(axis=0).argmax()])[:20],
-            "200 at random": range(200),
-        }
-        row = {"set": name, "metric": test.metric_name, "untaught": test.score_of(untaught)}
-        for title, rows in lessons.items():
-            texts, truths = [pool.texts[at] for at in rows], [pool.gold[at] for at in rows]
-            row[title] = test.score_of(copy.copy(untaught).teach(texts, truths))
-        yield row
+    data = split.data
+    gold = data.marks(data.gold)[split.pool]
+    given = data.marks(untaught.predictions(data.texts).labels)[split.pool]
+    wrong = split.pool[(given != gold).any(axis=1)]
+    lessons = {
+        "5 mistakes": wrong[:5],
+        "50 mistakes": wrong[:50],
+        "20 of one label": split.pool[gold[:, gold.sum(axis=0).argmax()]][:20],
+    }
+    scores = {title: split.score(split.taught(rows)) for title, rows in lessons.items()}
+    return {"untaught": split.score(untaught)} | scores
+
+
+def row(data, measure, splits):
+    untaught = fitted_predictor(data.estimator(teacher="none"), data.texts)
+    found = [measure(Split(data, untaught, seed), untaught) for seed in range(splits)]
+    means = {key: np.mean([each[key] for each in found]) for key in found[0]}
+    return {"set": data.name, "metric": data.metric_name} | means
+
+
+def takeover(data):
+    """A function that gives true labels, as the teacher of a set where the names fail."""
+    truths = {
+        " ".join(text.split()): gold for text, gold in zip(data.texts, data.gold, strict=True)
+    }
+    for budget in (20, 60):
+        scores = []
+        for seed in range(SPLITS):
+            model = data.estimator(
+                teacher=lambda x: [*map(truths.get, x)], budget=budget, seed=seed
+            )
+            scores.append(
+                data.score(fitted_predictor(model, data.texts).predictions(data.texts).labels)
+            )
+        yield {"budget": budget, "macro F1": np.mean(scores), "worst seed": min(scores)}
 
 
 def main():
-    folder, table = sets.data_folder(__doc__), []
-    for name in ("yahoo", "banking77"):
-        pool = sets.load(folder, name, MOST_CANDIDATES, split="train")
-        table += curve(sets.load(folder, name), pool)
-    publish("learning", table)
-    publish("corrections", list(corrections(folder)))
-    publish("takeover", list(takeover(folder)))
+    folder = sets.data_folder(__doc__)
+    publish("takeover", list(takeover(sets.load(folder, "sms_spam"))))
+    table = [row(sets.load(folder, name), gains, SPLITS) for name in NAMES]
+    publish("learning", [*table, sets.mean_row(table, *list(table[0])[2:])])
+    publish("corrections", [row(sets.load(folder, name), lopsided, 1) for name in LOPSIDED])
 
 
 if __name__ == "__main__":
