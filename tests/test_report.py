@@ -73,10 +73,17 @@ def test_awkward_dates_are_named_and_do_no_harm(cli):
     rows[0]["day"], rows[-1]["day"] = "unknown", "1970-01-01"
     page = page_of(cli, [{"day": row["day"], "closed": "2025-06-30"} | row for row in rows])
     assert "“billing” rose" in page
-    assert "Jan 2025 to May 2025" in page
+    assert "1 Jan 2025 to 1 May 2025" in page
     assert "20% Feb 100 \N{EN DASH} Mar 0 40% Apr 100" in page
     for note in ("column 'day', and not from 'closed'", "'unknown' in row 1", "1970"):
         assert note in page.partition("Notes on the data")[2]
+
+
+def test_dates_too_few_to_test_are_shown_only_on_request(cli):
+    rows = months([0.2, 0.8], size=20)
+    assert "Over time" not in page_of(cli, rows)
+    page = page_of(cli, rows, "--by=day:month")
+    assert ("too few rows or months" in page, bool(CLAIM.search(page))) == (True, False)
 
 
 def test_groups_get_a_table_and_no_trend(cli):
@@ -107,7 +114,7 @@ def test_with_an_audit_every_figure_is_the_corrected_one(cli):
 
 
 def test_a_close_lead_or_a_tiny_file_makes_no_claim(cli):
-    assert "No label is clearly ahead" in page_of(cli, rows_of({"a": 52, "b": 48}))
+    assert "It is not clearly ahead of “b”" in page_of(cli, rows_of({"a": 52, "b": 48}))
     page = page_of(cli, rows_of({"a": 3}))
     assert ("too little to draw a finding" in page, "comes up most" in page) == (True, False)
 
@@ -120,7 +127,7 @@ def test_sentiments_and_weights_are_reported(cli):
     page = page_of(
         cli, felt(40, "positive|negative", 4) + felt(40, "positive|positive", 1), "--weight=w"
     )
-    assert "“staff” draws mostly complaints" in page
+    assert "“staff” draws the most complaints" in page
     assert "staff 80% negative, 20% positive of 80 rows" in page
 
 
@@ -176,6 +183,7 @@ def test_the_models_verdict_is_passed_on(cli, tiny_flags):
     )
     verdict, page = model_of(sortal.load("m")).verdict, reported(cli)
     assert verdict.warns
+    assert "In doubt: see below" in page
     assert "Do not rely on these figures yet" in page
     assert f"own verdict: “{verdict.finding}”" in page
 

@@ -13,7 +13,6 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {

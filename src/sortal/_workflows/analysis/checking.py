@@ -11,7 +11,7 @@ from sortal._workflows.analysis.truths import Checked
 
 _MOST_IN_GRID = 8  # labels: more would not fit a phone or a page
 _MOST_MIX_UPS = 5
-ANY_OTHER = "(any other label)"
+_ANY_OTHER = "(any other label)"
 
 
 class Record(NamedTuple):
@@ -29,6 +29,11 @@ class Grid(NamedTuple):
     truths: list[str]
     given: list[str]
     cells: list[list[int]]
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the rarer labels stand together, as the last but one."""
+        return _ANY_OTHER in self.given
 
 
 class Check(NamedTuple):
@@ -55,14 +60,14 @@ def check(checked: Checked, *, is_random: bool) -> Check:
         recall if checked.multi_label else None,
         records,
         grid,
-        repeated[:_MOST_MIX_UPS] if ANY_OTHER in grid.given else [],
+        repeated[:_MOST_MIX_UPS] if grid.is_pooled else [],
     )
 
 
 def _grid(checked: Checked, records: list[Record]) -> Grid:
     """Every error is in it: a row that got no label has a column of its own."""
     shown = records if len(records) <= _MOST_IN_GRID else records[: _MOST_IN_GRID - 1]
-    names = [*(record.label for record in shown), *[ANY_OTHER] * (shown != records), NO_LABEL]
+    names = [*(record.label for record in shown), *[_ANY_OTHER] * (shown != records), NO_LABEL]
     place = {record.label: min(at, len(shown)) for at, record in enumerate(records)}
     cells = np.zeros((len(names), len(names)), int)
     for (truth, given), rows in metrics.confusions(checked).items():

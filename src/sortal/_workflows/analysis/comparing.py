@@ -18,7 +18,7 @@ from sortal._text.labels import is_catch_all
 from sortal._text.labels.phrasing import phrases
 from sortal._workflows.analysis import reading
 from sortal._workflows.analysis.counting import unlabelled
-from sortal._workflows.analysis.estimates import difference
+from sortal._workflows.analysis.estimates import Marks, difference
 from sortal._workflows.analysis.grouping import read_weights
 from sortal._workflows.analysis.opening import can_be_quoted, embedder_of
 from sortal._workflows.analysis.sampling import Passage, passages
@@ -228,7 +228,7 @@ def _fit(file: SortedFile, pool: Sequence[Passage], vectors: Floats, embedder: E
 
 
 def _is_a_label(
-    file: SortedFile, pool: Sequence[Passage], is_later: Floats, fit: Floats, rows: list[int]
+    file: SortedFile, pool: Sequence[Passage], is_later: Marks, fit: Floats, rows: list[int]
 ) -> bool:
     """Whether a theme is only a label that has grown, which the table of changes shows already.
 

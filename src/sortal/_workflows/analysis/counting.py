@@ -12,7 +12,7 @@ from sortal._text.labels import Label
 from sortal._workflows.analysis.estimates import proportion
 from sortal._workflows.analysis.grouping import Split, crossed, whole
 from sortal._workflows.analysis.shares import Shares, shares_of
-from sortal._workflows.analysis.sorted_file import DOUBTFUL, NO_LABEL, SENTIMENTS, SortedFile
+from sortal._workflows.analysis.sorted_file import DOUBTFUL, NO_LABEL, SENTIMENTS, Given, SortedFile
 from sortal._workflows.analysis.truths import Checked, groups_of
 
 _FIGURES = ("label", "group", "count", "share", "estimate", "low", "high")
@@ -35,8 +35,8 @@ def rolled_up(file: SortedFile) -> SortedFile:
 
 def unlabelled(file: SortedFile) -> SortedFile:
     """With two labels in place of the file's: for rows left in doubt, and for those with none."""
-    kinds = {(): (int(file.multi_label),), None: (1,)}
-    given = [kinds.get(each, ()) for each in file.given]  # type: ignore[arg-type]
+    kinds: dict[Given, Given] = {(): (int(file.multi_label),), None: (1,)}
+    given = [kinds.get(each, ()) for each in file.given]
     return replace(file, labels=[Label(DOUBTFUL), Label(NO_LABEL)], given=given)
 
 

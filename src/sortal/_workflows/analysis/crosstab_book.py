@@ -45,12 +45,12 @@ def save_book(path: Path, tables: Sequence[Crosstab]) -> None:
         book.save(file)
 
 
-def _put(sheet: Any, row: int, column: int, value: object, **font: Any) -> Any:
+def _put(sheet: Any, row: int, column: int, value: object, size: int = 11, **font: Any) -> Any:
     is_text = isinstance(value, str)
     cell = sheet.cell(row, column, _UNWRITABLE.sub(" ", str(value)) if is_text else value)
     if is_text:
         cell.data_type = "s"  # or "=1" would be a formula
-    cell.font = Font("Calibri", **{"size": 11} | font)
+    cell.font = Font("Calibri", size, **font)
     return cell
 
 

@@ -11,7 +11,7 @@ from sortal._io.tables import Row
 from sortal._methods.head import Floats
 from sortal._methods.significance import holm
 from sortal._workflows.analysis.counting import as_audited, by_sentiment, rolled_up, unlabelled
-from sortal._workflows.analysis.grouping import BLANK, Split, whole
+from sortal._workflows.analysis.grouping import BLANK, Split, spoken, whole
 from sortal._workflows.analysis.shares import SMALL_BASE, shares_of
 from sortal._workflows.analysis.sorted_file import SortedFile
 from sortal._workflows.analysis.truths import Checked
@@ -56,6 +56,7 @@ class Crosstab:
     lines: list[Line]
     is_weighted: bool
     audited: int  # rows
+    was_tested: bool  # which takes a group and a rest that are both large enough
 
     def notes(self) -> list[str]:
         notes = [
@@ -110,7 +111,7 @@ def crosstab(
         blocks += _further_blocks(file, audit)
     tables = [[shares_of(of, checked, x, weights) for x in splits] for _, of, checked in blocks]
     groups = [
-        Group(split.column, name, int(rows), float(base), bool(small))
+        Group(spoken(file.table, split.column), name, int(rows), float(base), bool(small))
         for split, shares in zip(splits, tables[0], strict=True)
         for name, (rows,), (base,), (small,) in zip(
             split.values, shares.rows, shares.base, shares.is_small, strict=True
@@ -144,7 +145,8 @@ def crosstab(
     ]
     order = sorted(lines[:width], key=lambda line: (-line.cells[0].share, line.label))
     order += [line for line in lines[width:] if line.cells[0].rows]
-    return Crosstab(file.name, groups, order, weights is not None, len(audit.rows) if audit else 0)
+    audited = len(audit.rows) if audit else 0
+    return Crosstab(file.name, groups, order, weights is not None, audited, bool(tested.any()))
 
 
 def _further_blocks(

@@ -54,6 +54,12 @@ def _in_order(values: Iterable[str]) -> list[str]:
     return sorted(values, key=lambda x: re.sub(r"(?<![.,\d])\d+", lambda m: m[0].zfill(20), x))
 
 
+def spoken(table: Table, column: str) -> str:
+    """A column's name for a reader: a survey's code, such as Q3, gives way to its question."""
+    aliases = table.headings[column].aliases if column in table.headings else ()
+    return aliases[0] if aliases and re.match(r"[QV]\d", column) else column
+
+
 def column_and_period(table: Table, by: str) -> tuple[str, str]:
     """--by is COLUMN, or DATE_COLUMN:PERIOD."""
     name, _, period = by.rpartition(":")

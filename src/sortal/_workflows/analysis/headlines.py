@@ -12,6 +12,7 @@ from sortal._workflows.analysis.trends import Change, Side
 
 _MOST = 6  # or one for each question, if that is more
 _MOST_OF_A_KIND = 2
+_FEWEST_FELT = 5  # rows that complain of a tag, or praise it
 _Z = 1.96
 
 
@@ -20,6 +21,7 @@ class Headline(NamedTuple):
     figure: str  # the one number that stands for it
     claim: str
     evidence: str
+    is_doubted: bool = False
 
 
 def percent(share: float) -> str:
@@ -29,22 +31,35 @@ def percent(share: float) -> str:
 
 
 def headlines(report: Report) -> list[Headline]:
-    """Each question's best comes before any question's second best."""
+    """Each question's best comes before any question's second best, and a doubted one's last."""
     if report.base < SMALL_BASE:
         return []
     ranked = []
     for place, section in enumerate(report.sections):
         # Of two labels, one's rise is the other's fall.
         most = 1 if len(section.labels) == 2 and not section.multi_label else _MOST_OF_A_KIND
-        kinds = _leader(section, report), _changes(section), _groups(section), _sentiments(section)
-        found = [
+        kinds = (
+            _leader(section, report),
+            _sentiments(section, report),
+            _changes(section),
+            _groups(section),
+        )
+        found = sorted(
             (at, kind, x)
             for kind, each in enumerate(kinds)
             for at, x in enumerate(islice(each, most))
+        )
+        ranked += [
+            (section.is_doubted, rank, place, kind, x._replace(is_doubted=section.is_doubted))
+            for rank, (_, kind, x) in enumerate(found)
         ]
-        ranked += [(rank, place, kind, x) for rank, (_, kind, x) in enumerate(sorted(found))]
     kept = sorted(ranked)[: max(_MOST, len(report.sections))]
-    return [headline for *_, headline in sorted(kept, key=lambda x: (x[1], x[2], x[0]))]
+    return [headline for *_, headline in sorted(kept, key=lambda x: (x[0], x[2], x[3], x[1]))]
+
+
+def _is_ahead(share: float, rival: float, base: float) -> bool:
+    """Whether one share of the rows is above another by more than chance."""
+    return bool(share - rival > _Z * ((share + rival) / base) ** 0.5)
 
 
 def _leader(section: Section, report: Report) -> Iterator[Headline]:
@@ -53,20 +68,17 @@ def _leader(section: Section, report: Report) -> Iterator[Headline]:
     first, about = bars[0], "about " * bool(section.audit)
     claim = f"“{first.label}” comes up most"
     evidence = f"It is in {about}{first.rows:,} of the {counted(report.rows, 'row')}."
+    if report.weight:
+        evidence = f"That is its weighted share of {counted(report.rows, 'row')}."
     if any(bar.share > first.share for bar in section.labels):
         claim = f"Of the named labels, “{first.label}” comes up most"
     for second in bars[1:2]:
-        doubt = _Z * ((first.share + second.share) / report.base) ** 0.5
-        if first.margin and second.margin:
-            doubt = max(doubt, first.share - first.margin[0] + second.margin[1] - second.share)
-        if first.share - second.share > doubt:
+        overlap = first.margin and second.margin and first.margin[0] <= second.margin[1]
+        if _is_ahead(first.share, second.share, report.base) and not overlap:
             evidence += f" Next is “{second.label}”, at {percent(second.share)}."
         else:
-            claim = "No label is clearly ahead"
-            evidence = (
-                f"“{first.label}” ({percent(first.share)}) and “{second.label}” "
-                f"({percent(second.share)}) are too close to rank."
-            )
+            claim = f"“{first.label}” is among the commonest"
+            evidence = f"It is not clearly ahead of “{second.label}”, at {percent(second.share)}."
     yield Headline(section.name, percent(first.share), claim, evidence)
 
 
@@ -123,24 +135,25 @@ def _groups(section: Section) -> Iterator[Headline]:
             yield Headline(
                 section.name,
                 percent(cell.share),
-                f"“{label}” is {way} common where {group.by} is {group.name}",
-                f"It is in {percent(cell.share)} of those {counted(group.base, 'row')}, against "
+                f"“{label}” is {way} common for {group.name}",
+                f"It is in {percent(cell.share)} of the {counted(group.base, 'row')} where "
+                f"“{group.by.removesuffix('_predicted')}” is {group.name}, against "
                 f"{percent(cell.rest)} of the rest.",
             )
 
 
-def _sentiments(section: Section) -> Iterator[Headline]:
-    """The tag with the most complaints and the one with the most praise, if most mentions are."""
-    for sentiment, noun in (("negative", "complaints"), ("positive", "praise")):
-        bars = [
-            x
-            for x in section.labels
-            if x.sentiments and x.tags >= SMALL_BASE and not x.is_catch_all
-        ]
-        bars.sort(key=lambda bar: -bar.share * bar.sentiments[sentiment])
-        for bar in bars:
-            if (share := bar.sentiments[sentiment]) - _Z * 0.5 / bar.tags**0.5 > 0.5:
-                evidence = f"{percent(share)} of the rows tagged with it are {sentiment} about it."
-                claim = f"“{bar.label}” draws mostly {noun}"
-                yield Headline(section.name, percent(share), claim, evidence)
-                break
+def _sentiments(section: Section, report: Report) -> Iterator[Headline]:
+    """The tags that draw the most complaints and the most praise."""
+    felt = [bar for bar in section.labels if bar.sentiments and not bar.is_catch_all]
+    for sentiment, noun in (("negative", "complaints"), ("positive", "praise")) if felt else ():
+        first, *rest = sorted(felt, key=lambda bar: -bar.share * bar.sentiments[sentiment])
+        share, *rivals = (bar.share * bar.sentiments[sentiment] for bar in (first, *rest))
+        if first.tags * first.sentiments[sentiment] >= _FEWEST_FELT:
+            is_ahead = _is_ahead(share, max(rivals, default=0), report.base)
+            yield Headline(
+                section.name,
+                percent(share),
+                f"“{first.label}” {'draws' if is_ahead else 'is among those with'} the most {noun}",
+                f"{percent(share)} of all rows are {sentiment} about it, which is "
+                f"{percent(first.sentiments[sentiment])} of those that mention it.",
+            )

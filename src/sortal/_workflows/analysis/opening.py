@@ -102,7 +102,9 @@ class Sorted:
             return [named or self.prefix]
         return ["", *others * every] if "" in found else others or [""]
 
-    def _models(self, table: Table, prefixes: list[str]) -> dict[str, tuple[Model, Sequence[str]]]:
+    def _models(
+        self, table: Table, prefixes: list[str]
+    ) -> Mapping[str, tuple[Model, Sequence[str]]]:
         """By prefix, each with its text columns if it knows them."""
         if self.model is None:
             return {}

@@ -83,7 +83,7 @@ def timeline(days: Days, period: str) -> list[Period]:
     return [
         Period(
             key,
-            _name(datetime.date.fromordinal(span[0]), period),
+            name_of(datetime.date.fromordinal(span[0]), period),
             bool(max(first - span[0], span[-1] - last) >= max(usual_gap, len(span) / 10)),
         )
         for key, span in spans.items()
@@ -91,7 +91,7 @@ def timeline(days: Days, period: str) -> list[Period]:
     ]
 
 
-def _name(start: datetime.date, period: str) -> str:
+def name_of(start: datetime.date, period: str) -> str:
     month = f"{_MONTHS[start.month - 1]} {start.year}"
     names = {"month": month, "quarter": f"Q{(start.month + 2) // 3} {start.year}"}
     return str(start.year) if period == "year" else names.get(period, f"{start.day} {month}")

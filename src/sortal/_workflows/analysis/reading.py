@@ -65,7 +65,8 @@ def quotes(
         for at, label in enumerate(labels):
             if (row, label) not in wrong:
                 sure = confidence[at] if at < len(confidence) else 1
-                members[file.keys[label]].append((sure, Quote(shortened(text), *felt[at : at + 1])))
+                quote = Quote(shortened(text), felt[at] if felt else "")
+                members[file.keys[label]].append((sure, quote))
     found = {}
     for key, pairs in members.items():
         pairs.sort(key=lambda pair: -pair[0])

@@ -11,11 +11,10 @@ from sortal._engines.embedder import Embedder
 from sortal._io.files import replacing
 from sortal._io.messages import InputError, collecting_notices, notify
 from sortal._methods.head import Floats
-from sortal._text.labels import Label, is_catch_all
 from sortal._text.labels.label import has_catch_all_name
-from sortal._workflows.analysis import checking, counting, grouping, periods, reading, trends
+from sortal._workflows.analysis import bars, checking, counting, grouping, periods, reading, trends
+from sortal._workflows.analysis.bars import Bar
 from sortal._workflows.analysis.crosstabs import Crosstab, crosstab
-from sortal._workflows.analysis.estimates import ratio
 from sortal._workflows.analysis.opening import Question, can_be_quoted, embedder_of
 from sortal._workflows.analysis.sampling import distinct, passages
 from sortal._workflows.analysis.shares import shares_of
@@ -27,16 +26,6 @@ from sortal._workflows.destinations import check_output
 LEVEL = 0.025
 _MOST_CHARTS, _MOST_THEMES, _MOST_PAIRS = 8, 4, 5
 _FEW_LABELS = 12  # with more, each gets two quotes and not three
-
-
-class Bar(NamedTuple):
-    label: str
-    share: float
-    rows: int  # that were given it or, with an audit, that are reckoned to have it
-    margin: tuple[float, float] | None  # the ends of an audit's interval
-    sentiments: dict[str, float]  # shares of its tags
-    tags: int = 0  # that those are of
-    is_catch_all: bool = False
 
 
 class Chart(NamedTuple):
@@ -82,6 +71,11 @@ class Section:
     reliable: bool | None
     verdict: str
 
+    @property
+    def is_doubted(self) -> bool:
+        """By the model's own verdict, which a person's check overrules."""
+        return self.reliable is False and not (self.audit or self.gold)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -110,7 +104,7 @@ def build(
     table = questions[0].file.table
     with collecting_notices() as notes:
         weights = grouping.read_weights(table, weight)
-        timeline, splits = _parts(questions, by, date_order)
+        timeline, splits = _parts(questions, by, date_order, weights)
         sections = []
         for question in map(_with_every_label, questions):
             texts = _read(question, with_texts, embedder, machine)
@@ -134,7 +128,7 @@ def save(path: Path, page: str) -> None:
 
 
 def _parts(
-    questions: Sequence[Question], by: Sequence[str], order: str | None
+    questions: Sequence[Question], by: Sequence[str], order: str | None, weights: Floats | None
 ) -> tuple[trends.Timeline | None, list[grouping.Split]]:
     """A column of dates gives the periods, and any other gives groups."""
     table = questions[0].file.table
@@ -149,7 +143,11 @@ def _parts(
     splits = [grouping.split(table, each) for each, pair in columns.items() if pair not in times]
     if times:
         return trends.timeline(table, *times[0], order), splits
-    return trends.evident_timeline(table, texts, order), splits
+    # Unasked, time is only worth a section if there are rows enough for a before and an after.
+    found = trends.evident_timeline(table, texts, order)
+    if found and not trends.can_be_tested(shares_of(questions[0].file, None, found.split, weights)):
+        return None, splits
+    return found, splits
 
 
 def _with_every_label(question: Question) -> Question:
@@ -163,8 +161,8 @@ def _with_every_label(question: Question) -> Question:
         file = replace(file, labels=labels)
     if audit := question.audit:
         more = ((0, 0), (0, len(file.labels) - len(audit.labels)))
-        marks = {name: np.pad(getattr(audit, name), more) for name in ("predicted", "gold")}
-        audit = replace(audit, labels=file.labels, scores=None, **marks)
+        predicted, gold = np.pad(audit.predicted, more), np.pad(audit.gold, more)
+        audit = replace(audit, labels=file.labels, predicted=predicted, gold=gold, scores=None)
     return Question(file, audit, question.gold)
 
 
@@ -177,76 +175,27 @@ def _section(
     questions: int,
 ) -> Section:
     (file, audit, gold), record, level = question, question.file.record, LEVEL / questions
-    bars, has_groups = _bars(file, audit, weights), any(label.group for label in file.labels)
+    labels = bars.of_labels(file, audit, weights)
+    columns = file.text_columns if file.known_columns or texts.read else ()
     return Section(
         name=file.name,
         wording=record.question if record else "",
-        columns=file.text_columns if file.known_columns or texts.read else (),
+        columns=[grouping.spoken(file.table, column) for column in columns],
         multi_label=file.multi_label,
-        labels=bars,
-        groups=_bars(counting.rolled_up(file), audit and audit.by_group(), weights, False)
-        if has_groups
-        else [],
-        unlabelled=_unlabelled(file, audit, weights),
-        over_time=timeline and _over_time(file, audit, timeline, weights, bars, level),
+        labels=labels,
+        groups=bars.of_groups(file, audit, weights),
+        unlabelled=bars.of_unlabelled(file, audit, weights),
+        over_time=timeline and _over_time(file, audit, timeline, weights, labels, level),
         tables=[
             crosstab(file, audit, [x], weights, level / len(splits), labels_only=True)
             for x in splits
         ],
         texts=texts,
-        audit=audit and checking.check(audit, is_random=True),
-        gold=gold and checking.check(gold, is_random=False),
+        audit=checking.check(audit, is_random=True) if audit else None,
+        gold=checking.check(gold, is_random=False) if gold else None,
         reliable=record.reliable if record else None,
         verdict=record.verdict if record else "",
     )
-
-
-def _bars(
-    file: SortedFile, audit: Checked | None, weights: Floats | None, with_sentiments: bool = True
-) -> list[Bar]:
-    shares = shares_of(file, audit, weights=weights)
-    parts = counting.by_sentiment(file) if with_sentiments else {}
-    felt = {name: shares_of(part, weights=weights).weighted[0] for name, part in parts.items()}
-    total = np.sum([*felt.values()], axis=0)
-    ends = shares.corrected and [
-        ratio(end, shares.weight)[0].tolist() for end in shares.corrected[1:]
-    ]
-    rows = (shares.value * shares.rows if audit else shares.counts)[0].round()
-    bars = [
-        Bar(
-            key,
-            float(shares.value[0, at]),
-            int(rows[at]),
-            (ends[0][at], ends[1][at]) if ends else None,
-            {name: float(x[at] / total[at]) for name, x in felt.items() if total[at]},
-            int(shares.counts[0, at]),
-            is_catch_all(file.labels[at]),
-        )
-        for at, key in enumerate(file.keys)
-    ]
-    return sorted(bars, key=lambda bar: (bar.is_catch_all, -bar.share, bar.label))
-
-
-def _unlabelled(file: SortedFile, audit: Checked | None, weights: Floats | None) -> list[Bar]:
-    """An audit shares the doubtful rows out among the labels, and corrects the untagged ones."""
-    names = [
-        Label("No tag" if file.multi_label else "Too unsure to label"),
-        Label("No answer to read"),
-    ]
-    kinds = {(): (0,), None: (1,)}
-    rest = replace(file, labels=names, given=[kinds.get(x, ()) for x in file.given])  # type: ignore[arg-type]
-    bars = _bars(rest, None, weights, False)
-    if audit:
-        bars = [bar for bar in bars if bar.label == names[1].name]
-    if audit and file.multi_label:
-        bare = replace(
-            file, labels=names[:1], given=[x and () if x != () else (0,) for x in file.given]
-        )
-        predicted, gold = (
-            ~marks.any(axis=1, keepdims=True) for marks in (audit.predicted, audit.gold)
-        )
-        bars = [*_bars(bare, replace(audit, predicted=predicted, gold=gold), weights, False), *bars]
-    return [bar for bar in bars if bar.rows]
 
 
 def _over_time(
@@ -254,13 +203,13 @@ def _over_time(
     audit: Checked | None,
     timeline: trends.Timeline,
     weights: Floats | None,
-    bars: Sequence[Bar],
+    labels: Sequence[Bar],
     level: float,
 ) -> OverTime:
     shares = shares_of(file, audit, timeline.split, weights)
     found = trends.changes(shares, [period.name for period in timeline.periods], level)
     changed = {file.keys[change.label]: change for change in found}
-    charted = [*dict.fromkeys([*changed, *(bar.label for bar in bars if bar.share)])]
+    charted = [*dict.fromkeys([*changed, *(bar.label for bar in labels if bar.share)])]
     return OverTime(
         timeline,
         shares.rows[:, 0].astype(int).tolist(),

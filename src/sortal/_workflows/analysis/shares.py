@@ -100,7 +100,8 @@ def shares_of(
         ]
 
     ones = np.ones(size)
-    shares = Shares(*map(by_part, (ones, weights, weights**2)), *map(by_cell, (ones, weights)))
+    bases = by_part(ones), by_part(weights), by_part(weights**2)
+    shares = Shares(*bases, by_cell(ones), by_cell(weights))
     if audit is None:
         return shares
     has_text = np.array([given is not None for given in file.given])

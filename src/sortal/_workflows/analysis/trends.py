@@ -23,6 +23,7 @@ class Timeline(NamedTuple):
     period: str
     periods: list[periods.Period]
     split: Split  # in step with them
+    span: str  # the first date and the last, in words
 
 
 class Side(NamedTuple):
@@ -67,26 +68,30 @@ def timeline(table: Table, column: str, period: str, order: str | None) -> Timel
     if strays := [day for day, kept in zip(read, days, strict=True) if day and not kept]:
         notify(
             f"The column {column!r} has a date far from the rest in {counted(len(strays), 'row')}, "
-            f"such as {strays[0]:%d/%m}/{strays[0].year}. Such rows are in no period."
+            f"such as {periods.name_of(strays[0], 'day')}. Such rows are in no period."
         )
     period = period or periods.fitting_period(days)
     if len(every := periods.timeline(days, period)) > _MOST_PERIODS:
         notify(f"Only the last {_MOST_PERIODS} {period}s are shown and tested.")
     every, keys = every[-_MOST_PERIODS:], {day: PERIODS[period](day) for day in {*days} if day}
     cells = [keys[day] if day else "" for day in days]
-    return Timeline(period, every, as_split(column, cells, [each.key for each in every]))
+    shown = [each.key for each in every]
+    ends = (end(day for day, key in keys.items() if key >= shown[0]) for end in (min, max))
+    span = " to ".join(dict.fromkeys(periods.name_of(day, "day") for day in ends))
+    return Timeline(period, every, as_split(column, cells, shown), span)
 
 
 def _contrasts(bases: Floats) -> Floats:
     """Pairs of sets of periods: the two ends, each cut into before and after, and each spike."""
-    full = np.flatnonzero(bases >= min(SMALL_BASE, _STUB * np.median(bases[bases > 0])))
+    full = np.flatnonzero(bases >= min(SMALL_BASE, _STUB * float(np.median(bases[bases > 0]))))
     first, last, at = full[0], full[-1], np.arange(len(bases))
     span = (first <= at) & (at <= last)
     pairs = [(at == first, at == last)] * bool(last > first + 1)
     pairs += [(span & (at <= cut), span & (at > cut)) for cut in range(first, last) if bases[cut]]
     pairs += [(span & (at != spike), at == spike) for spike in range(first + 1, last)]
     sides = np.array(pairs, float).reshape(-1, 2, len(bases))
-    return sides[((sides @ bases).round() >= SMALL_BASE).all(axis=1)].transpose(1, 0, 2)
+    large = sides[((sides @ bases).round() >= SMALL_BASE).all(axis=1)]
+    return np.asarray(large.transpose(1, 0, 2))
 
 
 def can_be_tested(shares: Shares) -> bool:
@@ -99,7 +104,7 @@ def changes(shares: Shares, names: Sequence[str], level: float) -> list[Change]:
         return []
     members = _contrasts(shares.base[:, 0])
     before, after = (shares.pooled(side) for side in members)
-    tests = len(before.rows) * max(1, np.count_nonzero(shares.counts.any(axis=0)))
+    tests = len(before.rows) * max(1, int(shares.counts.any(axis=0).sum()))
     lead = after.value - before.value
     passed = (after.p_against(before) <= level / tests) & (lead * (after.raw - before.raw) > 0)
     least, most = np.minimum(before.value, after.value), np.maximum(before.value, after.value)
@@ -120,7 +125,7 @@ def changes(shares: Shares, names: Sequence[str], level: float) -> list[Change]:
             at = 0
         sides = [
             Side(
-                [names[x] for x in np.flatnonzero(own[at])],
+                [names[x] for x in np.flatnonzero(own[at]).tolist()],
                 float(side.value[at, label]),
                 int(side.rows[at, 0]),
             )
