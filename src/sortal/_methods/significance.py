@@ -6,17 +6,26 @@ from scipy.stats import hypergeom
 
 from sortal._methods.head import Floats
 
+_ALIKE = 1.5  # standard errors: nearer than this p is above 0.1, and the exact test is slow
+
 
 def exact_p(share: Floats, base: Floats, other_share: Floats, other_base: Floats) -> Floats:
     """Fisher's exact test, as twice its smaller tail. Effective bases are rounded to whole rows.
 
-    A normal approximation would raise false alarms over rare labels and small groups.
+    A normal approximation would raise false alarms over rare labels and small groups. It serves
+    only to pass over the shares that are plainly alike, which get 1.
     """
     ours, theirs = np.round(base), np.round(other_base)
     hits, other_hits = np.round(share * ours), np.round(other_share * theirs)
-    table = np.maximum(ours + theirs, 1), hits + other_hits, ours
-    tail = np.minimum(hypergeom.cdf(hits, *table), hypergeom.sf(hits - 1, *table))
-    return np.asarray(np.minimum(2 * tail, 1))
+    hits, rows, both, ours = np.broadcast_arrays(
+        hits, np.maximum(ours + theirs, 1), hits + other_hits, ours
+    )
+    excess, p = hits - both * ours / rows, np.ones(hits.shape)
+    spread = np.sqrt(both * ours * (1 - both / rows) * (1 - ours / rows) / rows)
+    high, low = excess > _ALIKE * spread + 1e-9, excess < -_ALIKE * spread - 1e-9
+    p[high] = 2 * hypergeom.sf(hits[high] - 1, rows[high], both[high], ours[high])
+    p[low] = 2 * hypergeom.cdf(hits[low], rows[low], both[low], ours[low])
+    return np.minimum(p, 1)
 
 
 def holm(p: Floats, level: float) -> NDArray[np.bool_]:

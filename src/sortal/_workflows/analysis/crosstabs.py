@@ -102,7 +102,8 @@ def crosstab(
         if len(split.values) > MOST_GROUPS:
             raise InputError(
                 f"The column {split.column!r} has {len(split.values):,} different values, and a "
-                f"table has room for {MOST_GROUPS}. For dates, give --by {split.column}:month."
+                f"table has room for {MOST_GROUPS}. Give --by a column of groups or, "
+                f"for dates, {split.column}:month."
             )
     file = as_audited(file, audit)
     splits = [whole(len(file.given))._replace(values=[ALL]), *map(_blank_last, by)]
@@ -168,4 +169,4 @@ def _further_blocks(
 
 def _blank_last(split: Split) -> Split:
     order = np.argsort([value == BLANK for value in split.values], kind="stable")
-    return Split(split.column, [split.values[at] for at in order], order.argsort()[split.index])
+    return Split(split.column, [split.values[at] for at in order], order.argsort()[split.parts])

@@ -77,7 +77,7 @@ class Audited(NamedTuple):
     weights: Floats
 
     def only(self, rows: Marks) -> "Audited":
-        return Audited(*(field[rows] for field in self))
+        return Audited(self.predicted[rows], self.gold[rows], self.weights[rows])
 
     def strata(self) -> tuple[Floats, Floats, Floats]:
         """Among the rows that got each label, and among the rest: the weight of those that truly

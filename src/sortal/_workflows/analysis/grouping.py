@@ -29,7 +29,7 @@ _CALENDARS = [
 class Split(NamedTuple):
     column: str
     values: list[str]  # of the parts, in order
-    index: Ints  # each row's part, or -1 for none
+    parts: Ints  # each row's, or -1 for none
 
 
 def whole(rows: int) -> Split:
@@ -81,7 +81,7 @@ def split(table: Table, by: str, date_order: str | None = None) -> Split:
 
 def crossed(splits: Sequence[Split]) -> tuple[Split, list[tuple[str, ...]]]:
     """A part for each combination that has rows, and each part's value in every split."""
-    used, index = np.unique([each.index for each in splits], axis=1, return_inverse=True)
+    used, index = np.unique([each.parts for each in splits], axis=1, return_inverse=True)
     values = [tuple(s.values[at] for s, at in zip(splits, x, strict=True)) for x in used.T]
     return Split("", [" / ".join(each) for each in values], index.ravel()), values
 

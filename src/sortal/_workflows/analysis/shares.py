@@ -87,17 +87,16 @@ def shares_of(
     size, width = len(file.given), len(file.labels)
     split, weights = split or whole(size), np.ones(size) if weights is None else weights
     parts = len(split.values)
-    index = np.where((split.index >= 0) & (weights > 0), split.index, parts)
+    index = np.where((split.parts >= 0) & (weights > 0), split.parts, parts)
     rows = np.repeat(np.arange(size), [len(given or ()) for given in file.given])
     cells = index[rows] * width + np.array([at for x in file.given for at in x or ()], np.int64)
 
     def by_part(values: Floats) -> Floats:
-        return np.bincount(index, values, parts + 1)[:parts, None]
+        return np.bincount(index, values, parts + 1).astype(float)[:parts, None]
 
     def by_cell(values: Floats) -> Floats:
-        return np.bincount(cells, values[rows], (parts + 1) * width).reshape(parts + 1, width)[
-            :parts
-        ]
+        sums = np.bincount(cells, values[rows], (parts + 1) * width).astype(float)
+        return sums.reshape(parts + 1, width)[:parts]
 
     ones = np.ones(size)
     bases = by_part(ones), by_part(weights), by_part(weights**2)
