@@ -17,9 +17,10 @@ from sortal._methods.likeness import nearest, projected
 _ROUNDS = 3
 _LESSON_VOTES = 10  # a person's lesson counts as much as this many unlabelled texts
 _OWN_SAY = 0.35  # the least power that a text's own scores keep, against its neighbours' votes
-# A large label has more votes everywhere, and would grow at each round by swallowing small ones. So
-# votes are divided by this power of their label's size, against the mean, which has a floor.
-_SIZE_DISCOUNT, _SMALLEST_SIZE = 1.0, 0.2
+# Between these, as the spread of the labels' sizes over their mean, a collection becomes uneven.
+_EVEN, _UNEVEN = 0.6, 1.0
+_FEW_LABELS = 4  # among so few, none is small enough to be swallowed
+_SMALLEST_SIZE = 0.2  # of the mean size, so that an absent label's few votes are not blown up
 # The neighbours' say rises from none to all between these: how often they share a label, from 0
 # for chance to 1 for always. Subjects and intents reach 0.8, and three-way sentiment 0.4.
 _SCATTERED, _CLUSTERED = 0.5, 0.75
@@ -52,6 +53,16 @@ def _joined(scores: Floats, votes: Floats, strength: float) -> Floats:
     return softmax(own * np.log(scores + 1e-30) + strength * np.log(shares))
 
 
+def _size_discount(sizes: Floats) -> float:
+    """The power of its label's size that a vote is divided by.
+
+    Among many labels of like sizes, one whose name draws too many texts has more votes everywhere,
+    and would swallow its neighbours. Where the sizes are clearly uneven, they are believed.
+    """
+    evenness = np.interp(sizes.std() / sizes.mean(), [_EVEN, _UNEVEN], [1, 0])
+    return float(evenness * max(0, 1 - _FEW_LABELS / len(sizes)))
+
+
 def fit_neighbourhood(
     collection: Collection, scores: Floats, taught: Floats, answers: Floats
 ) -> Neighbourhood | None:
@@ -71,10 +82,11 @@ def fit_neighbourhood(
     reach = nearest(projected(taught, collection.mean, collection.projection), collection.points)
     from_lessons, both_ways = _LESSON_VOTES * (reach.T @ answers), (graph + graph.T) / 2
     beliefs = scores = scores.astype(np.float32)
+    discount = _size_discount(scores.sum(axis=0))
     for _ in range(_ROUNDS):
         votes = both_ways @ beliefs + from_lessons
         sizes = votes.sum(axis=0)
-        votes /= (sizes / sizes.mean() + _SMALLEST_SIZE) ** _SIZE_DISCOUNT
+        votes /= (sizes / sizes.mean() + _SMALLEST_SIZE) ** discount
         beliefs = _joined(scores, graph @ votes, strength)
     points, votes = collection.points.astype(np.float16), votes.astype(np.float16)
     return Neighbourhood(collection.mean, collection.projection, points, votes, strength)
