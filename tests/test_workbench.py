@@ -176,6 +176,24 @@ def test_merged_labels_pool_their_answers_and_words(a):
     a.assert_download_agrees()
 
 
+def test_a_label_that_is_typed_again_has_its_answers_and_key_back(a):
+    a.answer({1: ["billing"]})
+    a.act("remove label", label="billing")
+    assert (a.checked(), a.look()["set_aside"]) == ({}, 1)
+    a.act("add labels", labels=[{"name": "Billing"}])
+    assert (a.checked(), a.labels["Billing"]["digit"]) == ({1: ["Billing"]}, "2")
+
+
+def test_answers_outlast_a_change_of_kind(tags):
+    tags.answer(answers := {1: ["billing", "delivery"], 2: ["delivery"]})
+    tags.settled()
+    tags.act("edit question", multi_label=False)
+    assert tags.checked() == {2: ["delivery"]}
+    tags.act("edit question", multi_label=True)
+    assert tags.checked() == answers
+    tags.assert_download_agrees()
+
+
 def test_keys_keep_their_meaning(a):
     a.act("remove label", label="billing")
     a.act("add labels", labels=[{"name": f"topic {letter}"} for letter in "abcdefghi"])

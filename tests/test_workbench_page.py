@@ -337,7 +337,7 @@ def test_the_preview_the_ways_to_labels_and_the_home_page(page, service, tmp_pat
         page.get_by_text("Add a question").click()
         page.keyboard.type("Second\n")
         expect(page.locator(".questions [aria-current=page]")).to_have_text("Second")
-        page.get_by_text("Suggest labels").click()
+        page.get_by_role("button", name="Suggest labels").click()
         page.locator("dialog .tick").first.wait_for()
         page.get_by_text("Add these").click()
         page.locator(".chip").first.wait_for()

@@ -56,7 +56,9 @@ def test_rows_can_be_reviewed_before_the_file_is_sorted(url, tickets, monkeypatc
 
     monkeypatch.setattr(sorter.Sorter, "_sort", held_up)
     monkeypatch.setattr(sorter, "_STAGES", (60, 150))
-    a = Window(url).open(as_csv(varied(tickets[0], 250)))
+    monkeypatch.setattr(sorter, "_NEW_ROWS", 40)
+    monkeypatch.setattr(sorter, "_OLD_ROWS", 25)
+    a = Window(url).open(texts := as_csv(varied(tickets[0], 250)))
     wait_until(lambda: a.look()["waiting"] == 190)
     first = a.call("POST", f"{a.path}/search", json={}).json()["rows"]
     assert {row["decided_by"] for row in first} == {"model"}
@@ -64,6 +66,10 @@ def test_rows_can_be_reviewed_before_the_file_is_sorted(url, tickets, monkeypatc
     go_on.set()
     a.assert_download_agrees()
     assert (a.look()["waiting"], len(a.checked())) == (0, 2)
+    calm = Window(url).open(texts)  # the same answers, given once all is sorted
+    calm.settled()
+    calm.answer(a.checked())
+    assert calm.downloaded() == a.downloaded()
 
 
 def test_searching_and_filtering(a):

@@ -1,69 +1,25 @@
 """Everything that a user can do to a project. The page sends each as JSON, named by `do`."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from sortal._io.messages import InputError, counted
-from sortal._text.labels import is_catch_all
-from sortal._workflows.projects.edits import MAX_LABELS, Conflict, Edit, Undoing
-from sortal._workflows.projects.records import DIGITS, LabelFields, Question, StoredLabel
+from sortal._workflows.projects.edits import Conflict, Edit, Undoing
+from sortal._workflows.projects.label_actions import (
+    AddLabels,
+    EditLabel,
+    MergeLabel,
+    RemoveLabel,
+    add_labels,
+    as_name,
+    live_label,
+)
+from sortal._workflows.projects.records import LabelFields, Question
 from sortal._workflows.projects.store import value_of
 from sortal._workflows.projects.wording import quoted
 
 MAX_ROWS_AT_ONCE = 20_000  # so that one action never holds the store for long
-_LONGEST_NAME, _LONGEST_PASSAGE, _LONGEST_LIST = 200, 2000, 200
 Sentiment = Literal["positive", "negative", "neutral", "mixed"]
-
-
-def _name(name: str, what: str) -> str:
-    if not (name := " ".join(name.split())):
-        raise InputError(f"{what} needs a name.")
-    if len(name) > _LONGEST_NAME:
-        raise InputError(f"{what} can have a name of up to {_LONGEST_NAME} characters.")
-    return name
-
-
-def _tidied(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a label's fields that are given."""
-    tidy = {name: value for name, value in fields.items() if value is not None}
-    for name, value in tidy.items():
-        if name == "name":
-            tidy[name] = _name(value, "A label")
-        elif isinstance(value, str):
-            tidy[name] = value.strip()
-        elif isinstance(value, Sequence):
-            tidy[name] = [*dict.fromkeys(filter(None, map(str.strip, value)))]
-            if len(value) > _LONGEST_LIST:
-                raise InputError(f"A label can have up to {_LONGEST_LIST} {name}.")
-        texts = value if isinstance(value, list) else [str(value)]
-        if any(len(text) > _LONGEST_PASSAGE for text in texts):
-            raise InputError(f"Shorten the {name} to {_LONGEST_PASSAGE:,} characters.")
-    return tidy
-
-
-def _label(question: Question, label: int) -> StoredLabel:
-    if label not in question.all_labels:
-        raise InputError("That label is not one of this question's.")
-    if (found := question.all_labels[label]).removed:
-        raise Conflict(f"The label {quoted(found.name)} has been removed or merged.")
-    return found
-
-
-def _add_labels(edit: Edit, question: int, old: Sequence[StoredLabel], new: list[Any]) -> int:
-    """A digit is given again only when none is left that never had a meaning."""
-    used, live = {x.digit for x in old}, {x.digit for x in old if not x.removed}
-    digits = iter(sorted((x for x in DIGITS if x not in live), key=lambda x: x in used))
-    known = {(x.name.casefold(), x.group.casefold()) for x in old if not x.removed}
-    if len(new) > MAX_LABELS:
-        raise InputError(f"A question can have up to {MAX_LABELS} labels.")
-    added = 0
-    for fields in (_tidied(label.entry) for label in new):
-        if (key := (fields["name"].casefold(), fields["group"].casefold())) not in known:
-            known.add(key)
-            edit.add("labels", question, fields | {"digit": next(digits, None)})
-            added += 1
-    return added
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +28,8 @@ class RenameProject:
     name: str
 
     def apply(self, edit: Edit) -> str:
-        name = _name(self.name, "A project")
-        edit.set("projects", edit.project.id, "name", name, lambda x: f"it was named {quoted(x)}")
+        name = as_name(self.name, "A project")
+        edit.set("projects", edit.project.id, "name", name, "the project was renamed")
         return f"Renamed the project {quoted(name)}"
 
 
@@ -104,9 +60,9 @@ class AddQuestion:
         if unknown := [name for name in self.columns if name not in edit.project.columns]:
             raise InputError(f"This file has no column {quoted(unknown[0])}.")
         fields = {name: x for name, x in asdict(self).items() if name not in ("do", "labels")}
-        fields["name"] = _name(self.name, "A question")
+        fields["name"] = as_name(self.name, "A question")
         edit.reply["question"] = question = edit.add("questions", edit.project.id, fields)
-        _add_labels(edit, question, [], self.labels)
+        add_labels(edit, question, [], self.labels)
         return f"Added the question {quoted(fields['name'])}"
 
 
@@ -126,8 +82,8 @@ class EditQuestion:
         called = quoted(edit.question(self.question).name)
         for name, value in asdict(self).items():
             if value is not None and name not in ("do", "question"):
-                value = _name(value, "A question") if name == "name" else value
-                edit.set("questions", self.question, name, value, lambda _: f"{called} was edited")
+                value = as_name(value, "A question") if name == "name" else value
+                edit.set("questions", self.question, name, value, f"{called} was edited")
         return f"Edited the question {called}"
 
 
@@ -140,97 +96,6 @@ class RemoveQuestion:
         name = edit.question(self.question).name
         edit.force("questions", self.question, "removed", True)
         return f"Removed the question {quoted(name)}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class AddLabels:
-    """One that is there already is left as it is."""
-
-    do: Literal["add labels"] = "add labels"
-    question: int
-    labels: list[LabelFields]
-
-    def apply(self, edit: Edit) -> str:
-        old = [*edit.question(self.question).all_labels.values()]
-        if not (added := _add_labels(edit, self.question, old, self.labels)):
-            return "No label was new"
-        if len(self.labels) == 1:
-            return f"Added the label {quoted(self.labels[0].name)}"
-        return f"Added {counted(added, 'label')}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class EditLabel:
-    """Only the fields that are given change."""
-
-    do: Literal["edit label"] = "edit label"
-    question: int
-    label: int
-    name: str | None = None
-    description: str | None = None
-    keywords: list[str] | None = None
-    examples: list[str] | None = None
-    matches: list[str] | None = None
-    group: str | None = None
-    other: bool | None = None
-
-    def apply(self, edit: Edit) -> str:
-        question = edit.question(self.question)
-        label = _label(question, self.label)
-        fields, called = _tidied({x: getattr(self, x) for x in label.entry}), quoted(label.name)
-        for name, value in fields.items():
-            what = "the role" if name == "other" else f"the {name}"
-            theirs = f"{what} of {called} changed"
-            edit.set("labels", label.id, name, value, lambda _, theirs=theirs: theirs)  # type: ignore[misc]
-        for rival in question.labels.values() if self.other else ():  # there is only one
-            if (
-                rival.other
-                and rival is not label
-                and rival.group == fields.get("group", label.group)
-            ):
-                edit.force("labels", rival.id, "other", False)
-        if fields.get("name", label.name) != label.name:
-            return f"Renamed {called} to {quoted(fields['name'])}"
-        return f"Edited the label {called}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class RemoveLabel:
-    do: Literal["remove label", "restore label"]
-    question: int
-    label: int
-
-    def apply(self, edit: Edit) -> str:
-        question, removed = edit.question(self.question), self.do == "remove label"
-        label = question.all_labels.get(self.label) or _label(question, self.label)
-        edit.force("labels", label.id, "removed", removed)
-        if not removed:
-            edit.force("labels", label.id, "merged_into", None)
-        return f"{'Removed' if removed else 'Restored'} the label {quoted(label.name)}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class MergeLabel:
-    """The label that stays takes the other's words too, so that it draws the same texts."""
-
-    do: Literal["merge label"] = "merge label"
-    question: int
-    label: int
-    into: int
-
-    def apply(self, edit: Edit) -> str:
-        question = edit.question(self.question)
-        gone, heir = _label(question, self.label), _label(question, self.into)
-        if gone is heir:
-            raise InputError("Choose another label to merge it into.")
-        edit.force("labels", gone.id, "removed", True)
-        edit.force("labels", gone.id, "merged_into", heir.id)
-        taken = {"examples": gone.examples, "matches": gone.matches}
-        if not is_catch_all(gone.label) and not is_catch_all(heir.label):
-            taken["keywords"] = [gone.name, *gone.keywords]
-        for name, values in taken.items():
-            edit.force("labels", heir.id, name, [*dict.fromkeys([*getattr(heir, name), *values])])
-        return f"Merged {quoted(gone.name)} into {quoted(heir.name)}"
 
 
 @dataclass(frozen=True)
@@ -265,7 +130,7 @@ class GiveAnswers:
             raise InputError(f"There is no row {answer.row:,}.")
         old, new = value_of(edit.db, "answers", question.id, str(answer.row)) or {}, None
         if answer.labels is not None:
-            labels = sorted({_label(question, label).id for label in answer.labels})
+            labels = sorted({live_label(question, label).id for label in answer.labels})
             if question.multi_label:  # a removed tag stays out of sight, in case it is restored
                 labels += [x for x in old.get("labels", []) if question.heir(x) is None]
             elif len(labels) != 1:
@@ -274,10 +139,7 @@ class GiveAnswers:
             new |= {"audit": True} if self.audit or old.get("audit") else {}
             felt = {str(x): value for x, value in answer.sentiment.items() if x in labels}
             new |= {"sentiment": felt} if felt else {}
-
-        def theirs(now: dict[str, Any] | None) -> str:
-            return f"row {answer.row:,} became {_said(question, now and now['labels'])}"
-
+        theirs = f"row {answer.row:,} became {_said(question, old.get('labels'))}"
         edit.set("answers", question.id, str(answer.row), new, theirs)
 
 

@@ -6,7 +6,6 @@ value. That list is all that it takes to find a conflict, and to undo any action
 
 import json
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -48,10 +47,8 @@ class Edit:
     def revision(self) -> int:
         return self.project.revision + 1
 
-    def set(
-        self, kind: str, owner: str | int, name: str, value: Any, theirs: Callable[[Any], str]
-    ) -> None:
-        """`theirs` says, from the field's present value, what another window did to it."""
+    def set(self, kind: str, owner: str | int, name: str, value: Any, theirs: str) -> None:
+        """`theirs` says what another window did to the field, if it turns out that one has."""
         query = (
             "SELECT 1 FROM changes JOIN actions USING (project, revision) WHERE project = ? "
             "AND kind = ? AND owner = ? AND field = ? AND revision > ? AND client != ?"
@@ -59,7 +56,7 @@ class Edit:
         where = (self.project.id, kind, owner, name, self.sender.seen, self.sender.client)
         old = store.value_of(self.db, kind, owner, name)
         if old != _as_stored(value) and self.db.execute(query, where).fetchone():
-            raise Conflict(f"In another window, {theirs(old)}.", self.project.revision)
+            raise Conflict(f"In another window, {theirs}.", self.project.revision)
         self.force(kind, owner, name, value)
 
     def force(self, kind: str, owner: str | int, name: str, value: Any) -> None:

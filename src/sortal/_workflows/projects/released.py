@@ -36,7 +36,7 @@ def migrate(workspace: Path, kept: Store, copies: Uploads) -> list[str]:
             _migrate(path, kept, copies)
         except InputError as error:
             notices.append(f"The earlier work in {path.parent} was left as it is. {error}")
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, csv.Error):
             notices.append(f"{path} is damaged, or its file is missing. It was left as it is.")
     return notices
 

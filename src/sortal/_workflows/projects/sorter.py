@@ -48,17 +48,18 @@ class Sorter:
         self.texts, self.embedder, self.options = texts, embedder, options
         rest = np.random.default_rng(0).permutation(np.arange(_FIRST_ROWS, len(texts)))
         self._order = np.concatenate([np.arange(min(_FIRST_ROWS, len(texts))), rest])
-        self._changed = threading.Condition()  # guards the next four, and `_results`
+        self._changed = threading.Condition()  # guards the rest of this paragraph
         self._revision = -1
         self._wanted: Plan | None = None
         self._finished: Plan | None = None
-        self._is_running = False
+        self._is_running = self._was_cleared = False
         self._results = Results.blank(len(texts))
         self.version = 0  # rises with each change to the results
 
         # The thread's own. Others may look at those that have no underscore.
         self._read = 0  # how many rows of the order have been sorted at least once
-        self._stale, self._cursor = 0, 0  # how many of those to sort again, and from where
+        self._stale = np.zeros(len(texts), bool)  # which of those an earlier model sorted
+        self._cursor = 0  # sorting again goes round, so that no row waits for ever
         self._fitted_for: tuple[Task, int] | None = None
         self._untaught: Predictor | None = None
         self._taught_for: Taught | None = None
@@ -111,6 +112,7 @@ class Sorter:
 
     def _clear(self) -> None:
         self._results, self.version = Results.blank(len(self.texts)), self.version + 1
+        self._was_cleared = True
 
     def _run(self) -> None:
         while True:
@@ -140,22 +142,26 @@ class Sorter:
             self.current, self.notices, self._taught_for = None, [], None
             return True
         start, sample = time.monotonic(), self.sample()
+        with self._changed:
+            self._stale[: self._read] |= self._was_cleared
+            self._was_cleared = False
         if (plan.task, len(sample)) != self._fitted_for:
             self._fit(plan.task, sample)
         if plan.taught != self._taught_for:
             self._teach(plan)
         # However fast the answers come, sorting gets as much time as learning from them took.
         deadline = time.monotonic() + max(_TURN_SECONDS, time.monotonic() - start)
-        while self._stale and time.monotonic() < deadline:
-            end = min(self._cursor + min(_OLD_ROWS, self._stale), self._read)
-            self._sort(self._cursor, end)
-            self._stale, self._cursor = self._stale - (end - self._cursor), end % self._read
+        while self._stale.any() and time.monotonic() < deadline:
+            end = min(self._cursor + _OLD_ROWS, self._read)
+            if self._stale[self._cursor : end].any():
+                self._sort(self._cursor, end)
+            self._cursor = end % self._read
         if self._read < len(self.texts):
             end = min(self._read + _NEW_ROWS, len(self.texts)) if self._read else len(sample)
             self._sort(self._read, end)
             self._read = end
             return False
-        return not self._stale
+        return not self._stale.any()
 
     def _fit(self, task: Task, sample: list[str]) -> None:
         def give_up_if_outdated(*_: object) -> None:
@@ -178,7 +184,7 @@ class Sorter:
         model, embedder = self._untaught.model, self._untaught.embedder
         model = learn(model, plan.task.lessons(plan.taught, model, self.texts), embedder)
         self.current = plan.task, Predictor(model, embedder, fitted_on_these=True)
-        self._taught_for, self._stale = plan.taught, self._read
+        self._taught_for, self._stale[: self._read] = plan.taught, True
 
     def _sort(self, start: int, end: int) -> None:
         assert self.current is not None
@@ -191,5 +197,4 @@ class Sorter:
             if self._wanted and self._wanted.task.multi_label == task.multi_label:
                 self._results.take(places, found, predictor.model, task.ids)
                 self.version += 1
-            else:
-                self._taught_for = None
+            self._stale[start:end] = False

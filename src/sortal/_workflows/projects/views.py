@@ -44,7 +44,7 @@ def _in_full(view: View) -> dict[str, Any]:
     is_settled, version = view.sorter.is_settled, view.sorter.version
     question, results, sorter = view.question, view.results, view.sorter
     counts, current = results.counts(), sorter.current
-    # A restored label does not take its digit back from one that has it now.
+    # Undoing a removal can leave two labels with one digit. The newer keeps it.
     digits = {label.digit: at for at, label in question.labels.items()}
     return {name: getattr(question, name) for name in _QUESTION} | {
         "labels": [

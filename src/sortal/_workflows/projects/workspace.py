@@ -46,9 +46,16 @@ class _Open:
     askings: dict[int, Asking] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    @property
+    def is_idle(self) -> bool:
+        is_asking = any(asking.status["running"] for asking in self.askings.values())
+        return not is_asking and time.monotonic() - self.looked_at > _IDLE_SECONDS
+
     def close(self) -> None:
-        for work in [*self.sorters.values(), *self.askings.values()]:
-            work.stop()  # type: ignore[attr-defined]
+        for sorter in [*self.sorters.values()]:
+            sorter.stop()
+        for asking in [*self.askings.values()]:
+            asking.stop()
 
 
 @dataclass(frozen=True)
@@ -135,9 +142,9 @@ class Workspace:
 
     def _opened(self, project: str) -> _Open:
         with self._lock, self.store.reading() as db:
-            revision, now = revision_of(db, project), time.monotonic()
+            revision = revision_of(db, project)
             if project not in self._open:
-                for idle in [x for x, y in self._open.items() if now - y.looked_at > _IDLE_SECONDS]:
+                for idle in [x for x, y in self._open.items() if y.is_idle]:
                     self._open.pop(idle).close()
                 self._open[project] = _Open(read_project(db, project), open_embedder(self._options))
             opened = self._open[project]
@@ -148,7 +155,7 @@ class Workspace:
             if opened.project.removed:
                 self._open.pop(project).close()
                 raise Missing("This project has been deleted. Restore it on the home page.")
-            opened.looked_at = now
+            opened.looked_at = time.monotonic()
             return opened
 
     def view(self, project: str, question: int) -> View:

@@ -18,7 +18,7 @@ export function editLabel(session, id) {
     other: data.has("other"),
     keywords: split(data.get("keywords"), /[,;\n]/),
     examples: split(data.get("examples"), "\n"),
-    matches: split(data.get("matches"), "\n"),
+    matches: split(data.get("answers"), "\n"),
   });
   const others = question.labels.filter((each) => each !== label);
   const dialog = openDialog({
@@ -33,7 +33,7 @@ export function editLabel(session, id) {
       h("details", { open: label.examples.length + label.matches.length > 0 },
         h("summary", "Examples and whole answers"),
         field("Examples", box("examples", label.examples.join("\n")), "Texts that belong here, one on each line."),
-        field("Whole answers", box("matches", label.matches.join("\n")), "Answers such as “n/a” that always get this label.")),
+        field("Whole answers", box("answers", label.matches.join("\n")), "Answers such as “n/a” that always get this label.")),
     ],
     confirm: "Save",
     // Only what was changed here is sent, so that another window's edits to the rest are kept.

@@ -71,6 +71,7 @@ export function showRows(place, session, search, signal) {
       rows.more().then(() => isPast && active === from && at < rows.all.length && moveTo(at));
     }
     [active, isTouched] = [Math.max(0, Math.min(at, rows.all.length - 1)), true];
+    versionShown = null; // the row that was held may now catch up
     show();
     focus();
   }
