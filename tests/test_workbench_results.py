@@ -118,16 +118,18 @@ def test_the_audit_is_blind_teaches_nothing_and_corrects_the_counts(a):
     rows = [row["row"] for row in drawn[:20]]
     assert rows != sorted(rows)
     a.answer({row: ["billing"] for row in rows}, audit=True)
-    audit = a.call("GET", f"{a.path}/audit").json()
+    audit = a.settled()["audit"]
     right = sum(before[row][0] == ["billing"] for row in rows) / 20
-    assert (
-        audit["accuracy"]["low"] < audit["accuracy"]["value"] == right < audit["accuracy"]["high"]
+    assert audit["low"] < audit["value"] == right < audit["high"]
+    assert a.look()["verdict"]["finding"].startswith(
+        f"Your audit of 20 random rows found {right:.0%}"
     )
+    assert f"{right:.0%}" in a.download("report").decode()
     assert a.search() == before | dict.fromkeys(rows, (["billing"], "person"))
     billing = a.call("GET", f"{a.path}/counts").json()["lines"][0]
     assert (billing["count"], billing["estimate"]) == (a.labels["billing"]["count"], 60)
     a.answer({drawn[22]["row"]: ["billing"]}, audit=True)
-    assert a.call("GET", f"{a.path}/audit").json()["passed_over"] == 2
+    assert a.look()["audit"]["passed_over"] == 2
 
 
 @pytest.mark.parametrize(
@@ -194,6 +196,15 @@ def test_labels_come_from_a_file_or_are_suggested(a):
     wanted = sortal.Classifier(yaml.safe_load(b.download("labels"))).labels
     assert [x["name"] for x in wanted] == [x["name"] for x in loaded] == [*b.labels]
     assert any(x.get("keywords") or x.get("description") for x in wanted)
+
+
+@pytest.mark.slow
+def test_the_local_judge_answers(url):
+    a = Window(url).open(as_csv(TEXTS[:4]), ["money", "shipping"])
+    a.call("PUT", f"{a.path}/asking?who=judge")
+    wait_until(lambda: a.look()["teacher"]["answers"] or a.look()["teacher"].get("ending"))
+    a.settled()
+    assert [*a.search().values()] == [(["money"], "teacher"), (["shipping"], "teacher")] * 2
 
 
 def test_an_endpoint_is_asked_only_if_the_server_was_given_it(a, tiny, tmp_path):

@@ -115,7 +115,7 @@ def test_format_version_2_opens(tiny, tmp_path):
         a = windows(url)["notes.csv"]
         assert a.checked() == {1: ["billing"], 2: ["delivery"], 4: ["delivery"]}
         assert a.settled()["teacher"]["answers"] == 1
-        assert a.call("GET", f"{a.path}/audit").json()["accuracy"]
+        assert a.look()["audit"]["rows"]
         a.assert_download_agrees()
         a.act("undo", action=a.state["last_action"]["id"])
         assert a.checked()[4] == ["couriers"]

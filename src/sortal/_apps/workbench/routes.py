@@ -193,10 +193,6 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
             asking.stop()
         return reply({})
 
-    @routes.get(f"{path}/audit")
-    def audit(project: Id, question: int) -> Response:
-        return reply(tallies.audit(finished(bench.workspace, project, question)))
-
     @routes.get(f"{path}/counts")
     def counts(
         project: Id,

@@ -15,9 +15,9 @@ from sortal._model import Model, Predictions
 from sortal._model.predictor import Batch
 from sortal._workflows.analysis.sorted_file import SortedFile, from_predictions
 from sortal._workflows.analysis.truths import Checked, from_answers
+from sortal._workflows.projects.audit import drawn
 from sortal._workflows.projects.records import Answer, Project, read_rows
 from sortal._workflows.projects.results import DECIDERS, Results
-from sortal._workflows.projects.rows import audit_order
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.wording import quoted
 from sortal._workflows.projects.workspace import View, Workspace
@@ -78,25 +78,14 @@ class Finished:
         return self._as_file(self.view.results)
 
     @cached_property
-    def drawn(self) -> dict[int, Answer | None]:
-        """The random rows, as far as the audit has gone. One that was passed over has no answer.
-
-        Rows that were checked before the audit came to them are part of it, as the right answers
-        that they are. To leave them out would count the file as if nobody had worked on it.
-        """
-        answers, rows = self.view.question.answers, (audit_order(self.view) + 1).tolist()
-        audited = [at for at, row in enumerate(rows) if row in answers and answers[row].audit]
-        return {row: answers.get(row) for row in rows[: max(audited, default=-1) + 1]}
-
-    @cached_property
     def audited(self) -> tuple[SortedFile, Checked | None]:
         """The file as it would be without the audit's own answers, and the audit of that."""
-        if not self.drawn:
+        if not (rows := drawn(self.view)):
             return self.file, None
         question = self.view.question
         checked: Mapping[int, Answer] = {r: x for r, x in question.answers.items() if not x.audit}
         file = self._as_file(self.view.models_results.under(question, checked))
-        truths = {r - 1: [question.keys[at] for at in x.labels] for r, x in self.drawn.items() if x}
+        truths = {r - 1: [question.keys[at] for at in x.labels] for r, x in rows.items() if x}
         return file, from_answers(file, truths)
 
 

@@ -11,6 +11,7 @@ from sortal._estimators.choosing import texts_to_teach
 from sortal._io.messages import collecting_notices
 from sortal._io.values import CELL_BREAK
 from sortal._workflows.projects.actions import MAX_ROWS_AT_ONCE
+from sortal._workflows.projects.audit import audit_order
 from sortal._workflows.projects.workspace import View
 
 Places = NDArray[np.intp]  # rows, each as its id less one
@@ -27,12 +28,6 @@ class Search:
     confidence: tuple[float, float] | None = None  # from, and up to but not including
     decided_by: Literal["person", "teacher", "match", "model", "unchecked"] | None = None
     shown: list[int] = field(default_factory=list)  # the rows that the page has already
-
-
-def audit_order(view: View) -> Places:
-    """Every row with a text, in a random order that is the same each time."""
-    order = np.random.default_rng(view.question.id).permutation(view.project.size)
-    return order[~view.models_results.decided_by("nobody")[order]]
 
 
 def matching(view: View, search: Search) -> Places:

@@ -1,4 +1,4 @@
-"""A question's counts, and what its audit says."""
+"""A question's counts, as they are and as its audit corrects them."""
 
 from typing import Any
 
@@ -6,25 +6,11 @@ import numpy as np
 
 from sortal._io.messages import InputError, collecting_notices
 from sortal._io.tables import Row
-from sortal._workflows.analysis import counting, grouping, metrics, periods
+from sortal._workflows.analysis import counting, grouping, periods
 from sortal._workflows.projects.finished import Finished
 from sortal._workflows.projects.wording import in_plain_words, quoted
 
 _MOST_PARTS = 120  # ten years of months
-
-
-def audit(done: Finished) -> dict[str, Any]:
-    _, checked = done.audited
-    answers = [answer for answer in done.drawn.values() if answer]
-    figures = checked and dict(
-        zip(("value", "low", "high"), metrics.accuracy(checked), strict=True)
-    )
-    return {
-        "accuracy": figures and {name: float(x) for name, x in figures.items()},
-        "rows": len(answers),
-        "checked_before": sum(not answer.audit for answer in answers),
-        "passed_over": len(done.drawn) - len(answers),
-    }
 
 
 def counts(done: Finished, by: str | None, *, monthly: bool, date_order: str | None) -> Any:

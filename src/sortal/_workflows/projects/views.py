@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from sortal._workflows.projects.audit import measured
 from sortal._workflows.projects.edits import history
 from sortal._workflows.projects.records import Project, Question
 from sortal._workflows.projects.task import Task
@@ -63,7 +64,8 @@ def _in_full(view: View) -> dict[str, Any]:
         "version": version,
         "problem": sorter.problem,
         "notices": sorter.notices,
-        "verdict": current and described(current[1].model.verdict),
+        "audit": (audit := measured(view)),
+        "verdict": current and described(current[1].model.verdict, audit),
         "teacher": {
             "answers": len(question.teachers_answers),
             "is_outdated": bool(question.teacher and not question.teachers_answers),

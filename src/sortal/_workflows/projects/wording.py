@@ -3,9 +3,12 @@
 import re
 from typing import Any
 
+from sortal._estimators.checking import RELIABLE
+from sortal._io.messages import counted
 from sortal._model.verdict import Verdict
 
 _LONGEST_QUOTE = 80
+_ENOUGH = 50  # audited rows, which say more than an estimate made with no true labels
 _NOT_ENGLISH = "Tick “Not in English” in Question settings."
 # What the page has in place of the command's advice. They are tried in order.
 _REWORDED = {
@@ -22,12 +25,13 @@ _REWORDED = {
 # By the verdict's cause.
 _NEXT_STEPS = {
     "sound": "Check a few rows, and then measure it with an audit.",
+    "audited": "If that is good enough, go on to the counts and the downloads.",
     "unchecked": "Check some rows.",
     "judgement": "Ask the local judge, or check about 50 rows.",
     "overlap": "Merge them or describe how they differ, or check about 50 rows.",
     "unclear": "Describe what belongs there, ask the local judge, or check about 50 rows.",
     "unclear_tags": "Give those a description and keywords, or check about 50 rows.",
-    "lessons": "Check about 50 more rows. Each one teaches it.",
+    "lessons": "Check about 50 more rows under Review. Each one teaches it.",
     "language": _NOT_ENGLISH,
 }
 _FOR_A_TERMINAL = re.compile(r"(?<![\w'-])--[a-z]|`|\bin Python\b")
@@ -41,9 +45,18 @@ def in_plain_words(message: str) -> str:
     return " ".join(x for x in sentences if not _FOR_A_TERMINAL.search(x)) or sentences[0]
 
 
-def described(verdict: Verdict) -> dict[str, Any]:
-    next_step = _NEXT_STEPS.get(verdict.cause, _NEXT_STEPS["lessons"])
-    return {"warns": verdict.warns, "finding": verdict.finding, "next_step": next_step}
+def described(verdict: Verdict, audit: dict[str, Any] | None) -> dict[str, Any]:
+    """An audit that is large enough to tell overrules the model's opinion of itself."""
+    cause, finding, warns = verdict.cause, verdict.finding, verdict.warns
+    if audit and (audit["high"] < RELIABLE or audit["low"] >= RELIABLE or audit["rows"] >= _ENOUGH):
+        warns = audit["value"] < RELIABLE
+        cause = "lessons" if warns else "audited"
+        finding = (
+            f"Your audit of {counted(audit['rows'], 'random row')} found {audit['value']:.0%} "
+            f"right, which is probably {audit['low']:.0%} to {audit['high']:.0%} of the whole file."
+        )
+    next_step = _NEXT_STEPS.get(cause, _NEXT_STEPS["lessons"])
+    return {"warns": warns, "finding": finding, "next_step": next_step}
 
 
 def quoted(name: str) -> str:

@@ -1,8 +1,8 @@
 // The Counts step: each label's rows, in the whole file, by a group or by month.
 
 import { bar, draw, field, h, own, scrolling, select } from "./dom.js";
-import { followFigures } from "./figures.js";
 import { colour } from "./labels.js";
+import { whenSorted } from "./server.js";
 import { counted, number, percent } from "./words.js";
 
 const SENTIMENTS = ["positive", "negative", "neutral", "mixed"];
@@ -41,6 +41,29 @@ export function showCounts(place, session, signal) {
   place.append(h("section.card", h("h2", "Counts"), choices, result));
   const load = followFigures(session, path, show, signal);
   show({ waiting: "Counting…" });
+}
+
+/** `show` gets {figures}, {waiting} or {problem}. Returns a function that asks again at once. */
+function followFigures(session, path, show, signal) {
+  let latest = 0, revision = null;
+
+  async function load() {
+    const mine = ++latest, isWanted = () => mine === latest && !signal.aborted;
+    revision = session.state.revision;
+    try {
+      const response = await whenSorted(session.path + path(), (waiting) => isWanted() && (show({ waiting }), true));
+      const figures = await response?.json();
+      if (isWanted()) show({ figures });
+    } catch (error) {
+      if (!isWanted()) return;
+      if (!error.status) revision = null; // so that it is asked for again once the server is back
+      show({ problem: error.message });
+    }
+  }
+
+  session.on("state", (state) => !signal.aborted && state.revision !== revision && load(), signal);
+  load();
+  return load;
 }
 
 const corrected = ({ estimate, low, high }) =>

@@ -65,6 +65,11 @@ export function showRows(place, session, search, signal) {
     element?.scrollIntoView({ block: element.offsetHeight > 0.7 * innerHeight ? "start" : "nearest" });
   }
 
+  function isInView() {
+    const { top, bottom } = list.children[active].getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  }
+
   function moveTo(at) {
     if (at >= rows.all.length - AHEAD && rows.hasMore) {
       const [from, isPast] = [active, at >= rows.all.length];
@@ -140,6 +145,7 @@ export function showRows(place, session, search, signal) {
       : null;
     if (!work) return;
     event.preventDefault();
+    if (!step && !isUndo && !selected.size && !isInView()) return focus(); // nothing is answered unseen
     if (step || !event.repeat) work(); // a key that is held down answers one row, and not a hundred
   }
 
