@@ -60,8 +60,8 @@ def answer(
                 f"{listed(sorted({name for columns in read for name in columns}))}. Leave it "
                 "out, and give the file those headings."
             )
-        columns = tuple(source.columns)
-        questions = from_parts({name: x._replace(columns=columns) for name, x in parts.items()})
+        given = tuple(source.columns)
+        questions = from_parts({name: x._replace(columns=given) for name, x in parts.items()})
     _check_output(questions, output, input=source.path)
     with output.claimed():
         job = _job(questions, source, output)

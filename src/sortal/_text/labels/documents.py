@@ -110,7 +110,7 @@ class _TextLoader(yaml.BaseLoader):
                 f"The value at line {start_mark.line + 1} runs past the limit of "
                 f"{_LONGEST_VALUE:,} characters. In YAML, start each label with '- '."
             )
-        return super().scan_plain_spaces(indent, start_mark)  # type: ignore[no-untyped-call]
+        return super().scan_plain_spaces(indent, start_mark)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         return _mapping(self.construct_pairs(node, deep))
