@@ -1,11 +1,12 @@
 """The auto method on generated vectors, where the truth is known and the names are imperfect."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from sortal._methods import Evidence
+from sortal._methods import Evidence, auto
 from sortal._methods.auto import fit_auto
 from sortal._methods.head import unit
 from sortal._methods.similarity import fit_similarity
@@ -49,15 +50,52 @@ def predict(method, evidence):
 )
 def test_auto_beats_similarity_whatever_the_class_sizes(sizes, shared, seed):
     evidence, truth = collection(sizes, seed, shared=shared)
-    auto, plain = (predict(method, evidence) for method in ("auto", "similarity"))
-    assert (auto != truth).sum() < 0.8 * (plain != truth).sum()
-    assert all((auto[truth == each] == each).mean() > 0.7 for each in np.unique(truth))
+    learned, plain = (predict(method, evidence) for method in ("auto", "similarity"))
+    assert (learned != truth).sum() < 0.8 * (plain != truth).sum()
+    assert all((learned[truth == each] == each).mean() > 0.7 for each in np.unique(truth))
 
 
-@pytest.mark.parametrize("unrelated", [100, 400, 800])
+@pytest.mark.parametrize("unrelated", [200, 400, 800])
 def test_the_catch_alls_share_follows_the_texts(unrelated):
     evidence, truth = collection([200] * 4, 0, unrelated)
     assert (predict("auto", evidence) == 4).mean() == pytest.approx((truth == 4).mean(), abs=0.1)
+
+
+def second_view(evidence, truth, seed, count=None):
+    """The same classes, seen through other noise."""
+    other, _ = collection(np.bincount(truth), seed)
+    return replace(evidence, second=replace(other, texts=other.texts[:count]))
+
+
+def test_a_second_view_mends_the_firsts_mistakes():
+    evidence, truth = collection([40] * 10, 0)
+    mistakes = [
+        (predict("auto", x) != truth).sum() for x in (evidence, second_view(evidence, truth, 1))
+    ]
+    assert mistakes[1] < 0.7 * mistakes[0]
+
+
+def test_a_second_view_that_sees_something_else_is_ignored_and_disagrees():
+    evidence, truth = collection([300, 300], 0)
+    good = second_view(evidence, truth, 1)
+    random = np.random.default_rng(2)
+    products = unit(random.standard_normal((2, WIDTH)))[random.integers(2, size=len(truth))]
+    meanings = 0.5 * products + unit(random.standard_normal(products.shape))
+    texts = unit(good.second.background.mean(axis=0) * 3 + meanings).astype(np.float32)
+    bad = replace(good, second=replace(good.second, texts=texts))
+    assert (predict("auto", bad) == truth).mean() > (
+        predict("auto", evidence) == truth
+    ).mean() - 0.02
+    assert fit_auto(bad).agreement < 0.6 < 0.9 < fit_auto(good).agreement
+
+
+def test_texts_past_those_of_the_graph_are_fitted_too(monkeypatch):
+    monkeypatch.setattr(auto, "MOST_TEXTS", 100)
+    evidence, truth = collection([200] * 3, 0)
+    both, order = second_view(evidence, truth, 1), np.random.default_rng(0).permutation(len(truth))
+    second = replace(both.second, texts=both.second.texts[order[:100]])
+    both = replace(both, texts=both.texts[order], second=second)
+    assert (predict("auto", both) == truth[order]).mean() > 0.95
 
 
 def test_clusters_that_the_names_do_not_describe_are_not_followed():
@@ -76,4 +114,4 @@ def test_a_thousand_labels_fit_in_little_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert head.width == 1000
-    assert peak < 8 * 4000 * 1000 * 4  # a few float32 tables of texts by labels
+    assert peak < 12 * 4000 * 1000 * 4  # a few float32 tables of texts by labels

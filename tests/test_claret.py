@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, run_python
+from names_alone import Classifier, Tagger
 
 import sortal
 from sortal._engines.corpus import Corpus, building
@@ -17,6 +18,25 @@ from sortal._methods.selection import facility_location
 from sortal._text.bundled import background_texts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+# Model-written, on no label's subject, and none of the general text that Sortal measures from.
+STRANGERS = [
+    "The choir rehearses in the old chapel on Thursdays.",
+    "Herons nest high in the alders by the weir.",
+    "She finished the marathon in under four hours.",
+    "Simmer the lentils with cumin for twenty minutes.",
+    "The treaty ended thirty years of war.",
+    "Jupiter has dozens of small moons.",
+    "His second novel is set on a whaling ship.",
+    "Tulips should be planted before the first frost.",
+    "The goalkeeper saved two penalties in the final.",
+    "Basalt forms when lava cools quickly.",
+    "We watched the sunset from the top of the dunes.",
+    "The violin sonata has three movements.",
+    "Voters go to the polls in the spring.",
+    "Knead the dough until it is smooth.",
+    "The cathedral took two centuries to build.",
+    "Wolves have returned to the northern valleys.",
+]
 
 
 @pytest.fixture(scope="module")
@@ -32,15 +52,20 @@ def corpus(tmp_path_factory, tickets):
 @pytest.mark.parametrize("method", claret.VARIANTS)
 def test_each_variant_sorts_and_tags(method, corpus, tickets):
     options = {"method": method, "corpus": corpus}
-    model = sortal.Classifier([*TOPICS, "other"], **options).fit(
-        [*tickets[0], *background_texts()[:15]]
-    )
+    model = Classifier([*TOPICS, "other"], **options).fit([*tickets[0], *STRANGERS[:8]])
     assert model.score(*tickets) > 0.65
     found = {label for _, label in model.pseudo_labelled_}
     # Other's two seeds are unrelated texts, whose neighbourhoods need not meet.
     assert found >= {*TOPICS} if method == "claret-task-external" else found == {*TOPICS, "other"}
-    assert model.predict(background_texts()[100:150]).count("other") > 10
-    assert sortal.Tagger(TOPICS, **options).fit(tickets[0]).score(*tickets) > 0.5
+    unseen = model.predict(STRANGERS[8:]).count("other") / len(STRANGERS[8:])
+    assert unseen > 1 / 3 > 2 * model.predict(tickets[0]).count("other") / len(tickets[0])
+    assert Tagger(TOPICS, **options).fit(tickets[0]).score(*tickets) > 0.5
+
+
+def test_a_corpus_has_its_own_encoder_where_none_is_named(cli, tiny):
+    cli("index", TICKETS, "-o", "c", f"--encoder={tiny['encoder']}")
+    model = Classifier(TOPICS, corpus="c").fit(["Mein Paket ist immer noch nicht angekommen."])
+    assert model._model.encoder.id == str(tiny["encoder"])
 
 
 def test_pseudo_labels_are_exported(cli):
@@ -75,7 +100,7 @@ def test_lazy_greedy_picks_what_plain_greedy_does(seed):
 
 def test_auto_borrows_from_a_corpus_only_where_texts_are_few(corpus, tickets):
     def scores(texts, **options):
-        return sortal.Classifier(TOPICS, **options).fit(texts).predict_proba(tickets[0])
+        return Classifier(TOPICS, **options).fit(texts).predict_proba(tickets[0])
 
     assert not np.allclose(scores(tickets[0][:4], corpus=corpus), scores(tickets[0][:4]))
     assert np.allclose(scores(tickets[0], corpus=corpus), scores(tickets[0]))
@@ -127,7 +152,7 @@ def test_a_corpus_that_cannot_be_used(cli, corpus, tmp_path, flags, words):
 
 def test_a_label_that_retrieves_nothing_stands_on_its_name(corpus):
     with pytest.warns(sortal.Notice, match="Nothing was retrieved for"):
-        model = sortal.Classifier(TOPICS, method="claret-task-external", corpus=corpus).fit([])
+        model = Classifier(TOPICS, method="claret-task-external", corpus=corpus).fit([])
     assert model.predict(["My parcel has not been delivered."]) == ["delivery"]
 
 
@@ -146,10 +171,11 @@ def test_index_replaces_nothing_but_a_corpus(cli, tmp_path):
     assert len(list((tmp_path / "c").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_model_saves_loads_and_goes_on_training(tickets, tmp_path):
     pytest.importorskip("torch")
     texts, truth = tickets
-    model = sortal.Classifier(TOPICS, method="claret-task", fine_tune=MINILM, threads=1)
+    model = Classifier(TOPICS, method="claret-task", fine_tune=MINILM, threads=1)
     model.fit(texts).save(tmp_path / "m")
     loaded = sortal.load(tmp_path / "m", cache=False, threads=1)
     assert loaded.predict(texts) == model.predict(texts)

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from conftest import TOPICS, read_csv, write_csv
+from conftest import FIXTURES, TOPICS, read_csv, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
+from sortal._estimators.base import model_of
 from sortal._text.cleaning import learn_boilerplate, message
 from sortal._text.texts import as_text
 
@@ -39,6 +40,37 @@ def test_what_is_all_of_a_text_stays(text):
     assert message(text, 1000) == text
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        *("Please cancel my account", "CANCEL MY ACCOUNT", "Refund please", "Any news?"),
+        *("Wrong size sent again", "Bitte Konto löschen", "请取消我的账户"),
+    ],
+)
+def test_a_request_after_the_sign_off_stays(last):
+    assert message(f"Order 12\nThanks\n{last}", 1000) == f"Order 12\n{last}"
+    assert message(f"Order 12\nThanks\n{last}\nFront desk", 1000) == f"Order 12\n{last}"
+
+
+@pytest.mark.parametrize(
+    "last", ["Head of Sales", "Example Ltd.", "+44 20 7946 0000", "me@example.com", "Büro Köln"]
+)
+def test_a_signature_goes(last):
+    assert message(f"{SAID}\nThanks\n{last}", 1000) == SAID
+
+
+def test_a_request_in_the_greeting_stays():
+    assert message("Hello please cancel\nOrder 12", 1000) == "Hello please cancel\nOrder 12"
+
+
+def test_each_saved_model_cleans_as_it_did_when_it_was_taught(tiny_model, tmp_path):
+    text = "Order 12\nThanks\nPlease cancel my account"
+    released = sortal.load(FIXTURES / "release-1" / "classifier.sortal")
+    released.save(tmp_path / "again")
+    assert model_of(sortal.load(tmp_path / "again")).prepare(text) == "Order 12"
+    assert model_of(sortal.load(tiny_model)).prepare(text) == "Order 12 Please cancel my account"
+
+
 def test_a_passage_that_the_writer_cites_stays():
     assert message("> Free returns\nThat was not true.", 1000) == "Free returns\nThat was not true."
 
@@ -53,7 +85,7 @@ def test_repeated_lines_go_unless_they_are_the_message(tickets):
 
 def test_a_saved_model_cleans_and_the_cells_stay(cli, model, tickets):
     dressed = [f"Hello,\n\n{text}\n\n{FOOTERS[at % 2]}" for at, text in enumerate(tickets[0])]
-    labels = [f"--label={name}" for name in TOPICS]
+    labels = [f"--label={name}" for name in TOPICS] + ["--teacher=none"]
     source = write_csv("in.csv", [{"id": at, "text": text} for at, text in enumerate(dressed)])
     cli("classify", source, *labels, "--save=m", "-o", "out.csv")
     cli("classify", source, *labels, "--save=raw", "--no-clean")

@@ -6,6 +6,7 @@ import pytest
 from conftest import EXAMPLES, TOPICS, read_csv, share_right
 from hypothesis import given
 from hypothesis import strategies as st
+from names_alone import Classifier, classify
 
 import sortal
 from sortal import Label
@@ -16,7 +17,13 @@ ODD_NAMES = ["Food, Drink & Dining", "C++", "a/b", "{x}", "[red]", "Café", "[/b
 
 def test_names_come_back_as_typed(cli, tmp_path):
     (tmp_path / "in.jsonl").write_text('{"text": "How do I use templates in C++?"}\n')
-    run = cli("classify", "in.jsonl", "--scores", *(f"--label={name}" for name in ODD_NAMES))
+    run = cli(
+        "classify",
+        "in.jsonl",
+        "--teacher=none",
+        "--scores",
+        *(f"--label={name}" for name in ODD_NAMES),
+    )
     assert run.records[0]["predicted"] == "C++"
     assert [key for key in run.records[0] if ":" in key] == [
         f"score:{n}" for n in sorted(ODD_NAMES)
@@ -27,8 +34,8 @@ def test_names_come_back_as_typed(cli, tmp_path):
 @pytest.mark.parametrize("name", ["card_arrival", "card-arrival", "CardArrival", "CARD_ARRIVAL"])
 def test_joined_words_are_understood(name):
     texts = ["When will my new card get here?"]
-    plain = sortal.Classifier(["card arrival", "Aardvarks"]).fit([])
-    joined = sortal.Classifier([name, "Aardvarks"]).fit([])
+    plain = Classifier(["card arrival", "Aardvarks"]).fit([])
+    joined = Classifier([name, "Aardvarks"]).fit([])
     assert joined.predict(texts) == [name]
     assert (joined.predict_proba(texts) == plain.predict_proba(texts)).all()
 
@@ -50,16 +57,16 @@ def test_single_words_are_not_split(name):
         ("billing", "as a list"),
         (["billing", "other", "none"], "one catch-all"),
         ([{"name": "billing", "keyword": "x"}, "tax"], "unknown field 'keyword'"),
-        ([str(number) for number in range(5001)], "limit is 5,000"),
+        ([str(number) for number in range(5001)], "limit of 5,000"),
     ],
 )
 def test_bad_labels_are_named(labels, message):
     with pytest.raises(sortal.InputError, match=message):
-        sortal.classify(["a text"], labels)
+        classify(["a text"], labels)
 
 
 def test_the_order_of_labels_changes_nothing(model, tickets):
-    other = sortal.Classifier(TOPICS[::-1]).fit(tickets[0])
+    other = Classifier(TOPICS[::-1]).fit(tickets[0])
     scores = other.predict_proba(tickets[0])
     assert list(other.classes_) == sorted(TOPICS)
     assert (scores == model.predict_proba(tickets[0])).all()
@@ -73,6 +80,74 @@ def test_some_names_imply_the_catch_all(name):
     assert not any(label.other for label in gather(["billing", Label(name, other=False)]))
 
 
+def catch_alls(*names):
+    return [label.name for label in gather(names) if label.other]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Other (please specify)", "Other - please specify:", "Other...", "Other/Unknown"),
+        *("irrelevant", "out_of_scope", "Off-topic", "Something else", "Uncategorised"),
+    ],
+)
+def test_looser_names_imply_it_unless_another_label_is_the_catch_all(name):
+    assert catch_alls("billing", "tax", name) == [name]
+    assert catch_alls("billing", name, "none") == ["none"]
+    assert catch_alls("billing", name, Label("rest", other=True)) == ["rest"]
+    assert catch_alls("billing", Label(name, other=False)) == []
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["tax", "irrelevant", "Other (please specify)"], ["Other (please specify)"]),
+        (["billing", "not billing"], ["not billing"]),
+        (["A refund", "Non-refund"], ["Non-refund"]),
+        (["tax", "other drivers"], []),
+        (["irrelevant"], []),
+        (["satisfied", "not satisfied"], []),
+        (["urgent", "not urgent"], []),
+        (["delivered", "not delivered", "billing"], []),
+    ],
+)
+def test_which_label_is_the_catch_all(names, expected):
+    assert catch_alls(*names) == catch_alls(*names[::-1]) == expected
+
+
+@pytest.mark.parametrize("fitted_on", [0, 48])
+def test_a_denied_subject_is_everything_else(tickets, fitted_on):
+    texts = ["What a lovely photo.", "I was charged twice.", *tickets[0]]
+    denied, other = (
+        Classifier(["billing", rest]).fit(tickets[0][:fitted_on]).predict(texts)
+        for rest in ("not billing", "other")
+    )
+    assert denied[:2] == ["not billing", "billing"]
+    assert [x == "billing" for x in denied] == [x == "billing" for x in other]
+
+
+@pytest.mark.parametrize("labels", [["👍", "👎"], ["👍🏽 review", "👎🏽 review"], ["😀", "😠"]])
+def test_emoji_as_labels_are_read(labels):
+    assert classify(["I love it, great job.", "Terrible, I hate it."], labels) == labels
+
+
+@pytest.mark.parametrize(
+    ("labels", "answers"),
+    [
+        (["agree", "disagree"], {"No": "disagree", "Yes!": "agree", "👍": "agree", "n/a": None}),
+        (["Yes", "No"], {"Nope": "No", "nah.": "No", "Yep": "Yes", "no": "No", "dunno": None}),
+        (["positive", "negative"], {"👎": "negative", "😡😡": "negative", "👍🏽": "positive"}),
+        (["positive", "negative"], {"No": None, "👍👎": None, "🦆": None, ":)": None}),
+        (["👍", "👎"], {"👍": "👍", "😡": "👎"}),
+        (["billing", "tax"], dict.fromkeys(["No opinion", "Prefer not to say.", "👍", "Nope"])),
+        (["billing", "No opinion"], {"no opinion": "No opinion", "Dunno": None}),
+        ([Label("birds", matches=["🦆"]), "tax"], {"🦆": "birds"}),
+    ],
+)
+def test_whole_answers(tiny, labels, answers):
+    assert sortal.classify([*answers], labels, **tiny) == [*answers.values()]
+
+
 @pytest.mark.parametrize("method", ["auto", "similarity"])
 @pytest.mark.parametrize("fitted_on", [0, 10, 60])
 def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
@@ -80,7 +155,7 @@ def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
     texts = [row["message"] for row in rows]
 
     def far(name):
-        model = sortal.Classifier([*TOPICS, Label(name, other=True)], method=method)
+        model = Classifier([*TOPICS, Label(name, other=True)], method=method)
         return [label == name for label in model.fit(texts[:fitted_on]).predict(texts)]
 
     assert far("out of scope") == far("a billing matter")
@@ -89,8 +164,17 @@ def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
     assert len(found) - found.count("other") <= 10
 
 
+@pytest.mark.parametrize("strangers", [0, 4, 8])
+def test_the_catch_all_takes_as_many_texts_as_need_it(tickets, strangers):
+    rows = read_csv(EXAMPLES / "tickets.csv")
+    others = [row["message"] for row in rows if row["topic"] == "other"][:strangers]
+    predicted = classify([*others, *tickets[0]], [*TOPICS, "other"])
+    assert predicted[:strangers].count("other") >= 0.75 * strangers
+    assert predicted[strangers:].count("other") <= 2
+
+
 def test_one_label_and_a_catch_all(tickets):
-    predicted = sortal.classify(tickets[0], ["delivery", Label("rest", other=True)])
+    predicted = classify(tickets[0], ["delivery", Label("rest", other=True)])
     assert share_right(predicted, [t if t == "delivery" else "rest" for t in tickets[1]]) > 0.8
 
 
@@ -112,7 +196,7 @@ def test_details_give_meaning_to_opaque_names(tickets, field, first, second):
         *((x, codes[y]) for x, y in zip(*tickets, strict=True) if y in codes), strict=True
     )
     labels = [Label("T1", **{field: first}), Label("T2", **{field: second})]
-    assert share_right(sortal.classify(texts, labels), truth) > 0.85
+    assert share_right(classify(texts, labels), truth) > 0.85
 
 
 FULL = [

@@ -8,6 +8,7 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable
+from sortal._estimators.calibrating import vouched_for
 from sortal._estimators.choosing import most_worth_asking
 from sortal._estimators.consulting import Asking, Consultation
 from sortal._estimators.learning import calibrated, refitted, with_lessons
@@ -117,7 +118,7 @@ def taught_by_teacher(
     agreed, of = _agreement(teacher, pool, random, before)
     if asking.is_optional and agreed >= (1 if is_handful else _NAMES_PASS) * of > 0:
         teacher.held_out = (agreed, of)
-        return model
+        return vouched_for(model, agreed, of)
     if asking.is_optional and not is_handful:
         notify("The names alone did not pass their check, so the local judge is being asked.")
     # The judge is often no better than the names, so they keep the say that the probe earns them.

@@ -14,6 +14,8 @@ from sortal._model.calibrator import Calibrator
 _WORTH = {Source.PERSON: 1.0, Source.TEACHER: 0.5, Source.EXAMPLE: 0.0}
 _TEACHER_RIGHT = 0.92  # the chance that an answer is right where the teacher gives it too
 _ENOUGH = 15  # lessons' worth, to overrule what was found from the names
+_BELIEF = 5  # the answers that the estimate from the names is worth, beside a teacher's
+_NEARLY_ALL = 0.9
 _MOST_TEXTS = 2000  # of the collection, that the mean confidence is taken over
 
 
@@ -35,19 +37,48 @@ def rejudged(model: Model, lessons: Lessons, held_out: Floats) -> Model:
     if worth.sum() >= _ENOUGH or (verdict.reliable and verdict.accuracy and quality < RELIABLE):
         verdict = replace(verdict, cause="sound", labels=(), lessons=int((worth > 0).sum()))
         if quality < RELIABLE:
-            verdict = replace(verdict, cause="lessons", labels=worst_labels(model, worth @ wrong))
+            cause = "teacher" if (lessons.sources == Source.TEACHER).mean() > 0.5 else "lessons"
+            verdict = replace(verdict, cause=cause, labels=worst_labels(model, worth @ wrong))
+    if not verdict.reliable and _answered(model) >= _NEARLY_ALL * model.collection.count > 0:
+        verdict = replace(verdict, cause="answered", labels=())
     return replace(model, verdict=verdict)
+
+
+def vouched_for(model: Model, agreed: int, of: int) -> Model:
+    """The model, once a teacher has `agreed` with so many `of` its answers, and taught it none."""
+    verdict, before = model.verdict, model.verdict.accuracy or RELIABLE
+    accuracy = (_BELIEF * before + _TEACHER_RIGHT * agreed) / (_BELIEF + of)
+    # Where it agreed about every text, there is no answer left to doubt.
+    if accuracy >= RELIABLE or agreed >= model.collection.count:
+        verdict = replace(verdict, cause="sound", labels=())
+    else:
+        verdict = replace(verdict, cause="lessons", labels=())
+    if not model.rule.multi_label:
+        accuracy = max(accuracy, RELIABLE) if verdict.reliable else accuracy
+        model = replace(model, calibrator=Calibrator(*curve_for(_sample_scores(model), accuracy)))
+        verdict = replace(verdict, accuracy=accuracy, from_names=accuracy)
+    return replace(model, verdict=replace(verdict, lessons=of))
+
+
+def _answered(model: Model) -> float:
+    """About how many of the fitted texts have a lesson of their own."""
+    assert model.lessons is not None
+    sample = model.collection.sample[: model.collection.count]
+    taught = {vector.tobytes() for vector in model.lessons.vectors}
+    return model.collection.count * sum(x.tobytes() in taught for x in sample) / max(len(sample), 1)
+
+
+def _sample_scores(model: Model) -> Floats:
+    collection = model.collection
+    vectors = collection.sample[: min(collection.count, _MOST_TEXTS)].astype(np.float32)
+    return model.corrected(model.scorer.score_vectors(vectors), vectors)
 
 
 def _recalibrated(
     model: Model, held_out: Floats, right: Floats, worth: Floats
 ) -> tuple[Model, float]:
     """The model, and its mean confidence over the collection, which is its likely accuracy."""
-    collection = model.collection
-    vectors = collection.sample[: min(collection.count, _MOST_TEXTS)].astype(np.float32)
-    scores = held_out
-    if len(vectors):
-        scores = model.corrected(model.scorer.score_vectors(vectors), vectors)
+    scores = _sample_scores(model) if model.collection.count else held_out
     expected = model.verdict.from_names or float(np.clip(scores.max(axis=1).mean(), 0.01, 0.99))
     curve = refined(curve_for(scores, expected), held_out.max(axis=1), right, worth)
     return replace(model, calibrator=Calibrator(*curve)), float(curve(scores.max(axis=1)).mean())

@@ -1,6 +1,7 @@
 """The verdict on a model that has only its names to go by. docs/trust.md explains it."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from sortal._methods.reliability import (
 from sortal._model import Model
 from sortal._model.calibrator import Calibrator
 from sortal._model.verdict import Verdict
-from sortal._text.labels.judgement import needing_judgement
+from sortal._text.labels import as_words
+from sortal._text.labels.judgement import is_judgement_or_feeling, take_judgement
 from sortal._text.language import needs_multilingual
 
 # Midway between 60%, which must never pass, and 85%, which always should; and a little cautious.
@@ -26,6 +28,7 @@ _CLEAR_SUBJECTS = 0.65
 # read. No more than this is believed where a third of the labels, or the texts, are such.
 _MOST_BELIEVED, _MANY = 0.6, 1 / 3
 _MOST_TEXTS, _MOST_TAGGED = 3000, 300  # that are looked at. Tagging reads sentences, so costs more
+_FEWEST_TEXTS = 30  # that can show whether feelings and purposes are read well
 _WORST = 2  # labels that are named
 
 
@@ -33,7 +36,11 @@ def checked(model: Model, fitting: Fitting) -> Model:
     """The untaught model, with its verdict and its calibrator."""
     if model.options["method"] != "auto":  # a baseline is not to pay for a second encoder
         fitting = replace(fitting, second_opinion=False)
-    judged = needing_judgement(model.labels)
+    names = {
+        k: as_words(x.name) for k, x in zip(model.keys, model.labels, strict=True) if not x.other
+    }
+    judged = [*compress(names, take_judgement([*names.values()]))]
+    felt = [key for key, name in names.items() if is_judgement_or_feeling(name)]
     unread = model.encoder.english_only and needs_multilingual(fitting.texts)
     if not fitting.texts:
         return replace(model, verdict=Verdict("judgement", judged) if judged else Verdict())
@@ -50,6 +57,8 @@ def checked(model: Model, fitting: Fitting) -> Model:
         verdict = replace(verdict, cause="language", labels=())
     elif judged:
         verdict = replace(verdict, cause="judgement", labels=judged)
+    elif len(fitting.texts) < _FEWEST_TEXTS and len(felt) >= _MANY * len(model.labels):
+        verdict = replace(verdict, cause="few_texts", labels=felt)
     return replace(model, verdict=verdict)
 
 
@@ -80,6 +89,9 @@ def _closest_pair(model: Model, scores: Floats) -> list[str]:
 
 
 def worst_labels(model: Model, mistakes: Floats) -> list[str]:
+    """Of two labels that compete, neither is worse: every mistake concerns both."""
+    if len(model.labels) == 2 and not model.rule.multi_label:
+        return []
     first, *rest = np.argsort(-mistakes, kind="stable")[:_WORST]
     return [model.keys[at] for at in (first, *rest) if at == first or mistakes[at] > 0]
 

@@ -20,7 +20,7 @@ from sortal._methods.claret import VARIANTS, best_trial
 from sortal._methods.graph import MOST_TEXTS
 from sortal._methods.head import Floats
 from sortal._model import Model
-from sortal._text.cleaning import Boilerplate, learn_boilerplate, message
+from sortal._text.cleaning import RULES, Boilerplate, learn_boilerplate, message
 from sortal._text.labels import Label, as_words, is_catch_all, keys
 from sortal._text.labels.answers import Answers
 from sortal._text.labels.phrasing import Phrases, blank, named, phrases
@@ -44,7 +44,8 @@ def fitting_sample(
     seed: int,
     earlier: Model | None = None,
 ) -> FittingSample:
-    cells = (message(v, MAX_CHARACTERS) if clean else as_text(v) for v in each(values))
+    rules = earlier.cleaning.rules if earlier and earlier.cleaning else RULES
+    cells = (message(v, MAX_CHARACTERS, rules) if clean else as_text(v) for v in each(values))
     sample, cleaning = Sample(MAX_FITTED_TEXTS, seed).add(cells).texts(), None
     if clean:
         # Taught texts are known by their cleaned form, so a relabelled model cleans as before.

@@ -24,7 +24,7 @@ from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
 from sortal._model.predictor import CHUNK_CHARACTERS, SPEEDS, Batch, Predictor, predict_chunks
 from sortal._text.labels import Label, as_words
-from sortal._text.labels.label import has_catch_all_name
+from sortal._text.labels.label import catch_alls_among
 
 _TASK = "zero-shot-classification"
 _SLOT = re.compile(r"\{0?\}")  # replaced, and never formatted: a template may come from a request
@@ -130,7 +130,7 @@ class Pipeline:
         def hypothesis(name: str) -> str:
             return as_words(name).join(_SLOT.split(template)) if template else ""
 
-        rests = [name for name in names if has_catch_all_name(name)][: min(1, len(names) - 1)]
+        rests = catch_alls_among(names)[: min(1, len(names) - 1)]
         labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
         options: dict[str, Any] = self._options | {"teacher": self._teacher}
         if self._model and not options.keys() & _ENCODING:

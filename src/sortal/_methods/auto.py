@@ -24,6 +24,8 @@ _STRAYING, _MOST_TRUST = 3, 0.7
 # The neighbours' greatest say. They have none where they share a text's label no more than the
 # first of these above chance, and all of it at the second.
 _NEIGHBOURS_SAY, _ALIKE = 0.5, (0.3, 0.6)
+# A text on another subject has neighbours too, so they raise its nearness by no more than this.
+_MOST_LIFT = 0.1
 # The head learns the joint opinion, made this much firmer, in so many steps with this penalty.
 _FIRMNESS, _STEPS, _PENALTY = 2, 10, 0.2
 _CONSTANT = 0.3  # the feature that carries a bias: about as large as the largest of the others
@@ -91,15 +93,16 @@ def _with_neighbours(evidence: Evidence) -> Evidence:
 def _joint(views: list[View], trust: float, graph: Graph, say: float) -> Opinion:
     """The first view's opinion, joined with the second's and the neighbours' where it has them."""
 
-    def joined(first: Floats, second: Floats) -> Floats:
+    def joined(first: Floats, second: Floats, most_lift: float = np.inf) -> Floats:
         count = len(graph)
         both = (first[:count] + trust * second[:count]) / (1 + trust)
-        return np.vstack([(1 - say) * both + say * graph.around(both), first[count:]])
+        lift = np.minimum(say * (graph.around(both) - both), most_lift)
+        return np.vstack([both + lift, first[count:]])
 
     ours, theirs = views[0].opinion, views[-1].opinion
     nearness = ours.nearness
     if nearness is not None and theirs.nearness is not None and views[-1].learns_nearness:
-        nearness = joined(nearness, theirs.nearness)
+        nearness = joined(nearness, theirs.nearness, _MOST_LIFT)
     return Opinion(joined(ours.logits, theirs.logits), nearness)
 
 

@@ -20,9 +20,11 @@ _LIKENESS = 0.14
 _NEXT_BEST, _REMOTE = (0, 0.55), (0.47, 0.61)
 # Any collection has some remote texts, and only a larger share shows that it has other subjects.
 # Between these two shares, the catch-all's bar rises from its lowest to its highest.
-_REMOTE_SHARES = (0.08, 0.42)
+_REMOTE_SHARES = (0.07, 0.38)
 _LOWEST = 0.92  # of what members score for their next best label
-_HIGHEST = 0.55  # of the way from there to what they score for their own
+_HIGHEST = 0.62  # of the way from there to what they score for their own
+# A stretch of nearness this wide is a gap if it holds this fraction of the texts below it, or less.
+_GAP, _SPARSE = 0.25, 0.1
 
 
 def nearness_to_names(evidence: Evidence, bar: float = _ALONE) -> Linear:
@@ -78,4 +80,12 @@ def bar(nearness: Floats) -> float:
     """The relative nearness under which a text belongs to the catch-all."""
     lowest = _LOWEST * float(nearness[:, 1].mean())
     rise = np.interp(remote(nearness).mean(), _REMOTE_SHARES, (0, _HIGHEST))
-    return float(lowest + rise * (1 - lowest))
+    return max(float(lowest + rise * (1 - lowest)), _in_gap(nearness))
+
+
+def _in_gap(nearness: Floats) -> float:
+    """Just above the remote texts that stand apart from the rest, however few; or else 0."""
+    ordered, below = np.sort(nearness[:, 0]), np.arange(1, remote(nearness).sum() + 1)
+    within = np.searchsorted(ordered, ordered[: len(below)] + _GAP) - below
+    apart = np.flatnonzero(within <= _SPARSE * below)
+    return float(ordered[apart[-1]] + _GAP / 2) if len(apart) else 0.0

@@ -68,7 +68,9 @@ class Model:
     def prepare(self, value: object) -> str | None:
         """The text to score for one cell, or None where there is nothing to read."""
         if self.cleaning is not None:
-            value = self.cleaning.strip(message(value, self.scorer.max_characters))
+            value = self.cleaning.strip(
+                message(value, self.scorer.max_characters, self.cleaning.rules)
+            )
         return as_text(value, self.scorer.max_characters)
 
     def corrected(self, untaught: Floats, vectors: Floats, near: Any = None) -> Floats:

@@ -99,7 +99,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
         },
     ),
     "rivals": (RivalsHead, {"classifier": ("classifier", Head)}),
-    "boilerplate": (Boilerplate, {"lines": ("lines", _ARRAY)}),
+    "boilerplate": (Boilerplate, {"lines": ("lines", _ARRAY), "rules": ("rules", int)}),
     "collection": (
         Collection,
         {

@@ -36,7 +36,7 @@ class Tally:
         if self.counts["non_answers"]:
             notify(
                 f'A non-answer such as "n/a", and so no label, in {rows("non_answers")}. '
-                "To label those, list them under a label's `matches`."
+                "Emoji alone count as one. To label those, list them under a label's `matches`."
             )
         if self.counts["doubtful"]:
             notify(f"Below --min-confidence, and so left unlabelled: {rows('doubtful')}.")

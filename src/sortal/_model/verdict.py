@@ -17,13 +17,17 @@ _WORDS = {
         "Choosing {labels} takes judgement, and a name alone shows only what a text is about.",
         f"Ask a teacher with --teacher, or {_CHECK}.",
     ),
+    "few_texts": (
+        "So few texts cannot show whether {labels} are understood.",
+        "Read the answers, give more texts, or ask a teacher with --teacher.",
+    ),
     "overlap": (
         "The labels {labels} are the hardest to tell apart.",
         f"Merge them or describe how they differ, or {_CHECK}.",
     ),
     "unclear": (
         "The texts fit {labels} least clearly.",
-        f"Describe what belongs there, ask a teacher with --teacher, or {_CHECK}.",
+        f"Describe the labels, ask a teacher with --teacher, or {_CHECK}.",
     ),
     "unclear_tags": (
         "Many texts are on the edge of being tagged {labels}.",
@@ -34,12 +38,18 @@ _WORDS = {
         "Check 50 more rows with `sortal sample --to-teach` and `sortal teach`, or keep only the "
         "surer rows with --min-confidence.",
     ),
+    "teacher": (
+        "The model differs from its teacher most on {labels}.",
+        f"Raise --budget, give --agreement, or {_CHECK}.",
+    ),
+    "answered": ("", f"Before you use it on new texts, fit it on more, or {_CHECK}."),
     "language": (
         "Many of the texts are not in English, and this encoder reads English only.",
         "Use --encoder multilingual.",
     ),
 }
 _UNKNOWN = ("", f"Upgrade Sortal to see why, or {_CHECK}.")  # for a later release's cause
+_BY_WORDING = ("judgement", "few_texts")  # causes whose estimate is not worth stating
 _NAMED = 4  # labels in a sentence
 _STEP = 5  # percentage points: an estimate is no finer
 
@@ -69,22 +79,29 @@ class Verdict:
     @property
     def needs_judgement(self) -> bool:
         """Whether a judge may help. It is no better than the names at telling subjects apart."""
-        return self.cause in ("judgement", "unclear")
+        return self.cause in ("judgement", "few_texts", "unclear")
 
     @property
     def finding(self) -> str:
         """With no word of commands or flags."""
         if self.cause == "unchecked":
             return "These answers have not been checked against any texts."
+        if self.cause == "answered":
+            return (
+                "A teacher or a person answered nearly all of the texts that the model was fitted "
+                "on, so those answers are as good as theirs. For new texts it is not yet reliable."
+            )
         opening = "These answers look reliable"
         if not self.reliable:
             opening = "Do not use these answers as they are"
-        basis = f"judging by {counted(self.lessons, 'taught row')}" if self.lessons else ""
-        if self.accuracy is not None and (self.lessons or self.cause != "judgement"):
+        basis = f"judging by {counted(self.lessons, 'lesson')}" if self.lessons else ""
+        if self.accuracy is not None and (self.lessons or self.cause not in _BY_WORDING):
             about = min(_STEP * round(100 * self.accuracy / _STEP), 100 - _STEP)
             opening += f": about {about}% may be right"
             basis = basis or "at a rough estimate with no true labels"
-        trouble = _WORDS.get(self.cause, _UNKNOWN)[0].format(labels=listed(self.labels, _NAMED))
+        trouble = _WORDS.get(self.cause, _UNKNOWN)[0]
+        is_vague = "{labels}" in trouble and not self.labels
+        trouble = "" if is_vague else trouble.format(labels=listed(self.labels, _NAMED))
         return f"{opening}{basis and ', '}{basis}. {trouble}".strip()
 
     @property

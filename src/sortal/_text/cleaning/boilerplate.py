@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._io.values import CELL_BREAK
+from sortal._text.cleaning.letters import FIRST_RULES, RULES
 from sortal._text.texts import digest
 
 _FEWEST_TEXTS, _LEAST_SHARE = 3, 0.01  # of the distinct texts, that a line has to occur in
@@ -26,6 +27,7 @@ def _key(line: str) -> int:
 @dataclass(frozen=True)
 class Boilerplate:
     lines: NDArray[np.uint64]  # as digests, since a model holds no texts
+    rules: int = FIRST_RULES  # those of `message` that the texts have been through
 
     @cached_property
     def _known(self) -> set[int]:
@@ -43,7 +45,7 @@ class Boilerplate:
 def learn_boilerplate(texts: Sequence[str]) -> Boilerplate:
     """`texts` are distinct, and have been through `message`."""
     if not any("\n" in text for text in texts):
-        return Boilerplate(np.zeros(0, np.uint64))
+        return Boilerplate(np.zeros(0, np.uint64), RULES)
     cells = [set(map(_key, cell.split("\n"))) for text in texts for cell in text.split(CELL_BREAK)]
     counts = Counter(line for cell in cells for line in cell)
     bar = max(_FEWEST_TEXTS, _LEAST_SHARE * len(texts))
@@ -52,4 +54,4 @@ def learn_boilerplate(texts: Sequence[str]) -> Boilerplate:
         if (rarest := min(counts[line] for line in cell)) >= bar:
             alone.update(line for line in cell if counts[line] == rarest)
     repeated = [line for line, n in counts.items() if n >= bar and alone[line] < _OFTEN_ALONE * n]
-    return Boilerplate(np.array(sorted(repeated), np.uint64))
+    return Boilerplate(np.array(sorted(repeated), np.uint64), RULES)

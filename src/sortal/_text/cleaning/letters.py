@@ -23,11 +23,20 @@ _ATTRIBUTION = _pattern(r"on .*\bwrote:|am .*\bschrieb\b.*:|le .*\ba écrit ?:|e
 _EARLIER_MESSAGE = _pattern(r"-+ ?(original message|ursprüngliche nachricht) ?-+")
 _SENDER, _SENT = _pattern(r"(from|von|de) ?: .*"), _pattern(r"(sent|gesendet|envoyé) ?: .*")
 _SIGNATURE_WORDS = 6  # after a sign-off, a longer line is a postscript
+# No name, title or address has these, so a line that does is part of the message.
+_SAYS_SOMETHING = _pattern(
+    r"[?!]|\b(i|me|my|we|you|your|it|is|are|was|not|please|pls|ps|p\.s|still|now|need|want"
+    r"|urgent|asap|cancel|refund|broken|why|how|when|where)\b(?![.@-]\w)"
+)
+_IN_TITLES = {"of", "and", "for", "the", "at", "de", "van", "von", "der"}
+# Models find their lessons by the cleaned text, so each goes on with the rules it was fitted with.
+# Under the first, every short line after a sign-off was a signature.
+FIRST_RULES, RULES = 1, 2
 
 
-def without_letter_parts(text: str) -> str:
+def without_letter_parts(text: str, rules: int) -> str:
     lines = [line for each in text.splitlines() if (line := each.strip())]
-    return "\n".join(_without_greetings(_without_quotes(lines) or lines) or lines)
+    return "\n".join(_without_greetings(_without_quotes(lines) or lines, rules) or lines)
 
 
 def _is(pattern: re.Pattern[str], line: str) -> bool:
@@ -58,14 +67,29 @@ def _without_quotes(lines: list[str]) -> list[str]:
     return kept
 
 
-def _without_greetings(lines: list[str]) -> list[str]:
+def _is_signature(line: str, rules: int) -> bool:
+    """To keep a signature costs little, and to drop a request costs the text its meaning."""
+    if len(words := line.split()) > _SIGNATURE_WORDS or rules == FIRST_RULES:
+        return len(words) <= _SIGNATURE_WORDS
+    # Names and titles are capitalised, but for a word such as the second of "Front desk".
+    plain = [x for x in words if x.rstrip(".,").isalpha() and not x[0].isupper()]
+    is_prose = len(set(plain) - _IN_TITLES) > 1 or (bool(plain) and not line.isascii())
+    return not is_prose and not _SAYS_SOMETHING.search(line)
+
+
+def _is_greeting(line: str, rules: int) -> bool:
+    says_more = rules != FIRST_RULES and _SAYS_SOMETHING.search(line.rstrip("!"))
+    return _is(_GREETING, line) and (not says_more or line.lower().startswith("to whom"))
+
+
+def _without_greetings(lines: list[str], rules: int) -> list[str]:
     kept: list[str] = []
     signed = False
-    for line in lines[_is(_GREETING, lines[0]) :] if lines else []:
+    for line in lines[_is_greeting(lines[0], rules) :] if lines else []:
         if kept and line == "--":
             break
         if kept and _is(_SIGN_OFF, line):
             signed = True
-        elif not (_is(_FOOTER, line) or (signed and len(line.split()) <= _SIGNATURE_WORDS)):
+        elif not (_is(_FOOTER, line) or (signed and _is_signature(line, rules))):
             kept.append(line)
     return kept

@@ -1,27 +1,75 @@
-"""Whole answers that need no encoder: those that a label `matches`, and non-answers."""
+"""Whole answers that need no encoder: those that a label `matches`, yes and no, and non-answers."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
-from sortal._text.labels.label import Label, as_answer
+from sortal._text.labels.label import Label, as_answer, as_words
 
 NON_ANSWER = -1
 _NON_ANSWERS = (
-    "-|n/a|n.a.|na|nil|null|none|no|nope|nothing|nothing else|nothing really|nothing to add"
-    "|no comment|no comments|no answer|not applicable|not sure|no idea|idk|don't know|dont know"
-    "|i don't know|x|xx|xxx"
+    "-|n/a|n.a.|na|nil|null|none|no|nope|nah|nothing|nothing else|nothing really|nothing to add"
+    "|nothing to say|nothing in particular|nothing specific|nothing comes to mind|not really"
+    "|no comment|no comments|no answer|no response|no opinion|i have no opinion|no view"
+    "|no preference|no thanks|no thank you|not applicable|does not apply|doesn't apply"
+    "|not sure|i'm not sure|im not sure|i am not sure|unsure|no idea|i have no idea|no clue"
+    "|idk|dk|dunno|i dunno|don't know|dont know|do not know|i don't know|i dont know|i do not know"
+    "|can't say|cant say|cannot say|can't think of anything|can't think of any"
+    "|prefer not to say|i prefer not to say|prefer not to answer|i prefer not to answer"
+    "|rather not say|i'd rather not say|i would rather not say|decline to answer|x|xx|xxx"
+)
+_YES = "yes|y|yep|yeah|yup|sure|of course|definitely|absolutely|agree|agreed|i agree|i do"
+_NO = "no|n|nope|nah|no way|not at all|not really|definitely not|disagree|i disagree|i don't"
+_GLAD, _SORRY = "👍👌👏🙌✅✔😀😃😄😁😊🙂😍🥰❤💯", "👎❌😡😠🤬😞😢🙁☹😒🤮💩"
+# Pairs of opposite labels: the names that each may have, and the answers that mean it.
+_OPPOSITES = (
+    (
+        (
+            "yes|agree|true|for|in favour|in favor|support|approve|accept",
+            [*_YES.split("|"), *_GLAD],
+        ),
+        ("no|disagree|false|against|oppose|disapprove|reject", [*_NO.split("|"), *_SORRY]),
+    ),
+    (
+        ("positive|good|satisfied|happy|👍", [*_GLAD]),
+        ("negative|bad|dissatisfied|unsatisfied|not satisfied|unhappy|👎", [*_SORRY]),
+    ),
 )
 _ROOM = 20  # for the spaces and marks around an answer
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 class Answers:
     def __init__(self, labels: Sequence[Label]) -> None:
         self._labels = {as_answer(answer): NON_ANSWER for answer in _NON_ANSWERS.split("|")}
-        # "No" is an answer where that is a label's name.
+        self._labels |= _opposites(labels)
+        # "No" is an answer where that is a label's name, and so is an emoji.
         names = {as_answer(label.name): at for at, label in enumerate(labels)}
-        self._labels |= {name: at for name, at in names.items() if name in self._labels}
+        self._labels |= {
+            name: at
+            for name, at in names.items()
+            if name in self._labels or not _LETTER_OR_DIGIT.search(name)
+        }
         self._labels |= {as_answer(m): at for at, label in enumerate(labels) for m in label.matches}
         self._longest = max(map(len, self._labels)) + _ROOM
 
     def of(self, text: str) -> int | None:
         """The position of the label that matches, NON_ANSWER, or None for an ordinary text."""
-        return self._labels.get(as_answer(text)) if len(text) <= self._longest else None
+        found = self._labels.get(as_answer(text)) if len(text) <= self._longest else None
+        if found is not None or _LETTER_OR_DIGIT.search(text):
+            return found
+        # An encoder reads most emoji alike, so they get a label only if they all mean that one.
+        meant = {
+            self._labels.get(x, NON_ANSWER) for x in set(text) if unicodedata.category(x) == "So"
+        }
+        return meant.pop() if len(meant) == 1 else NON_ANSWER
+
+
+def _opposites(labels: Sequence[Label]) -> dict[str, int]:
+    """The answers that mean either of two opposite labels, if there are such."""
+    positions = {as_answer(as_words(label.name)): at for at, label in enumerate(labels)}
+    for pair in _OPPOSITES:
+        found = [[positions[x] for x in names.split("|") if x in positions] for names, _ in pair]
+        if all(len(each) == 1 for each in found):
+            return {x: at for (at,), (_, answers) in zip(found, pair, strict=True) for x in answers}
+    return {}

@@ -1,43 +1,60 @@
-"""Knowing by their wording the labels that take judgement, and are no subject of a text."""
+"""Knowing by their wording the labels that are no subject of a text. Names come as words."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
-from sortal._text.labels.label import Label, as_words, keys
-from sortal._text.words import words
-
 # An encoder places a text by what it is about. These say how much it matters, whether it is
-# meant, or that it lacks something, and texts on any subject can be any of them.
+# meant, or that it lacks something, and a text on any subject can be any of them.
 _JUDGEMENTS = (
     "urgent urgency priority severity severe critical important importance unimportant serious "
     "emergency asap escalate escalation blocker trivial routine actionable risk risky p0 p1 p2 p3 "
-    "neutral mixed indifferent ambivalent objective subjective factual "
-    "spam ham phishing legitimate genuine fake sarcastic sarcasm ironic irony toxic offensive "
-    "abusive polite impolite rude formal informal true false yes agree disagree correct incorrect "
-    "resolved unresolved"
+    "neutral mixed indifferent ambivalent objective subjective factual relevant "
+    "spam ham phishing legitimate genuine fake sarcastic sarcasm ironic irony sincere toxic "
+    "offensive abusive polite impolite rude formal informal true false yes agree disagree correct "
+    "incorrect resolved unresolved"
+)
+# Feelings and purposes, which an encoder often reads well, though only many texts can show it.
+_FEELINGS = (
+    "positive negative good bad satisfied unsatisfied dissatisfied happy unhappy pleased angry "
+    "calm sad frustrated impressed disappointed interested like liked dislike recommend "
+    "recommended helpful useful easy acceptable likely ok okay "
+    "complaint praise compliment question suggestion"
 )
 _DEGREES = "high highest medium moderate normal low lowest major minor very somewhat slightly"
 # These leave a judgement one. Any other word makes it a subject: "priority mail", "urgent care".
 _FILLERS = (
-    "not non no un a an is or and top needs need strongly neither nor level sentiment tone feeling "
-    "opinion message text email ticket request issue case review comment feedback statement"
+    "not non no a an is or and top needs need would strongly neither nor level sentiment tone "
+    "feeling opinion message text email ticket request issue case review comment feedback statement"
 )
-_JUDGING, _GRADING, _FILLING = (frozenset(x.split()) for x in (_JUDGEMENTS, _DEGREES, _FILLERS))
+_JUDGING, _FEELING, _GRADING, _FILLING = (
+    frozenset(words.split()) for words in (_JUDGEMENTS, _FEELINGS, _DEGREES, _FILLERS)
+)
 
 
-def needing_judgement(labels: Sequence[Label]) -> list[str]:
-    """Their keys. A degree, such as "high" or "very positive", counts where there are several."""
-    named = {
-        key: set(words(as_words(label.name)))
-        for key, label in zip(keys(labels), labels, strict=True)
-        if not label.other
-    }
-    found = {
-        key
-        for key, own in named.items()
-        if own & _JUDGING and all(x in _JUDGING | _GRADING | _FILLING or x.isdigit() for x in own)
-    }
-    bare = {key: frozenset(own - _GRADING - _FILLING) for key, own in named.items()}
-    for key, own in named.items():
-        if own & _GRADING and sum(rest == bare[key] for rest in bare.values()) > 1:
-            found.add(key)
-    return [key for key in named if key in found]
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _is_only(name: str, kind: frozenset[str]) -> bool:
+    rest = _words(name) - _JUDGING - _FEELING - _GRADING - _FILLING
+    return bool(_words(name) & kind) and all(map(str.isdigit, rest))
+
+
+def is_judgement_or_feeling(name: str) -> bool:
+    return _is_only(name, _JUDGING | _FEELING)
+
+
+def take_judgement(names: Sequence[str]) -> list[bool]:
+    """A degree, as in "high impact", counts where several names differ in nothing else.
+
+    So does a name with no word, such as an emoji, whose meaning can only be guessed.
+    """
+    bare = [_words(name) - _GRADING - _FILLING for name in names]
+    uses = Counter(bare)
+    return [
+        _is_only(name, _JUDGING)
+        or not _words(name)
+        or (bool(_words(name) & _GRADING) and uses[rest] > 1)
+        for name, rest in zip(names, bare, strict=True)
+    ]

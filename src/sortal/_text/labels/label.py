@@ -10,10 +10,21 @@ from typing import Any
 
 from sortal._io.messages import InputError, listed, notify, public
 from sortal._io.values import is_missing
+from sortal._text.labels.judgement import is_judgement_or_feeling
 from sortal._text.texts import as_text
 
 MAX_LABELS = 5000
 _CATCH_ALL_NAMES = {"other", "others", "none", "none of the above", "misc", "miscellaneous"}
+# Each of these is the catch-all only if no label has a name above, or an earlier one of these.
+_OR_ELSE = (
+    r"others?\W*(\(.*|(please|specify|write in|describe|explain)\b.*)?",
+    r"other (topics?|issues?|reasons?|subjects?|categor(y|ies))",
+    r"(other|general|misc)\W+(and |or )?(other|general|misc|miscellaneous|unknown)",
+    r"(some|any|every)thing else|none of (these|them)|no category|catch ?all",
+    r"uncategori[sz]ed|unclassified|unknown",
+    r"out of (scope|domain)|off topic|irrelevant|not relevant|unrelated|not applicable|n/a",
+)
+_DENIAL = re.compile(r"(?:not|non|no) (?:an? |about )?(.+)")
 
 
 @public
@@ -22,7 +33,7 @@ class Label:
     """A category: its name, and whatever else helps to say what belongs in it.
 
     `other=True` makes it the catch-all, for texts that are far from every other label. Left as
-    None, that is decided by the name: "other", "none" and "miscellaneous" are catch-alls.
+    None, that is decided by the name: "other", "none", "out of scope" and the like.
     In a `group`, it is that group's catch-all. `matches` lists whole answers that always get this
     label. `formerly` lists the labels whose corrections it takes over in `relabel`.
 
@@ -95,6 +106,24 @@ def has_catch_all_name(name: str) -> bool:
     return as_words(name).lower() in _CATCH_ALL_NAMES
 
 
+def catch_alls_among(names: Sequence[str]) -> list[str]:
+    """Those that their wording makes the catch-all. More than one is a mistake."""
+    if plain := [*filter(has_catch_all_name, names)]:
+        return plain
+    read = {name: as_words(name).lower() for name in sorted(names)}
+    for pattern in _OR_ELSE if len(names) > 1 else ():
+        for name, words in read.items():
+            if re.fullmatch(pattern, words):
+                return [name]
+    # To an encoder "not billing" is about billing. It does read "not satisfied" as a feeling.
+    for name, words in read.items() if len(names) == 2 else ():
+        denied = _DENIAL.fullmatch(words)
+        subjects = {re.sub(r"^(an?|about) ", "", each) for each in read.values()}
+        if denied and denied[1] in subjects and not is_judgement_or_feeling(denied[1]):
+            return [name]
+    return []
+
+
 def is_catch_all(label: Label) -> bool:
     """Whether it takes the texts that fit no label at all. A group's own catch-all does not."""
     return bool(label.other) and not label.group
@@ -145,9 +174,9 @@ def _with_other_settled(group: list[Label]) -> list[Label]:
     where = f" of the group {group[0].group!r}" if group[0].group else ""
     others = [label.name for label in group if label.other]
     if not others:
-        others = [
-            label.name for label in group if label.other is None and has_catch_all_name(label.name)
-        ]
+        ordinary = {label.name for label in group if label.other is False}
+        names = [x.name for x in group if not (x.name in ordinary and has_catch_all_name(x.name))]
+        others = [name for name in catch_alls_among(names) if name not in ordinary]
         if len(others) == 1:
             notify(
                 f"{others[0]!r} is treated as the catch-all{where}, for texts that fit no other "

@@ -1,5 +1,7 @@
 """The phrases whose vectors, averaged, stand for a label."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -31,16 +33,34 @@ def named(labels: Sequence[Label]) -> list[Label]:
     """Every label but the catch-all, as the encoder should read it.
 
     A group's catch-all stands for the group at large. A name that two groups share is read
-    with its group's.
+    with its group's. Where only symbols tell a name from nothing or from another, as with emoji,
+    they are read by their Unicode names.
     """
+    uses = Counter(map(_letters, {label.name for label in labels}))
 
     def read(label: Label, key: str) -> Label:
         if label.other:
             return replace(label, name=label.group)
+        if key == label.name and (not _letters(key) or uses[_letters(key)] > 1):
+            return replace(label, name=_symbols_spelt(key))
         return label if key == label.name else replace(label, name=f"{label.group}: {label.name}")
 
     pairs = zip(labels, keys(labels), strict=True)
     return [read(label, key) for label, key in pairs if not is_catch_all(label)]
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name))
+
+
+def _symbols_spelt(name: str) -> str:
+    """An encoder knows few emoji, and reads all the others alike."""
+    spelt = (
+        f" {unicodedata.name(mark, '').lower()} " if unicodedata.category(mark) == "So" else mark
+        for mark in name
+        if unicodedata.category(mark) not in ("Sk", "Cf") and mark != "\ufe0f"  # as skin tones
+    )
+    return as_text("".join(spelt)) or name
 
 
 def _shared(texts: list[str], weight: float) -> Phrases:
