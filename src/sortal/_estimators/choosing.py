@@ -29,7 +29,7 @@ def texts_to_teach(model: Model, texts: Sequence[str], embedder: Embedder, count
         rows = rows[~model.lessons.settled_by_people(digests(texts))]
     if not len(rows):
         return []
-    embedder.hold(waiting := [texts[row] for row in rows])
+    embedder.hold(waiting := [texts[row] for row in rows.tolist()])
     untaught, vectors, _ = model.scorer.score(waiting, embedder)
     picks = most_worth_asking(model, vectors, model.corrected(untaught, vectors), count)
     return [int(row) for row in rows[picks]]

@@ -17,6 +17,7 @@ from sortal._io.messages import collecting_notices, counted, notify
 from sortal._io.values import chunks, each
 from sortal._methods import cascade
 from sortal._methods.evidence import Ints
+from sortal._methods.head import Floats
 from sortal._model import Model
 from sortal._model.predictor import Predictor
 
@@ -65,10 +66,11 @@ def referred(
     return referral.model
 
 
-def _open_rows(predictor: Predictor, texts: Iterable[object]) -> tuple[Ints, np.ndarray, int]:
+def _open_rows(predictor: Predictor, texts: Iterable[object]) -> tuple[Ints, Floats, int]:
     """The rows that the model decides, its doubt about each, and how many a teacher has settled."""
     columns = [*map(predictor.classes.index, predictor.model.keys)]
-    is_open, doubt, settled = [np.zeros(0, bool)], [np.zeros(0)], 0
+    is_open, settled = [np.zeros(0, bool)], 0
+    doubt: list[Floats] = [np.zeros(0)]
     with collecting_notices():  # the run itself will give them
         for found, *_ in predictor.batches(texts):
             is_open.append(np.array([who == "model" for who in found.decided_by]))
@@ -92,7 +94,7 @@ class _Referral:
         wanted, last = set(rows.tolist()), rows.max(initial=-1) + 1
         cells = enumerate(islice(each(self._cells), last))
         text_of = {row: self.model.prepare(cell) or "" for row, cell in cells if row in wanted}
-        teacher, differing = self._teacher, {}
+        teacher, differing = self._teacher, dict[str, bool | None]()
         distinct = dict.fromkeys(text_of[row] for row in rows.tolist())
         affordable = islice(
             (text for text in distinct if text not in teacher.answers), teacher.left

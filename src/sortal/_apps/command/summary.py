@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sortal._workflows.sorting.summary import Summary
 
 _FEW_LABELS = 20  # past this, the summary gives one typical text a label and not two
+_SENTIMENTS = ("positive", "negative", "neutral", "mixed")
 
 
 def show(outcome: "Outcome", output: "Output", titles: Sequence[str] = ()) -> None:
@@ -36,8 +37,8 @@ def _preview(rows: Sequence[dict[str, Any]], size: int) -> None:
         return f"{value:.2f}" if isinstance(value, float) else str(value or "")
 
     last = "reason_sentence" if "reason_sentence" in rows[0] else "text"
-    headings = ["predicted", "confidence", *{"sentiment", "decided_by"} & {*rows[0]}, last]
-    headings[2:-1] = sorted(headings[2:-1], reverse=True)
+    asked_for = [name for name in ("sentiment", "decided_by") if name in rows[0]]
+    headings = ["predicted", "confidence", *asked_for, last]
     cells = [[shown(row[heading]) for heading in headings] for row in rows]
     show_table(sys.stdout, headings, cells, "lr".ljust(len(headings) - 1, "l") + "t")
     if size > len(rows):
@@ -54,6 +55,13 @@ def _labels(summary: "Summary") -> None:
             )
             rows += [("", "", "", text) for text in typical[1:]]
     _spaced(["label", "rows", "share", "most typical texts"], rows, "lrrt")
+    if summary.sentiments:
+        counts = [
+            (key, *(f"{summary.sentiments[key][name]:,}" for name in _SENTIMENTS))
+            for key, size in summary.sizes.most_common()
+            if size
+        ]
+        _spaced(["label", *_SENTIMENTS], counts, "lrrrr")
     found = summary.keywords()
     if keywords := [
         (k, ", ".join(found[k])) for k, _ in summary.sizes.most_common() if found.get(k)

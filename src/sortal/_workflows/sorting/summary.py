@@ -18,6 +18,7 @@ class Summary:
         self.verdict = model.verdict.sentence
         self.rows = self.unlabelled = 0
         self.sizes = Counter(dict.fromkeys(model.keys, 0))
+        self.sentiments: dict[str, Counter[str]] = defaultdict(Counter)  # of each tag, if asked
         self._typical: dict[str, set[tuple[float, str]]] = defaultdict(set)
         self._tagged: dict[str, list[str]] = {}
 
@@ -27,6 +28,9 @@ class Summary:
         for cell, keys, confidence in zip(cells, given, predictions.confidence, strict=True):
             for key, number in zip(keys, as_list(confidence), strict=False):
                 members[key].append((number, cell))
+        for keys, sentiments in zip(given, predictions.sentiment or (), strict=False):
+            for key, sentiment in zip(keys, as_list(sentiments), strict=True):
+                self.sentiments[key][sentiment] += 1
         self.rows += len(cells)
         self.unlabelled += given.count([])
         for key, pairs in members.items():
