@@ -11,8 +11,8 @@ from benchmarks import sets
 from benchmarks.papers import baselines
 from benchmarks.processes import SORTAL, measure, scratch_folder, timed, write_texts
 from benchmarks.results import publish
-from sortal._engines.encoders.engine import weight_bits
 from sortal._engines.encoders.hub import locate
+from sortal._engines.encoders.runtime import weight_bits
 from sortal._estimators.fine_tuning import has_bf16
 from sortal._io.defaults import ENCODER, MAX_TOKENS
 
@@ -67,7 +67,7 @@ def main():
         rows = write_texts(scratch / "rows.jsonl", data.texts)
         few = write_texts(scratch / "few.jsonl", data.texts[:ENTAILMENT_ROWS])
         out = scratch / "out.jsonl"
-        ours = [*SORTAL, "classify", "--no-cache", "-o", out]
+        ours = [*SORTAL, "classify", "--teacher=none", "--no-cache", "-o", out]
         ours += [f"--label={name}" for name in names]
         peer = [sys.executable, "-m", "benchmarks.speed.peers"]
         measure(*ours, few)  # a machine's first run also builds the graph

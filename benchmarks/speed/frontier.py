@@ -11,6 +11,7 @@ from benchmarks.processes import clocked, timed
 from benchmarks.results import STORED, publish
 from benchmarks.speed import peers
 from sortal._engines.encoders.lexicon import lexicon_of
+from sortal._estimators.base import model_of, predictor_of
 from sortal._estimators.fine_tuning import has_bf16
 from sortal._model.predictor import SPEEDS
 
@@ -32,11 +33,11 @@ def bart_answers(data):
 
 def systems(data, rest):
     """Each system's name, and a function from texts to labels. Sortal is fitted on other rows."""
-    model = sortal.Classifier(data.labels).fit(rest.texts).set_params(cache=False)
+    model = sortal.Classifier(data.labels, teacher="none").fit(rest.texts).set_params(cache=False)
     for speed in SPEEDS:
-        lexicon_of.cache_clear()  # or it would remember every word from the run before
-        predictor = model.set_params(speed=speed)._predictor()
-        yield f"Sortal, {speed}", lambda texts, run=predictor: run(texts).labels
+        lexicon_of(model_of(model).encoder).clear()  # or it would remember every word
+        predictor = predictor_of(model.set_params(speed=speed))
+        yield f"Sortal, {speed}", lambda texts, run=predictor: run.predictions(texts).labels
     yield "sentence-transformers cosine", peers.cosine(data.names)
     yield "SetFit zero-shot", peers.setfit(data.names)
 

@@ -1,8 +1,11 @@
 """The accuracy of the three speeds, on rows that the model was not fitted on."""
 
+import numpy as np
+
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
+from sortal._estimators.base import model_of, predictor_of
 from sortal._model.predictor import SPEEDS
 
 
@@ -12,15 +15,27 @@ def accuracies(folder):
             test, rest = sets.load(folder, name), sets.load(folder, name, None, split="train")
         else:
             test, rest = sets.load(folder, name), sets.load(folder, name, None, sets.QUICK_ROWS)
-        model = sortal.Classifier(test.labels).fit(rest.texts)
+        model = sortal.Classifier(test.labels, teacher="none", speed="balanced").fit(rest.texts)
         scores = {speed: test.score_of(model.set_params(speed=speed)) for speed in SPEEDS}
-        agreement = 100 * model._model.student.agreement
-        yield {"set": name, "fitted on": len(rest.texts), **scores, "stated agreement": agreement}
+        yield {
+            "set": name,
+            "fitted on": len(rest.texts),
+            **scores,
+            "sent to the encoder": 100 * share_sent(model, test.texts),
+            "stated agreement": 100 * model_of(model).student.agreement,
+        }
+
+
+def share_sent(model, texts):
+    """At `balanced`."""
+    fitted, fastest = model_of(model), predictor_of(model.set_params(speed="fastest"))
+    scores = fastest.assess([*filter(None, map(fitted.prepare, texts))]).scores
+    return np.mean(fitted.rule.margin(scores) <= fitted.student.cut_off)
 
 
 def main():
     table = list(accuracies(sets.data_folder(__doc__)))
-    publish("student", [*table, sets.mean_row(table, *SPEEDS)])
+    publish("student", [*table, sets.mean_row(table, *SPEEDS, "sent to the encoder")])
 
 
 if __name__ == "__main__":

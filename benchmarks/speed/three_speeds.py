@@ -11,8 +11,8 @@ from benchmarks.papers import baselines, external
 from benchmarks.processes import SORTAL, measure, scratch_folder, timed
 from benchmarks.results import publish
 from benchmarks.speed import peers
+from sortal._engines.encoders.files import read_tokenizer
 from sortal._engines.encoders.hub import folder_of
-from sortal._engines.encoders.settings import read_tokenizer
 from sortal._model.predictor import SPEEDS
 
 ROWS = {"exact": 4000, "balanced": 12_000, "fastest": 300_000}
@@ -79,7 +79,7 @@ def many_labels(folder, data, scratch):
     names, seconds = random.Random(0).sample(sorted(filter(str.isalpha, words)), 1000), []
     for count in (10, 1000):
         labels = [sortal.Label(name, other=False) for name in names[:count]]
-        sortal.Classifier(labels).fit(data.texts[-2000:]).save(scratch / "many")
+        sortal.Classifier(labels, teacher="none").fit(data.texts[-2000:]).save(scratch / "many")
         seconds.append(predicting(scratch / "many", data.texts[:2000], "exact", scratch).seconds)
         yield {"labels": count, "seconds": seconds[-1], "ratio": f"{seconds[-1] / seconds[0]:.2f}"}
 
@@ -88,7 +88,8 @@ def main():
     folder = sets.data_folder(__doc__)
     data = sets.load(folder, "agnews", None)
     with scratch_folder() as scratch:
-        sortal.Classifier(data.labels).fit(data.texts).save(model := scratch / "model")
+        model = scratch / "model"
+        sortal.Classifier(data.labels, teacher="none").fit(data.texts).save(model)
         found, bart = rates(data, model, scratch)
         publish("speeds", ratios(found, bart))
         hours = {speed: 1e9 / found[speed] / 3600 * cpu_count() for speed in SPEEDS}

@@ -1,51 +1,126 @@
-"""Making a model's student."""
+"""Making a model's student, and testing it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders.lexicon import lexicon_of
 from sortal._engines.student_encoder import StudentEncoder
-from sortal._methods.student import Student
+from sortal._methods.head import Floats
+from sortal._methods.scopes import ENGLISH, Roles
+from sortal._methods.student import Company, Student
 from sortal._model import Model
+from sortal._model.model import Assessed
 from sortal._text.bundled import background_texts
 
 # This share of the texts, up to this many, is kept from the student in order to test it.
-_TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.1, 500, 20
-_ASKED_SHARE = 0.26  # of the texts, that `balanced` sends to the encoder
-_GOOD, _POOR = 0.8, 0.5  # as the student's agreement falls between these, it sends more, then all
+_TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.2, 500, 20
+_MOST_TRIED = 2000  # texts, which are enough to tell which kind of student suits the labels
+_FEW_TEXTS = 800  # with fewer, the student learns from general text too
+_TOLERATED_LOSS = 0.012  # of accuracy, at `balanced`. The loss against true labels is less
+# It sends at least this share to the encoder, and this many of the tested texts, since a small
+# test can find no fault by luck.
+_LEAST_SHARE, _FEWEST_ASKED = 0.1, 15
+
+_Students = dict[tuple[int, bool], Student]
 # A student knows nothing of labels, so questions that share an embedder and texts share it too.
-_made: WeakKeyDictionary[Embedder, dict[tuple[str, ...], Student]] = WeakKeyDictionary()
+_made: WeakKeyDictionary[Embedder, dict[tuple[str, ...], _Students]] = WeakKeyDictionary()
 
 
-def distilled(model: Model, texts: Sequence[str], embedder: Embedder) -> Model:
-    """The model with a student. `texts` are distinct, and in a random order."""
+def distilled(
+    model: Model, texts: Sequence[str], embedder: Embedder, unread: Sequence[str] = ()
+) -> Model:
+    """The model with a student. `texts` are distinct, and in a random order.
+
+    `unread` are more of the collection's texts, which the encoder is spared.
+    """
     tests = int(np.clip(_TESTED_SHARE * len(texts), _FEWEST_TESTED, _MOST_TESTED))
     tests = tests if len(texts) >= 2 * tests else 0
     tested, rest = texts[:tests], texts[tests:]
-    made = _made.setdefault(embedder, {})
-    student = made[tuple(rest)] = made.get(tuple(rest)) or _student(rest, embedder)
-    if tested:
-        ours = model.assess(tested, StudentEncoder(model.encoder, student)).scores
-        theirs = model.assess(tested, embedder).scores
-        agreement = float((model.rule.marks(ours) == model.rule.marks(theirs)).all(axis=1).mean())
-        asked = np.interp(agreement, [_POOR, _GOOD], [1, _ASKED_SHARE])
-        cut_off = float(np.quantile(model.rule.margin(ours), asked))
-        student = replace(student, agreement=agreement, cut_off=cut_off)
-    return replace(model, student=student)
+    school = _School(rest, tested, unread, embedder)
+    if not tested:
+        return replace(model, student=school.student(len(rest), scoped=False))
+
+    def assessed(count: int, scoped: bool) -> Assessed:
+        return model.assess(tested, StudentEncoder(model.encoder, school.student(count, scoped)))
+
+    # "Not good" is unlike "good", but "my card has not arrived" is still about its arrival. So
+    # whether negation is to be heeded depends on the labels, and both ways are tried.
+    theirs, tried = model.assess(tested, embedder), min(len(rest), _MOST_TRIED)
+    kinds = (False, True) if model.encoder.english_only else (False,)
+    trials = {scoped: assessed(tried, scoped) for scoped in kinds}
+    scoped = min(kinds, key=lambda kind: np.square(trials[kind].scores - theirs.scores).sum())
+    if tried < len(rest):
+        ours, student = assessed(len(rest), scoped), school.student(len(rest), scoped)
+    else:  # the tested texts are too large a part to go without
+        ours, student = trials[scoped], school.student(len(texts), scoped)
+    agreed = (model.rule.marks(ours.scores) == model.rule.marks(theirs.scores)).all(axis=1)
+    cut_off = _cut_off(model, ours, theirs)
+    return replace(model, student=replace(student, agreement=float(agreed.mean()), cut_off=cut_off))
 
 
-def _student(texts: Sequence[str], embedder: Embedder) -> Student:
-    lexicon = lexicon_of(embedder.spec)
-    embeddings = lexicon.embeddings()
-    # General text gives it something to learn from where the collection is small.
-    general = background_texts() if len(texts) < 1000 else []
-    counts, _ = lexicon.counts([*texts, *general])
-    vectors = np.vstack([embedder.hold(texts).vectors, embedder.background()[: len(general)]])
-    return Student.blank(counts, vectors, embeddings).updated(counts, vectors, embeddings)
+def _cut_off(model: Model, ours: Assessed, theirs: Assessed) -> float:
+    """The lowest margin above which the student's answers lose no more than is tolerated.
+
+    A different answer loses as much as the encoder is surer of its own, so little on a toss-up.
+    """
+    changes = model.rule.marks(theirs.scores).astype(int) - model.rule.marks(ours.scores)
+    losses = np.clip((changes * (theirs.confidence - 0.5)).sum(axis=1), 0, 1)
+    margins = model.rule.margin(ours.scores)
+    surest_first = np.argsort(-margins, kind="stable")
+    trusted = np.sum(losses[surest_first].cumsum() <= _TOLERATED_LOSS * len(losses))
+    most = len(losses) - max(_FEWEST_ASKED, int(_LEAST_SHARE * len(losses)))
+    return float(margins[surest_first[min(trusted, most)]])
+
+
+class _School:
+    """Makes students of one collection. The tested texts are the last that they learn from."""
+
+    def __init__(
+        self, rest: Sequence[str], tested: Sequence[str], unread: Sequence[str], embedder: Embedder
+    ) -> None:
+        self._texts, self._untested = [*rest, *tested], [*rest, *unread]
+        self._embedder, self._lexicon = embedder, lexicon_of(embedder.spec)
+        self._general = background_texts() if len(rest) < _FEW_TEXTS else []
+        self._students = _made.setdefault(embedder, {}).setdefault((*self._texts, *unread), {})
+
+    def student(self, count: int, scoped: bool) -> Student:
+        """One that learned from the first `count` texts. If `scoped`, it heeds negation."""
+        if (count, scoped) not in self._students:
+            blank, company, embeddings = self._start
+            blank = replace(blank, roles=self._roles() if scoped else None)
+            learned = blank.updated(*self._examples(self._texts[:count]), embeddings)
+            self._students[count, scoped] = learned.absorbing(company)
+        return self._students[count, scoped]
+
+    def _examples(self, texts: list[str]) -> tuple[csr_array, Floats]:
+        counts, _ = self._lexicon.counts([*texts, *self._general])
+        return counts, self._vectors(texts)
+
+    def _vectors(self, texts: list[str]) -> Floats:
+        general = self._embedder.background()[: len(self._general)]
+        return np.vstack([self._embedder.hold(texts).vectors, general])
+
+    @cached_property
+    def _start(self) -> tuple[Student, Company, Floats]:
+        """A blank student, each token's company, and the input embeddings with that added."""
+        embeddings = self._lexicon.embeddings()
+        counts, _ = self._lexicon.counts([*self._untested, *self._general])
+        blank = Student.blank(counts, self._vectors(self._texts), embeddings)
+        company = blank.company(counts, embeddings)
+        embeddings[company.tokens] += company.rows
+        return blank, company, embeddings
+
+    def _roles(self) -> Roles:
+        roles = np.zeros(self._lexicon.size, np.uint8)
+        for role, words in ENGLISH.items():
+            roles[self._lexicon.ids_of(words.split())] |= role.value
+        return roles
 
 
 def with_student_updated(model: Model, texts: Sequence[str], embedder: Embedder) -> Model:

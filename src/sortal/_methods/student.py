@@ -6,17 +6,27 @@ scores, every head and every correction works on it unchanged.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from sortal._methods.evidence import Ints
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, unit
+from sortal._methods.scopes import Roles, emphasis
 
 _IDF_POWER = 0.75
 _EMBEDDING_WEIGHT, _PENALTY = 2.0, 1.0  # against the TF-IDF, whose mean square is 1
-_TOLERANCE, _MOST_STEPS = 0.01, 100  # of conjugate gradients
+_TOLERANCE, _MOST_STEPS = 0.02, 100  # of conjugate gradients
+# The weight of a token's company against its own embedding, and the uses that earn half of it.
+_COMPANY_WEIGHT, _USES_FOR_HALF = 2.0, 5
+
+
+class Company(NamedTuple):
+    """What the texts that use a token are like. It needs no encoder, so every text can count."""
+
+    tokens: Ints
+    rows: Floats  # for each of them, something to add to its input embedding
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +39,18 @@ class Student:
     # Measured on texts that it did not learn from, where there were enough.
     agreement: float | None = None  # with the encoder's labels
     cut_off: float | None = None  # the sureness below which `balanced` asks the encoder
+    roles: Roles | None = None  # if it heeds negation and contrast
 
     @classmethod
     def blank(cls, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
-        """One that has the collection's mean and its IDF, and has learned nothing more."""
+        """One that has the collection's mean and its IDF, and has learned nothing more.
+
+        `vectors` need only be those of some of the texts.
+        """
         present = counts.copy()
         present.sum_duplicates()
         uses = np.bincount(present.indices, minlength=counts.shape[1])
-        weights = (np.log((len(vectors) + 1) / (uses + 1)) + 1) ** _IDF_POWER
+        weights = (np.log((counts.shape[0] + 1) / (uses + 1)) + 1) ** _IDF_POWER
         width = vectors.shape[1]
         rows, mapping = np.zeros((0, width)), np.zeros((embeddings.shape[1], width))
         return cls(vectors.mean(axis=0), weights.astype(np.float16), uses[:0], rows, mapping)
@@ -53,7 +67,26 @@ class Student:
         weighted.data = self.weights[counts.indices].astype(np.float32)
         totals = weighted @ np.ones(counts.shape[1], np.float32)
         weighted.data /= np.repeat(np.sqrt(totals), np.diff(counts.indptr))
+        if self.roles is not None:
+            weighted.data *= emphasis(counts, self.roles)
         return weighted
+
+    def company(self, counts: csr_array, embeddings: Floats) -> Company:
+        tokens = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))
+        features = self.features(counts)
+        texts = features @ embeddings
+        texts = unit(texts - texts.mean(axis=0))
+        features = features[:, tokens]
+        uses = features.sum(axis=0) + _USES_FOR_HALF * features.sum() / max(features.nnz, 1)
+        return Company(tokens, _COMPANY_WEIGHT * (features.T @ texts) / uses[:, None])
+
+    def absorbing(self, company: Company) -> Self:
+        """One that learned with `company` added to the embeddings, made to run without it."""
+        tokens = np.union1d(self.tokens, company.tokens)
+        rows = np.zeros((len(tokens), len(self.mean)), np.float32)
+        rows[np.searchsorted(tokens, company.tokens)] = company.rows @ self.mapping.astype("f4")
+        rows[np.searchsorted(tokens, self.tokens)] += self.rows
+        return replace(self, tokens=tokens, rows=rows.astype(np.float16))
 
     def vectors(self, counts: csr_array, table: Floats) -> Floats:
         """What the encoder's vectors are expected to be, so a little short of unit length."""
@@ -64,11 +97,12 @@ class Student:
     def updated(self, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
         """With a regression on what it gets wrong about these texts added."""
         embeddings = embeddings[:, : len(self.mapping)]  # release 0.1 found none in some encoders
-        errors = vectors - self.vectors(counts, self.table(embeddings))
         features = self.features(counts)
         features.sum_duplicates()
         tokens = np.union1d(self.tokens, features.indices)
         sparse, dense = features[:, tokens], features @ embeddings
+        errors = vectors - self.mean - dense @ self.mapping.astype(np.float32)
+        errors -= features[:, self.tokens] @ self.rows.astype(np.float32)
         scales = [
             len(vectors) / (np.vdot(sparse.data, sparse.data) + 1e-9),
             _EMBEDDING_WEIGHT * len(vectors) / (np.vdot(dense, dense) + 1e-9),

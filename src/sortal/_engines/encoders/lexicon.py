@@ -3,7 +3,8 @@
 import functools
 import re
 import zlib
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from sortal._engines.encoders.weights import Weights
 
 _HASHED_TOKENS = 1 << 15  # an encoder with no tokenizer.json has its words hashed into this many
 _MOST_WORDS, _LONGEST_WORD = 400_000, 1000  # that are remembered
+_SPACES = ("", "\u0120", "\u2581")  # as WordPiece, byte-level BPE and SentencePiece write one
 # What BERT, ModernBERT, Qwen and its like, GPT-2 and T5 call their token embeddings.
 _TABLE = re.compile(r"\b(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight$")
 
@@ -41,7 +43,7 @@ class Lexicon(dict[str, bytes]):
             ids = [zlib.crc32(word.casefold().strip(".,!?").encode()) % _HASHED_TOKENS]
         if len(self) >= _MOST_WORDS:
             self.clear()
-        tokens = np.array(ids, np.int32).tobytes()
+        tokens = array("i", ids).tobytes()
         if len(word) < 40:
             self[word] = tokens
         return tokens
@@ -55,6 +57,14 @@ class Lexicon(dict[str, bytes]):
         starts = np.concatenate([[0], np.minimum(lengths, most).cumsum()]).astype(np.int32)
         table = csr_array((np.ones(len(ids), np.float32), ids, starts), (len(texts), self.size))
         return table, lengths > most
+
+    def ids_of(self, words: Iterable[str]) -> list[int]:
+        """The tokens that are one of these words, with or without a capital or a space before."""
+        if not self._tokenizer:
+            return []
+        forms = [form for word in words for form in (word, word.capitalize())]
+        found = (self._tokenizer.token_to_id(space + form) for form in forms for space in _SPACES)
+        return [token for token in found if token is not None]
 
     def embeddings(self) -> Vectors:
         """A centred unit row for each token. They have no width if the encoder has none."""
