@@ -21,7 +21,7 @@ from sortal._estimators.checking import checked
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking, Consultation
 from sortal._estimators.distilling import distilled
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
-from sortal._estimators.fitting import Fitting, Learned, fitting_sample
+from sortal._estimators.fitting import MAX_ENCODED_IN_HASTE, Fitting, Learned, fitting_sample
 from sortal._estimators.learning import from_examples, from_person, heirs, inherited, learn
 from sortal._estimators.referring import referred
 from sortal._estimators.true_labels import as_values
@@ -105,17 +105,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(self.encoder, Unnamed) and not earlier:
             spec = self._resolve_encoder(sample.texts)
         embedder = embedder.of(spec) if embedder else self._embedder(spec)
-        fitting = Fitting(labels, sample.texts, embedder, corpus, int(self.seed))
+        encoded = sample.texts if self.speed == "exact" else sample.texts[:MAX_ENCODED_IN_HASTE]
+        fitting = Fitting(labels, encoded, embedder, corpus, int(self.seed))
         with embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
             model = learn(inherited(checked(model, fitting), earlier), lessons, embedder)
             embedder = embedder.of(model.encoder)
             if teacher := teacher_for(model, self._asking(), texts, len(sample.texts), embedder):
-                model = taught_by_teacher(model, sample.texts, embedder, teacher)
+                model = taught_by_teacher(model, encoded, embedder, teacher)
             asked = len(teacher.answers) if teacher else 0
             model = self._finished(model, fitting, earlier, self.budget and self.budget - asked)
             if distil or self.speed != "exact":
-                model = distilled(model, sample.texts, embedder)
+                model = distilled(model, encoded, embedder, sample.texts[len(encoded) :])
             if teacher and self.agreement is not None:
                 model = referred(Predictor(model, embedder, self.speed), texts, teacher, self.seed)
         if teacher:

@@ -28,6 +28,8 @@ from sortal._text.texts import MAX_CHARACTERS, Sample, as_text
 
 # Fitting reads a seeded sample of this many distinct texts. More adds time, and not accuracy.
 MAX_FITTED_TEXTS = 20_000
+# At the fast speeds, only this many of them are encoded. The student reads the rest for itself.
+MAX_ENCODED_IN_HASTE = 2000
 _IMPLICIT_OTHER = "(no label)"
 
 

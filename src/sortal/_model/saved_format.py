@@ -171,6 +171,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "mapping": ("mapping", _ARRAY),
             "agreement": ("agreement", (*_NUMBER, NoneType)),
             "cut_off": ("cut_off", (*_NUMBER, NoneType)),
+            "roles": ("roles", (_ARRAY, NoneType)),
         },
     ),
 }
