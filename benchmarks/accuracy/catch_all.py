@@ -21,9 +21,9 @@ def main():
             for seed in range(DRAWS if withheld else 1):
                 kept = np.random.default_rng(seed).permutation(names)[withheld:].tolist()
                 gold = [truth if truth in kept else "other" for truth in data.gold]
-                predicted = sortal.classify(data.texts, [*kept, "other"])
+                predicted = sortal.classify(data.texts, [*kept, "other"], teacher="none")
                 shares = [100 * labels.count("other") / len(gold) for labels in (gold, predicted)]
-                without = sortal.classify(data.texts, kept)
+                without = sortal.classify(data.texts, kept, teacher="none")
                 draws.append([*shares, *(sets.accuracy(gold, p) for p in (predicted, without))])
             columns = ["truly other, %", "called other, %", "accuracy", "with no catch-all"]
             means = dict(zip(columns, np.mean(draws, axis=0), strict=True))

@@ -34,7 +34,9 @@ def dressed(text, number, as_html):
 
 
 def row(title, data, texts):
-    cleaned, raw = (sortal.classify(texts, data.labels, clean=clean) for clean in (True, False))
+    cleaned, raw = (
+        sortal.classify(texts, data.labels, clean=clean, teacher="none") for clean in (True, False)
+    )
     return {"texts": title, "cleaned": data.score(cleaned), "`--no-clean`": data.score(raw)}
 
 

@@ -18,7 +18,7 @@ def groups(data):
         "flat, rolled up": data.names,
         "in groups": [sortal.Label(name, group=group(name)) for name in data.names],
     }.items():
-        given = sortal.classify(data.texts, labels)
+        given = sortal.classify(data.texts, labels, teacher="none")
         by_group = sets.accuracy(truth, [*map(group, given)])
         yield {"labels": title, "accuracy": data.score(given), "group accuracy": by_group}
 

@@ -11,7 +11,9 @@ def main():
     table = []
     for limit in (64, 128, 256, 512):
         scores = {
-            data.name: data.score(sortal.classify(data.texts, data.labels, max_tokens=limit))
+            data.name: data.score(
+                sortal.classify(data.texts, data.labels, max_tokens=limit, teacher="none")
+            )
             for data in long_sets
         }
         table.append({"tokens": limit, **scores, "mean": sum(scores.values()) / len(scores)})

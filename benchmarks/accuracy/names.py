@@ -1,68 +1,41 @@
-"""Each set's own metric with the default settings, and how well confidence ranks errors."""
+"""Each set's own metric from the names alone, with the default settings and no teacher."""
 
-import numpy as np
+from dataclasses import replace
 
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
+from sortal._estimators.base import fitted_predictor
 
-TARGETS = {
-    "yahoo": 65,
-    "agnews": 86,
-    "20news": 58.5,
-    "dbpedia": 93,
-    "yelp": 95,
-    "amazon": 94,
-    "sst2": 87.5,
-    "emotion": 26,
-    "banking77": 66,
-    "clinc150": 74,
-    "financial_phrasebank": 55,
-    "gnad10_de": None,
-    "trec6": None,
-    "sms_spam": None,
-}
-FEWEST_NEW_ROWS = 500
+SETS = [
+    *("yahoo", "agnews", "20news", "dbpedia", "yelp", "amazon", "sst2", "emotion", "banking77"),
+    *("clinc150", "financial_phrasebank", "tweet_sentiment", "github_issues", "trec6", "sms_spam"),
+    *("sib200_mixed", "gnad10_de"),
+]
+ENGLISH = SETS[:-2]
 
 
-def confidence_row(data, model):
-    confidence = model.predict_proba(data.texts).max(axis=1)
-    right = np.array(model.predict(data.texts)) == np.array(data.gold)
-    lower, upper = np.array_split(right[np.argsort(confidence, kind="stable")], 2)
-    return {
-        "set": data.name,
-        "accuracy, surer half": 100 * upper.mean(),
-        "accuracy, other half": 100 * lower.mean(),
-        "accuracy, all": 100 * right.mean(),
-        "mean confidence": 100 * confidence.mean(),
-    }
+def fitted(labels, texts, y=None, **options):
+    """With no teacher, and no student for the fast speeds."""
+    return fitted_predictor(sortal.Classifier(labels, teacher="none", **options), texts, y)
 
 
 def main():
-    folder = sets.data_folder(__doc__)
-    scores, confidences = [], []
-    for name, target in TARGETS.items():
+    folder, table = sets.data_folder(__doc__), []
+    for name in SETS:
         data = sets.load(folder, name)
-        new = sets.load(folder, name, start=sets.QUICK_ROWS)
-        options = {"encoder": "multilingual"} if name.endswith("_de") else {}
-        model = sortal.Classifier(data.labels, **options).fit(data.texts)
-        alone = sortal.Classifier(data.labels, **options).fit([])
-        plain = sortal.classify(data.texts, data.labels, method="similarity", **options)
-        has_new = len(new.texts) >= FEWEST_NEW_ROWS
-        scores.append(
-            {
-                "set": name,
-                "metric": data.metric_name,
-                "`similarity`": data.score(plain),
-                "names alone": data.score(alone.predict(data.texts)),
-                "`auto`": data.score(model.predict(data.texts)),
-                "target": target,
-                "`auto`, new rows": new.score(model.predict(new.texts)) if has_new else None,
-            }
-        )
-        confidences.append(confidence_row(data, model))
-    publish("accuracy", scores)
-    publish("confidence", confidences)
+        auto, half = fitted(data.labels, data.texts), len(data.texts) // 2
+        encoder = auto.model.encoder.id
+        new = replace(data, texts=data.texts[half:], gold=data.gold[half:])
+        ways = {
+            "`similarity`": (fitted(data.labels, [], method="similarity", encoder=encoder), data),
+            "no texts": (fitted(data.labels, [], encoder=encoder), data),
+            "`auto`": (auto, data),
+            "`auto`, new rows": (fitted(data.labels, data.texts[:half]), new),
+        }
+        scores = {way: on.score(x.predictions(on.texts).labels) for way, (x, on) in ways.items()}
+        table.append({"set": name, "metric": data.metric_name, **scores})
+    publish("accuracy", table)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-import sortal
 from benchmarks import sets
+from benchmarks.accuracy.names import fitted
 from benchmarks.papers import baselines
 from benchmarks.results import publish
 
@@ -43,9 +43,9 @@ def draw(gold, shape, most, random):
 
 
 def compare(texts, gold, names, fit_on):
-    auto = sortal.Classifier(names).fit(fit_on).predict(texts)
+    auto = fitted(names, fit_on).predictions(texts).labels
     templates = baselines.templates(texts, names)
-    plain = sortal.classify(texts, names, method="similarity")
+    plain = fitted(names, [], method="similarity").predictions(texts).labels
     return [
         *(sets.accuracy(gold, predicted) for predicted in (plain, templates, auto)),
         *(sets.macro_f1(gold, predicted) for predicted in (templates, auto)),
@@ -56,11 +56,11 @@ def main():
     folder = sets.data_folder(__doc__)
     found = defaultdict(list)
     for seed, name in enumerate(SETS):
-        data = sets.load(folder, name, rows=None)
+        data = sets.load(folder, name)
         names, gold = [label["name"] for label in data.labels], np.array(data.gold)
         random = np.random.default_rng(seed)
         for title, (shape, most) in SHAPES.items():
-            for _ in range(DRAWS):
+            for _ in range(1 if shape is None and most >= len(gold) else DRAWS):
                 rows = draw(gold, shape, most, random)
                 texts = [data.texts[row] for row in rows]
                 fit_on = [] if title == NO_TEXTS else texts

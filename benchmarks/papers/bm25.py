@@ -85,7 +85,7 @@ def main():
     for name, theirs in zip(CLARET_SETS, CLARET_BASELINES["BM25"], strict=True):
         data = sets.load(folder, name)
         row = {"set": name, "BM25": sparse_claret(data, corpus, search), "BM25, paper": theirs}
-        ours = data.score_of(data.estimator().fit(data.texts))
+        ours = data.score_of(data.estimator(teacher="none").fit(data.texts))
         table.append({**row, "Sortal": ours, "supervised ceiling": ceiling(data)})
     publish("bm25", table)
 

@@ -15,7 +15,7 @@ def score(data, size, corpus):
     """On all of the rows, whichever it was fitted on."""
     scores = []
     for start in range(0, min(DRAWS * size, sets.QUICK_ROWS), size):
-        model = data.estimator(corpus=corpus)
+        model = data.estimator(corpus=corpus, teacher="none")
         model._fit(data.texts[start : start + size], distil=False)
         scores.append(data.score_of(model))
     return np.mean(scores)

@@ -87,8 +87,10 @@ class Fitting:
     @cached_property
     def auto(self) -> Fit:
         """What the `auto` method makes of these labels, as one for each text."""
-        first = self.evidence()
-        return fit_auto(replace(first, second=self._second and self._second.evidence()))
+        return fit_auto(self.both_views())
+
+    def both_views(self) -> Evidence:
+        return replace(self.evidence(), second=self._second and self._second.evidence())
 
     def evidence(
         self, phrase: Callable[[Label], Phrases] = phrases, other: bool = False

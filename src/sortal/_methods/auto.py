@@ -41,8 +41,8 @@ _REPORTED_TEMPERATURE = 0.07
 @dataclass(frozen=True)
 class Fit:
     head: Head
-    # How often two opinions of a text agreed before they were joined: the two views' or, with one
-    # view, its opinions of the text and of a neighbour.
+    # How often the two views agreed before they were joined. With one view, how often a text has
+    # both its neighbour's label and the one that the names gave it.
     agreement: float = 0.0
 
 
@@ -59,9 +59,7 @@ def fit_auto(evidence: Evidence) -> Fit:
 def _joined(views: list[View], graph: Graph) -> Fit:
     """Steps 8 and 9."""
     first, count = views[0], len(graph)
-    ours, theirs = (view.opinion.labels[:count] for view in (first, views[-1]))
-    agreement = float((ours == theirs).mean()) if views[1:] else graph.agreement(ours)
-
+    agreement = _agreement(views, graph)
     ratio = views[-1].faithfulness / max(first.faithfulness, 1e-6)
     trust = min(max(ratio, 0) ** _STRAYING, _MOST_TRUST)
     alike = graph.agreement(_joint(views, trust, graph, 0).labels[:count])
@@ -72,6 +70,15 @@ def _joined(views: list[View], graph: Graph) -> Fit:
         for view in views:
             view.refit(membership[: len(view.texts)])
     return Fit(_head(first, _joint(views, trust, graph, say), count), agreement)
+
+
+def _agreement(views: list[View], graph: Graph) -> float:
+    """A lone view can only be checked against itself, so it has two checks to pass."""
+    ours, theirs = (view.opinion.labels[: len(graph)] for view in (views[0], views[-1]))
+    if len(views) > 1:
+        return float((ours == theirs).mean())
+    kept = views[0].from_names == views[0].opinion.logits.argmax(axis=1)
+    return graph.agreement(ours) * float(kept.mean())
 
 
 def _with_neighbours(evidence: Evidence) -> Evidence:

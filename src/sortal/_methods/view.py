@@ -104,6 +104,7 @@ class View:
             first = catch_all.starting_nearness(self.evidence)
         logits = self.scorer(self.texts) / self.temperature
         self.opinion = Opinion(logits, catch_all.settled(first, self.texts))
+        self.from_names = self.opinion.logits.argmax(axis=1)
         for _ in range(_ROUNDS):
             self.refit(self.opinion.membership())
 
