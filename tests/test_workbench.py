@@ -9,7 +9,7 @@ from conftest import TOPICS
 from table_files import EXPORTS, TEXTS
 
 from sortal._apps import workbench
-from sortal._workflows.projects import uploads
+from sortal._workflows.projects import store, uploads
 
 
 @pytest.fixture(scope="module")
@@ -280,12 +280,13 @@ def test_a_deleted_project_comes_back_until_it_is_erased(service, tmp_path):
 
 
 def test_a_full_disk_is_no_refusal_and_loses_nothing(a, monkeypatch):
-    def full(*_):
+    def full(db, table, question, row, value):
+        write(db, table, question, row, value)
         raise sqlite3.OperationalError("database or disk is full")
 
-    body = a.sent("answer", answers=a.answers({1: ["billing"]}))
+    write, body = store.set_value, a.sent("answer", answers=a.answers({1: ["billing"]}))
     with monkeypatch.context() as patch:
-        patch.setattr("sortal._workflows.projects.edits._settle", full)
+        patch.setattr(store, "set_value", full)
         assert a.send(body).status_code == 507
     assert a.checked() == {}
     assert (a.send(body).status_code, a.checked()) == (200, {1: ["billing"]})

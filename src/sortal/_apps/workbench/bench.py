@@ -19,7 +19,7 @@ from sortal._workflows.projects.workspace import Workspace
 from sortal._workflows.serving import Estimator
 
 _EXAMPLE = "passenger-feedback.csv"
-# Saving an answer hands the interpreter to the sorting thread at each of some fifty system calls.
+# Saving an answer hands the interpreter to the sorting thread dozens of times.
 # At Python's usual 5 ms, getting it back would take longer than all of the work.
 _SWITCH_SECONDS = 0.0002
 

@@ -6,6 +6,7 @@ value. That list is all that it takes to find a conflict, and to undo any action
 
 import json
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -30,7 +31,7 @@ class Conflict(InputError):
 
 @dataclass(frozen=True)
 class Sender:
-    action: str  # the id that it gave the action, by which a second copy is known
+    action: str  # its id for the action, in letters and digits, by which a second copy is known
     client: str  # a window, which has seen its own changes whatever revision it gives
     seen: int  # the project's revision when the thing to be changed was shown
 
@@ -41,7 +42,7 @@ class Edit:
     project: Project  # as it was before, and without its answers
     sender: Sender
     reply: dict[str, Any] = field(default_factory=dict)
-    changes: int = 0
+    changes: Counter[str] = field(default_factory=Counter)  # by their kind
 
     @property
     def revision(self) -> int:
@@ -69,7 +70,7 @@ class Edit:
             "ON CONFLICT DO UPDATE SET new = excluded.new",
             (self.project.id, self.revision, kind, owner, name, *map(json.dumps, (old, value))),
         )
-        self.changes += 1
+        self.changes[kind] += 1
 
     def add(self, kind: str, parent: str | int, fields: dict[str, Any]) -> int:
         """A new question or label starts as removed, so that undoing it is like any change."""
@@ -103,8 +104,14 @@ def perform(db: Database, project: str, sender: Sender, action: Action) -> dict[
         raise InputError("That action was already done in another project.")
     edit, now = Edit(db, read_project(db, project, with_answers=False), sender), time.time()
     summary = action.apply(edit)
-    _settle(edit)
-    reply = {**edit.reply, "revision": edit.revision, "summary": summary, "changes": edit.changes}
+    if edit.changes["questions"] or edit.changes["labels"]:
+        _settle(edit)
+    reply = {
+        **edit.reply,
+        "revision": edit.revision,
+        "summary": summary,
+        "changes": edit.changes.total(),
+    }
     fields = json.dumps({"time": now, "undone": False, "reply": reply})
     db.execute(
         "INSERT INTO actions VALUES (?, ?, ?, ?, ?)",
@@ -149,7 +156,7 @@ class Undoing:
         if not (found := db.execute(query, (self.action, project)).fetchone()):
             raise Conflict("That change was never saved, so there is nothing to undo.")
         earlier = json.loads(found[1])
-        summary = earlier["reply"]["summary"]
+        summary: str = earlier["reply"]["summary"]
         edit.reply |= {name: earlier["reply"].get(name) for name in ("question", "row")}
         edit.reply["undoes"] = self.action
         query = (
@@ -172,13 +179,13 @@ class Undoing:
 def history(db: Database, project: str, before: int, most: int) -> list[dict[str, Any]]:
     """The actions that changed something before this revision, the latest first."""
     query = (
-        "SELECT id, fields FROM actions WHERE project = ? AND revision < ? ORDER BY revision DESC"
+        """SELECT revision AS id, '["' || id || '",' || fields || ']' AS fields FROM actions """
+        "WHERE project = ? AND revision < ? ORDER BY revision DESC LIMIT ?"
     )
-    found = []
-    for action, stored in db.execute(query, (project, before)):
-        fields = json.loads(stored)
-        if (reply := fields.pop("reply"))["changes"]:
-            found.append({"id": action, **fields, **reply})
-        if len(found) == most:
-            break
-    return found
+    found: list[dict[str, Any]] = []
+    while len(found) < most and (some := store.records(db, query, project, before, most)):
+        for _, (action, fields) in reversed(some):
+            if (reply := fields.pop("reply"))["changes"]:
+                found.append({"id": action, **fields, **reply})
+        before = some[0][0]
+    return found[:most]

@@ -46,13 +46,14 @@ class Finished:
 
         deciders = [DECIDERS[x] if DECIDERS[x] != "nobody" else None for x in results.decider]
         rows = [*zip(results.given, deciders, strict=True)]
+        felt = [cell([x.sentiment for x in given], who) for given, who in rows]
         return Predictions(
             labels=[cell([question.keys[x.label] for x in given], who) for given, who in rows],
             confidence=[cell([x.confidence for x in given], who) for given, who in rows],
             scores=np.zeros((len(rows), 0)),
             classes=sorted(self.model.keys),
             decided_by=deciders,
-            sentiment=self.model.sentiment and [cell([x.sentiment for x in g], w) for g, w in rows],
+            sentiment=felt if self.model.sentiment else None,
         )
 
     def columns(self, found: Predictions, prefix: str, taken: Sequence[str]) -> Columns:

@@ -13,7 +13,7 @@ from typing import Any
 from sortal._io.messages import InputError
 from sortal._io.tables import Row
 from sortal._text.labels import Label, keys
-from sortal._workflows.projects.store import Database
+from sortal._workflows.projects.store import ROWS_AT_ONCE, Database, records
 
 DIGITS = "1234567890"  # the keys that labels get, in turn
 
@@ -90,7 +90,7 @@ class Question:
         """The label itself, the one that it was merged into, or None if it is gone."""
         for _ in self.all_labels:
             if (found := self.all_labels.get(label)) is None or not found.removed:
-                return found and label
+                return label if found else None
             label = found.merged_into or 0
         return None
 
@@ -153,11 +153,11 @@ def revision_of(db: Database, project: str) -> int:
 
 def read_project(db: Database, project: str, *, with_answers: bool = True) -> Project:
     revision, questions = revision_of(db, project), {}
-    for at, fields in _children(db, "questions", "project", project):
-        labels = {n: StoredLabel(id=n, **x) for n, x in _children(db, "labels", "question", at)}
-        query = "SELECT row, answer FROM answers WHERE question = ? ORDER BY row"
-        rows = db.execute(query, [at]).fetchall() if with_answers else ()
-        answers = {row: Answer(**json.loads(answer)) for row, answer in rows}
+    for at, fields in records(db, "SELECT id, fields FROM questions WHERE project = ?", project):
+        found = records(db, "SELECT id, fields FROM labels WHERE question = ?", at)
+        labels = {label: StoredLabel(id=label, **x) for label, x in found}
+        query = "SELECT row AS id, answer AS fields FROM answers WHERE question = ?"
+        answers = {row: Answer(**x) for row, x in (records(db, query, at) if with_answers else ())}
         questions[at] = Question(id=at, all_labels=labels, all_answers=answers, **fields)
     query = "SELECT changed, fields FROM projects WHERE id = ?"
     changed, own = db.execute(query, [project]).fetchone()
@@ -166,14 +166,9 @@ def read_project(db: Database, project: str, *, with_answers: bool = True) -> Pr
     )
 
 
-def _children(db: Database, table: str, by: str, parent: object) -> list[tuple[int, Any]]:
-    found = db.execute(f"SELECT id, fields FROM {table} WHERE {by} = ? ORDER BY id", [parent])
-    return [(at, json.loads(fields)) for at, fields in found.fetchall()]
-
-
 def read_rows(db: Database, project: Project) -> Iterator[Row]:
     """Each cell is text."""
-    for (cells,) in db.execute(
-        "SELECT cells FROM rows WHERE project = ? ORDER BY id", [project.id]
-    ):
-        yield dict(zip(project.columns, json.loads(cells), strict=True))
+    query = "SELECT id, cells AS fields FROM rows WHERE project = ? AND id > ? AND id <= ?"
+    for start in range(0, project.size, ROWS_AT_ONCE):
+        for _, cells in records(db, query, project.id, start, start + ROWS_AT_ONCE):
+            yield dict(zip(project.columns, cells, strict=True))

@@ -15,8 +15,7 @@ from sortal._workflows.projects.records import Answer, Question
 DECIDERS = ("waiting", "nobody", "model", "match", "teacher", "person")
 _NUMBER = {name: at for at, name in enumerate(DECIDERS)}
 # A row whose text equals one that a person answered was not itself checked.
-_FROM_THE_MODEL: dict[str | None, int] = {None: _NUMBER["nobody"], **_NUMBER}
-_FROM_THE_MODEL["person"] = _NUMBER["match"]
+_FROM_THE_MODEL = _NUMBER | {"person": _NUMBER["match"]}
 
 
 class Given(NamedTuple):
@@ -42,8 +41,9 @@ class Results:
     def blank(cls, size: int) -> Self:
         given = np.empty(size, object)
         given.fill(())
-        figures = (np.full(size, np.nan, np.float32) for _ in range(2))
-        return cls(given, np.zeros(size, np.int32), np.zeros(size, np.uint8), *figures, {(): 0})  # type: ignore[call-arg, arg-type]
+        label_set, decider = np.zeros(size, np.int32), np.zeros(size, np.uint8)
+        unknown = np.full(size, np.nan, np.float32)
+        return cls(given, label_set, decider, unknown, unknown.copy(), {(): 0})
 
     def copy(self) -> Self:
         return type(self)(*(getattr(self, each.name).copy() for each in fields(self)))
@@ -65,7 +65,7 @@ class Results:
             felt = (sentiments and sentiments[n]) or [None] * len(keys)
             given = tuple(map(Given, map(ids.__getitem__, keys), sure, felt))
             least = min(sure, default=untagged[n]) if found.decided_by[n] else np.nan
-            self._put(at, given, _FROM_THE_MODEL[found.decided_by[n]], least)
+            self._put(at, given, _FROM_THE_MODEL[found.decided_by[n] or "nobody"], least)
 
     def under(self, question: Question, answers: Mapping[int, Answer]) -> Self:
         """A copy that has only the question's present labels, and these answers of a person's."""

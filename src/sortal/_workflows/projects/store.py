@@ -1,8 +1,13 @@
-"""The workspace's database. docs/workbench.md gives its format."""
+"""The workspace's database. docs/workbench.md gives its format.
+
+sqlite3 hands the interpreter to other threads at every statement and every fetched cell, and a
+thread that is sorting is slow to hand it back. So records are read and added many at a time.
+"""
 
 import json
 import secrets
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -16,6 +21,9 @@ Database = sqlite3.Connection
 
 FILE_NAME, VERSION = "workbench.sqlite", 2  # version 1 was a folder of JSON for each file
 _PATIENCE_SECONDS = 60  # a writer's wait for another, which may be storing a large file
+# An acknowledged action has to outlast a power cut, and an erased text has to be gone.
+_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
+ROWS_AT_ONCE = 300  # an older SQLite takes 999 values in a statement
 # Whatever a user wrote is kept as JSON, which has room even for a lone surrogate.
 _TABLES = (
     "projects (id TEXT PRIMARY KEY, revision INTEGER, changed REAL, fields TEXT)",
@@ -37,22 +45,22 @@ _TABLES = (
 
 
 class Store:
-    """Each transaction has a connection of its own, so any thread or process may start one."""
+    """Any thread may start a transaction, and so may another process."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._path = folder / FILE_NAME
+        self._path, self._turn = folder / FILE_NAME, threading.Lock()
         with self._explained(), writing_alone(self._path, wait=True):
-            # Left open, because closing the last connection copies the whole log into the file.
-            self._idle = self._connect()
-            if (version := self._idle.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+            self._writer = self._connect()
+            if (version := self._writer.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
                 raise InputError(
                     f"{self._path} has the newer format version {version}. Upgrade Sortal."
                 )
-            self._idle.execute("PRAGMA journal_mode = WAL")
+            for setting in _SETTINGS:
+                self._writer.execute(f"PRAGMA {setting}").fetchall()
             if not version:
                 self._create()
-            self._idle.execute("SELECT count(*) FROM projects").fetchall()
+            self._writer.execute("SELECT count(*) FROM projects").fetchall()
 
     def _create(self) -> None:
         with self.writing() as db:
@@ -62,13 +70,9 @@ class Store:
             db.execute(f"PRAGMA user_version = {VERSION}")
 
     def _connect(self) -> Database:
-        db = sqlite3.connect(
+        return sqlite3.connect(
             self._path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
-        # An acknowledged action has to outlast a power cut, and an erased text has to be gone.
-        for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-            db.execute(f"PRAGMA {setting}")
-        return db
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -91,15 +95,14 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All of it is written, or none."""
-        with self._explained(), closing(self._connect()) as db:
+        with self._explained(), self._turn, self._writer as db:  # which commits or rolls back
             db.execute("BEGIN IMMEDIATE")
             yield db
-            db.execute("COMMIT")
 
     def empty_log(self) -> None:
         """The write-ahead log would otherwise keep a copy of what was erased."""
-        with self._explained(), closing(self._connect()) as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with self._explained(), self._turn:
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
 def new_id() -> str:
@@ -110,8 +113,18 @@ def add_project(db: Database, project: str, fields: Mapping[str, Any], rows: lis
     """Each of the `rows` is a JSON list of cells. A row's id is its number, from 1."""
     whole = json.dumps({**fields, "size": len(rows)})
     db.execute("INSERT INTO projects VALUES (?, 0, ?, ?)", (project, time.time(), whole))
-    numbered = ((project, number, cells) for number, cells in enumerate(rows, 1))
-    db.executemany("INSERT INTO rows VALUES (?, ?, ?)", numbered)
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        some = rows[start : start + ROWS_AT_ONCE]
+        values = [
+            x for number, cells in enumerate(some, start + 1) for x in (project, number, cells)
+        ]
+        db.execute(f"INSERT INTO rows VALUES {', '.join(['(?, ?, ?)'] * len(some))}", values)
+
+
+def records(db: Database, query: str, *values: object) -> list[list[Any]]:
+    """Each `id` that the query selects, with the JSON of its `fields`, in the order of the ids."""
+    pairs = f"SELECT group_concat('[' || id || ',' || fields || ']') FROM ({query})"
+    return sorted(json.loads(f"[{db.execute(pairs, values).fetchone()[0] or ''}]"))
 
 
 def add(db: Database, table: str, parent: str | int, fields: Mapping[str, Any]) -> int:

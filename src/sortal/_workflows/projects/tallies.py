@@ -23,7 +23,7 @@ def counts(done: Finished, by: str | None, *, monthly: bool, date_order: str | N
     for key, line in lines.items():
         line |= {name: corrected.get(key, {}).get(name) for name in ("estimate", "low", "high")}
     split = splits[0] if splits else grouping.whole(done.view.project.size)
-    sizes = np.bincount(split.index, minlength=len(split.values)).tolist()
+    sizes = np.bincount(split.parts, minlength=len(split.values)).tolist()
     return {
         "parts": [{"name": name, "rows": n} for name, n in zip(split.values, sizes, strict=True)],
         "lines": [{**line, "part": part} for (part, _), line in lines.items()],
