@@ -21,10 +21,16 @@ from sortal._estimators.checking import checked
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking, Consultation
 from sortal._estimators.distilling import distilled
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
-from sortal._estimators.fitting import MAX_ENCODED_IN_HASTE, Fitting, Learned, fitting_sample
-from sortal._estimators.learning import from_examples, from_person, heirs, inherited, learn
+from sortal._estimators.fitting import (
+    MAX_ENCODED_IN_HASTE,
+    Fitting,
+    FittingSample,
+    Learned,
+    fitting_sample,
+)
+from sortal._estimators.learning import from_person, heirs, inherited, learn
 from sortal._estimators.referring import referred
-from sortal._estimators.true_labels import as_values
+from sortal._estimators.true_labels import as_values, known_lessons
 from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
 from sortal._io.values import each
 from sortal._methods.drift import Collection
@@ -91,36 +97,31 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> Predictor:
         """The method, step by step. A fit that fails changes nothing."""
         labels = self._checked_labels(earlier)
-        rule = self._RULE(labels)
-        lessons = from_examples(rule)
-        if y is not None:
-            texts = list(each(texts))
-            lessons += from_person(texts, rule.read_truths(as_values(y, len(texts), rule)))
-        spec = earlier.encoder if earlier else self._resolve_encoder()
-        corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
+        if y is not None or (self.agreement is not None and isinstance(texts, Iterator)):
+            texts = list(each(texts))  # they are read more than once
+        lessons = known_lessons(self._RULE(labels), texts, y)
 
-        if self.agreement is not None and isinstance(texts, Iterator):
-            texts = list(texts)  # they are read again
-        sample = fitting_sample(texts, labels, clean=self.clean, seed=self.seed, earlier=earlier)
-        if isinstance(self.encoder, Unnamed) and not earlier:
-            spec = self._resolve_encoder(sample.texts)
-        embedder = embedder.of(spec) if embedder else self._embedder(spec)
-        encoded = sample.texts if self.speed == "exact" else sample.texts[:MAX_ENCODED_IN_HASTE]
-        fitting = Fitting(labels, encoded, embedder, corpus, int(self.seed))
-        with embedder.bounded():
+        sample, fitting = self._sampled(texts, labels, earlier, embedder)
+        with fitting.embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
-            model = learn(inherited(checked(model, fitting), earlier), lessons, embedder)
-            embedder = embedder.of(model.encoder)
+            model = checked(model, fitting)
+            model = learn(inherited(model, earlier), lessons, embedder)
+            embedder = embedder.of(model.encoder)  # which fine-tuning changes
+
             if teacher := teacher_for(model, self._asking(), texts, len(sample.texts), embedder):
-                model = taught_by_teacher(model, encoded, embedder, teacher)
-            asked = len(teacher.answers) if teacher else 0
-            model = self._finished(model, fitting, earlier, self.budget and self.budget - asked)
+                model = taught_by_teacher(model, fitting.texts, embedder, teacher)
+            budget_left = self.budget and self.budget - (len(teacher.answers) if teacher else 0)
+            model = self._finished(model, fitting, earlier, budget_left)
+
             if distil or self.speed != "exact":
-                model = distilled(model, encoded, embedder, sample.texts[len(encoded) :])
+                model = distilled(
+                    model, fitting.texts, embedder, sample.texts[len(fitting.texts) :]
+                )
             if teacher and self.agreement is not None:
                 model = referred(Predictor(model, embedder, self.speed), texts, teacher, self.seed)
         if teacher:
             teacher.report()
+
         self._settle(model)
         self.pseudo_labelled_: Sequence[tuple[str, str]] = pseudo_labelled
         return Predictor(model, embedder, self.speed, self.min_confidence, fitted_on_these=True)
@@ -198,7 +199,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Add what needs the final labels. `budget` is what is left of the user's."""
         return model
 
-    # The rest is bookkeeping.
+    # The first steps of `_fit`.
+
+    def _sampled(
+        self,
+        texts: Iterable[object],
+        labels: list[Label],
+        earlier: Model | None,
+        shared: Embedder | None,
+    ) -> tuple[FittingSample, Fitting]:
+        # A fault in the encoder or the corpus is found before the texts are read.
+        spec = earlier.encoder if earlier else self._resolve_encoder()
+        corpus = None if self.corpus is None else Corpus(Path(self.corpus), spec)
+        sample = fitting_sample(texts, labels, clean=self.clean, seed=self.seed, earlier=earlier)
+        if isinstance(self.encoder, Unnamed) and not earlier:
+            spec = self._resolve_encoder(sample.texts)
+        embedder = shared.of(spec) if shared else self._embedder(spec)
+        encoded = sample.texts if self.speed == "exact" else sample.texts[:MAX_ENCODED_IN_HASTE]
+        return sample, Fitting(labels, encoded, embedder, corpus, int(self.seed))
 
     def _from_names(
         self, fitting: Fitting, cleaning: Boilerplate | None
@@ -226,6 +244,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def _is_a_papers_method(self) -> bool:
         return self.method != "auto" or getattr(self, "_is_cosine", False)
+
+    # The rest is bookkeeping.
 
     def _settle(self, model: Model) -> Self:
         self._model = model
