@@ -25,8 +25,9 @@ from sortal._workflows.analysis.sampling import Passage, passages
 from sortal._workflows.analysis.shares import shares_of
 from sortal._workflows.analysis.sorted_file import NO_LABEL, SortedFile
 
-# The chance of a false claim about any label, and about any theme. Together they are under 5%.
-LABEL_LEVEL, THEME_LEVEL = 0.025, 0.01
+# The chance of a false claim about any label, and about any theme. Together they are half of 5%,
+# so that luck seldom takes a few hundred comparisons past that.
+LABEL_LEVEL, THEME_LEVEL = 0.015, 0.01
 FEWEST_TEXTS = 20  # in each file, for a search for themes
 _MATCHED = 20_000  # rows of each file that are searched for texts which both have
 _MOSTLY, _GROWN = 0.7, 1.5
