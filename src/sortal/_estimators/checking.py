@@ -22,6 +22,7 @@ from sortal._text.language import needs_multilingual
 
 # Midway between 60%, which must never pass, and 85%, which always should; and a little cautious.
 RELIABLE = 0.75
+_CLEAR_TAGS = 0.8  # higher, as a tagger's own scores flatter it
 # Where opinions agree this far above chance, the labels are subjects that the encoder knows.
 _CLEAR_SUBJECTS = 0.65
 # Encoders can agree, and both be wrong, about labels that take judgement or texts that they cannot
@@ -104,6 +105,6 @@ def _on_tags(model: Model, fitting: Fitting) -> Verdict:
     chances = np.clip(model.scorer.to_scale(scores) + model.scorer.neutral, 0, 1)
     mistakes = np.where(marks, 1 - chances, chances).sum(axis=0)
     hits = 2 * (chances * marks).sum()
-    if hits > RELIABLE * (hits + mistakes.sum()):
+    if hits > _CLEAR_TAGS * (hits + mistakes.sum()):
         return Verdict("sound")
     return Verdict("unclear_tags", worst_labels(model, mistakes))
