@@ -66,6 +66,11 @@ def test_judgement_is_told_from_a_subject(names, expected):
     assert take_judgement(names) == expected
 
 
+def test_one_judgement_among_many_subjects_raises_no_doubt(tiny, tickets):
+    labels = ["yes", *(f"desk {name}" for name in "abcdefghijk")]
+    assert verdict_of(Classifier(labels, **tiny).fit(tickets[0])).cause != "judgement"
+
+
 def test_a_handful_of_texts_vouches_for_subjects_and_not_for_feelings():
     texts = ["I was charged twice.", "My parcel never came.", "Please refund the invoice."]
     assert Classifier(["billing", "delivery"]).fit(texts).reliable_

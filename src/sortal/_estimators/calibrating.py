@@ -15,6 +15,7 @@ _WORTH = {Source.PERSON: 1.0, Source.TEACHER: 0.5, Source.EXAMPLE: 0.0}
 _TEACHER_RIGHT = 0.92  # the chance that an answer is right where the teacher gives it too
 _ENOUGH = 15  # lessons' worth, to overrule what was found from the names
 _BELIEF = 5  # the answers that the estimate from the names is worth, beside a teacher's
+_MENDED = 0.5  # the gain that is expected from each label that the lessons change
 _NEARLY_ALL = 0.9
 _MOST_TEXTS = 2000  # of the collection, that the mean confidence is taken over
 
@@ -55,7 +56,8 @@ def vouched_for(model: Model, agreed: int, of: int) -> Model:
         verdict = replace(verdict, cause="lessons", labels=())
     if not model.rule.multi_label:
         accuracy = max(accuracy, RELIABLE) if verdict.reliable else accuracy
-        model = replace(model, calibrator=Calibrator(*curve_for(_sample_scores(model), accuracy)))
+        _, scores = _sample_scores(model)
+        model = replace(model, calibrator=Calibrator(*curve_for(scores, accuracy)))
         verdict = replace(verdict, accuracy=accuracy, from_names=accuracy)
     return replace(model, verdict=replace(verdict, lessons=of))
 
@@ -68,17 +70,21 @@ def _answered(model: Model) -> float:
     return model.collection.count * sum(x.tobytes() in taught for x in sample) / max(len(sample), 1)
 
 
-def _sample_scores(model: Model) -> Floats:
+def _sample_scores(model: Model) -> tuple[Floats, Floats]:
+    """Those of some of the fitted texts, before the lessons and after."""
     collection = model.collection
     vectors = collection.sample[: min(collection.count, _MOST_TEXTS)].astype(np.float32)
-    return model.corrected(model.scorer.score_vectors(vectors), vectors)
+    untaught = model.scorer.score_vectors(vectors)
+    return untaught, model.corrected(untaught, vectors)
 
 
 def _recalibrated(
     model: Model, held_out: Floats, right: Floats, worth: Floats
 ) -> tuple[Model, float]:
     """The model, and its mean confidence over the collection, which is its likely accuracy."""
-    scores = _sample_scores(model) if model.collection.count else held_out
-    expected = model.verdict.from_names or float(np.clip(scores.max(axis=1).mean(), 0.01, 0.99))
+    untaught, scores = _sample_scores(model) if model.collection.count else (held_out, held_out)
+    expected = model.verdict.from_names or float(scores.max(axis=1).mean())
+    changed = (scores.argmax(axis=1) != untaught.argmax(axis=1)).mean()
+    expected = float(np.clip(expected + _MENDED * changed, 0.01, max(min(expected, 0.99), 0.95)))
     curve = refined(curve_for(scores, expected), held_out.max(axis=1), right, worth)
     return replace(model, calibrator=Calibrator(*curve)), float(curve(scores.max(axis=1)).mean())

@@ -29,6 +29,7 @@ _CLEAR_SUBJECTS = 0.65
 # read. No more than this is believed where a third of the labels, or the texts, are such.
 _MOST_BELIEVED, _MANY = 0.6, 1 / 3
 _MOST_TEXTS, _MOST_TAGGED = 3000, 300  # that are looked at. Tagging reads sentences, so costs more
+_NOTABLE = 0.1  # of the labels: a `yes` among 150 intents is no cause to doubt them all
 _FEWEST_TEXTS = 30  # that can show whether feelings and purposes are read well
 _WORST = 2  # labels that are named
 
@@ -41,6 +42,7 @@ def checked(model: Model, fitting: Fitting) -> Model:
         k: as_words(x.name) for k, x in zip(model.keys, model.labels, strict=True) if not x.other
     }
     judged = [*compress(names, take_judgement([*names.values()]))]
+    judged = judged if len(judged) >= _NOTABLE * len(names) else []
     felt = [key for key, name in names.items() if is_judgement_or_feeling(name)]
     unread = model.encoder.english_only and needs_multilingual(fitting.texts)
     if not fitting.texts:
@@ -78,7 +80,7 @@ def _on_labels(model: Model, scores: Floats, accuracy: float, agreement: float) 
     if is_clear:
         return Verdict("overlap", _closest_pair(model, scores), accuracy, accuracy)
     doubt = np.bincount(scores.argmax(axis=1), 1 - scores.max(axis=1), scores.shape[1])
-    return Verdict("unclear", worst_labels(model, doubt), accuracy, accuracy)
+    return Verdict("unclear", worst_labels(model, doubt.astype(float)), accuracy, accuracy)
 
 
 def _closest_pair(model: Model, scores: Floats) -> list[str]:

@@ -77,12 +77,14 @@ class Fitting:
     def _second(self) -> "Fitting | None":
         """The same for the first texts, with a second encoder."""
         spec = second_encoder(self.embedder.spec) if self.second_opinion and self.texts else None
-        return spec and Fitting(self.labels, self.texts[:MOST_TEXTS], self.embedder.of(spec), None)
+        if spec is None:
+            return None
+        return Fitting(self.labels, self.texts[:MOST_TEXTS], self.embedder.of(spec), None)
 
     @property
     def second_view(self) -> Floats | None:
         """A second encoder's vectors of the first texts, if there is one."""
-        return self._second and self._second.embedder.hold(self._second.texts).vectors
+        return self._second.embedder.hold(self._second.texts).vectors if self._second else None
 
     @cached_property
     def auto(self) -> Fit:
@@ -90,7 +92,7 @@ class Fitting:
         return fit_auto(self.both_views())
 
     def both_views(self) -> Evidence:
-        return replace(self.evidence(), second=self._second and self._second.evidence())
+        return replace(self.evidence(), second=self._second.evidence() if self._second else None)
 
     def evidence(
         self, phrase: Callable[[Label], Phrases] = phrases, other: bool = False

@@ -59,7 +59,8 @@ def relative_nearness(scores: Floats, membership: Floats) -> tuple[Floats, float
     best = named.max(axis=1) - _LIKENESS * scores[:, -1]
     missing = 0.0
     if named.shape[1] > 1:
-        missing = max(0.0, np.average(np.partition(named, -2, axis=1)[:, -2], weights=weights))
+        next_best = np.partition(named, -2, axis=1)[:, -2]
+        missing = max(0.0, float(np.average(next_best, weights=weights)))
     return np.column_stack([best, np.full_like(best, missing)]) / typical, typical
 
 

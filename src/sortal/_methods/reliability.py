@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, logit
 from sortal._methods.head import Floats
 
 # The log odds of being right are this line in those of the mean top score and of the agreement.
-# benchmarks/accuracy/trust.py fits it, and shows it on each set as fitted on the others.
+# It was fitted on the benchmarks' English sets and on small and uneven draws from them.
 _LINE = (-0.8, 0.9, 0.34)
 # Imaginary texts with a middling agreement, so that a handful of real ones proves little.
 _IMAGINARY_TEXTS, _MIDDLING = 2, 0.75

@@ -124,6 +124,7 @@ class View:
         self.faithfulness = float(np.average(faithfulness, weights=sizes))
         centred = unit(texts - centre)
         scores = centred @ weights.T
+        nearness: Floats | None
         if self.learns_nearness:
             self.nearness = catch_all.nearness_to_classes(centre, weights)
             nearness, self.typical = catch_all.relative_nearness(scores, membership)
