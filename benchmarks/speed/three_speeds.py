@@ -85,7 +85,10 @@ def many_labels(folder, data, scratch):
 
 
 def main():
-    folder = sets.data_folder(__doc__)
+    parser = sets.parser(__doc__)
+    parser.add_argument("--rates-only", action="store_true", help="leave out the runs at scale")
+    given = parser.parse_args()
+    folder = given.data
     data = sets.load(folder, "agnews", None)
     with scratch_folder() as scratch:
         model = scratch / "model"
@@ -100,8 +103,9 @@ def main():
                 for s, x in hours.items()
             ],
         )
-        publish("million", list(million(data, model, scratch)))
-        publish("many_labels", list(many_labels(folder, data, scratch)))
+        if not given.rates_only:
+            publish("million", list(million(data, model, scratch)))
+            publish("many_labels", list(many_labels(folder, data, scratch)))
 
 
 if __name__ == "__main__":
