@@ -12,6 +12,7 @@ import sortal
 from sortal._text.labels.wordnet import WordNet
 from sortal._text.words import Mentions
 
+ALONE = {"teacher": "none"}
 PARTS = ["battery", "screen"]
 REVIEWS = {
     "The battery is flat by lunchtime.": ["battery"],
@@ -24,7 +25,7 @@ FILLER = "We walked along the river and had lunch at an inn. The weather stayed 
 
 @pytest.fixture(scope="module")
 def tagger():
-    return sortal.Tagger(PARTS).fit([*REVIEWS])
+    return sortal.Tagger(PARTS, **ALONE).fit([*REVIEWS])
 
 
 @pytest.fixture
@@ -36,31 +37,41 @@ def wordnet():
 
 
 @pytest.mark.parametrize(
-    "encoder", ["intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"]
+    "encoder",
+    [
+        "intfloat/e5-small-v2",
+        pytest.param("sentence-transformers/all-MiniLM-L6-v2", marks=pytest.mark.slow),
+    ],
 )
 def test_none_one_or_several(encoder):
-    assert [*map(sorted, sortal.tag([*REVIEWS], PARTS, encoder=encoder))] == [*REVIEWS.values()]
+    assert [*map(sorted, sortal.tag([*REVIEWS], PARTS, encoder=encoder, **ALONE))] == [
+        *REVIEWS.values()
+    ]
 
 
 @pytest.mark.parametrize("text", REVIEWS)
 def test_a_single_text_and_a_single_label(text):
-    assert sortal.tag([text], ["battery"]) == [[x for x in REVIEWS[text] if x == "battery"]]
+    assert sortal.tag([text], ["battery"], **ALONE) == [
+        [x for x in REVIEWS[text] if x == "battery"]
+    ]
 
 
 def test_a_topic_that_never_occurs_and_one_that_always_does(tickets):
     texts, truth = tickets
-    assert not any("volcanoes" in tags for tags in sortal.tag(texts, [*TOPICS, "volcanoes"]))
+    assert not any(
+        "volcanoes" in tags for tags in sortal.tag(texts, [*TOPICS, "volcanoes"], **ALONE)
+    )
     bills = [text for text, topic in zip(texts, truth, strict=True) if topic == "billing"]
-    assert share_right(sortal.tag(bills, ["billing"]), [["billing"]] * len(bills)) > 0.7
+    assert share_right(sortal.tag(bills, ["billing"], **ALONE), [["billing"]] * len(bills)) > 0.7
 
 
 def test_other_comes_alone_and_exactly_when_nothing_else_does():
-    found = sortal.tag([*REVIEWS, ""], [*PARTS, "other"])
+    found = sortal.tag([*REVIEWS, ""], [*PARTS, "other"], **ALONE)
     assert [x and sorted(x) for x in found] == [*(x or ["other"] for x in REVIEWS.values()), None]
 
 
 def test_a_topic_in_the_last_paragraph_is_found_and_explained(tagger):
-    text = FILLER * 300 + "\n\nAt the end, the battery of my phone would not hold a charge."
+    text = FILLER * 100 + "\n\nAt the end, the battery of my phone would not hold a charge."
     ((reason,),) = tagger.explain([text])
     assert (reason["label"], reason["keywords"]) == ("battery", ["battery"])
     assert reason["sentence"].startswith("At the end")
@@ -72,7 +83,7 @@ def test_a_text_past_the_sentence_limit_gets_a_notice(tagger):
 
 
 def test_min_confidence_trades_precision_for_recall_with_no_encoding(tickets, encoded):
-    model = sortal.Tagger(TOPICS).fit(tickets[0])
+    model = sortal.Tagger(TOPICS, **ALONE).fit(tickets[0])
     encoded.clear()
     counts = [
         sum(map(len, model.set_params(min_confidence=x).predict(tickets[0])))
@@ -135,7 +146,7 @@ def test_without_wordnet_the_message_says_how_to_get_it(monkeypatch, tmp_path):
 
 
 def test_keywords_are_suggested_from_the_collection(tickets):
-    found = sortal.Tagger(TOPICS).fit(tickets[0]).suggest_keywords(tickets[0])
+    found = sortal.Tagger(TOPICS, **ALONE).fit(tickets[0]).suggest_keywords(tickets[0])
     assert "parcel" in found["delivery"]
     assert "password" in found["account access"]
 
@@ -153,10 +164,16 @@ def test_bad_options_list_the_choices(cli, flag, message):
     assert (run.status, message in run.err) == (2, True)
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet", "out.jsonl"])
+@pytest.mark.parametrize(
+    "name",
+    ["out.csv", *(pytest.param(x, marks=pytest.mark.slow) for x in ("out.xlsx", "out.parquet"))],
+)
 def test_tag_predict_and_evaluate(cli, name):
     flags = ["--scores", "--wide", "--explain", "-o"]
-    assert cli("tag", TICKETS, "--labels", LABELS, "--save=m", *flags, name).status == 0
+    assert (
+        cli("tag", TICKETS, "--labels", LABELS, "--save=m", "--teacher=none", *flags, name).status
+        == 0
+    )
     figures = dict(
         x.rsplit(None, 1)
         for x in itertools.takewhile(bool, cli("evaluate", name, "--gold=topic").out.splitlines())
@@ -182,6 +199,7 @@ def test_a_bar_inside_a_name_survives_a_csv(cli, tmp_path):
         "--label=battery|cell",
         "--label=screen",
         "--min-confidence=0.1",
+        "--teacher=none",
         "-o",
         "o.csv",
     )

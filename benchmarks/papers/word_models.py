@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import CountVectorizer
 
-import sortal
 from benchmarks import sets
-from benchmarks.accuracy.tagging import ENCODERS, PAPER_SETS, best_micro_f1
+from benchmarks.accuracy.tagging import best_micro_f1
 from benchmarks.papers import baselines
 from benchmarks.papers.figures import TOPIC_BASELINES
+from benchmarks.papers.topic_pairs import ENCODERS, PAPER_SETS
 from benchmarks.processes import timed
 from benchmarks.results import publish
 from sortal._engines.encoders.families.word_vectors import WordVectors, tokens
@@ -68,8 +68,7 @@ def main():
     for at, data in enumerate(sets.load(given.data, name) for name in PAPER_SETS):
         cells = zip(TOPIC_BASELINES.items(), scores_of(data, vectors), strict=True)
         row = {k: f"{ours:.1f}" + (f" ({x[at]})" if at < len(x) else "") for (k, x), ours in cells}
-        default = data.score_of(sortal.Tagger(data.labels).fit(data.texts))
-        table.append({"set": data.name, **row, "Sortal": default})
+        table.append({"set": data.name, **row})
     publish("word_models", table)
 
     texts, table = sets.load(given.data, "huliu_mp3").texts, []

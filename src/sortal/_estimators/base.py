@@ -193,6 +193,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _scorer_and_rule(self, head: Any, labels: list[Label]) -> tuple[Scorer, Rule]:
         raise NotImplementedError
 
+    def _text_vectors(self, fitting: Fitting) -> Floats:
+        """Those of the first texts or of all, as its scorer will have them."""
+        return fitting.embedder.hold(fitting.texts).vectors
+
     def _finished(
         self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
     ) -> Model:
@@ -222,7 +226,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self, fitting: Fitting, cleaning: Boilerplate | None
     ) -> tuple[Model, Embedder, Sequence[tuple[str, str]]]:
         head, embedder, pseudo_labelled = self._score(fitting)
-        vectors = embedder.hold(fitting.texts).vectors
+        vectors = self._text_vectors(replace(fitting, embedder=embedder))
         has_second_view = self.method == "auto" and not self._RULE.multi_label
         second_view = fitting.second_view if has_second_view else None
         collection = Collection.of(vectors, embedder.background(), second_view)

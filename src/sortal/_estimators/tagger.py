@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
+from sortal._estimators.consulting import Asking
 from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.sentiment import with_sentiment
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, topic_vectors
@@ -22,19 +23,20 @@ from sortal._io.messages import (
 )
 from sortal._io.values import each
 from sortal._methods.claret import VARIANTS, RivalsHead
+from sortal._methods.clauses import fit_clauses
 from sortal._methods.cosines import TEXT_EMBEDDINGS, fit_cosines
 from sortal._methods.evidence import Passages
-from sortal._methods.topics import fit_topics
+from sortal._methods.head import Floats
 from sortal._model import Model
-from sortal._model.passage_scorer import PassageScorer, mentions_of, read_passages
+from sortal._model.passage_scorer import PassageScorer
+from sortal._model.passages import PassageReader, Unit
 from sortal._model.rules import AnyLabels
 from sortal._text.labels import Label, Labels, is_catch_all
 from sortal._text.labels.phrasing import named, phrases
-from sortal._text.sentences import MAX_SENTENCES, sentences
 from sortal._text.words import suggested_keywords
 
-# Fitting reads texts until they have this many sentences, or this many scores for them.
-_MOST_SENTENCES, _MOST_SCORES = 60_000, 20_000_000
+# Fitting reads texts until they have this many passages, or this many scores for them.
+_MOST_PASSAGES, _MOST_SCORES = 60_000, 20_000_000
 
 
 @public
@@ -147,19 +149,24 @@ class Tagger(Estimator):
             return learned._replace(head=RivalsHead(learned.head))
         if not self._is_cosine:
             vectors = embedder.means([phrases(label) for label in topics])
-            passages = self._passages(fitting, split=True)
+            passages = self._passages(fitting, "clause")
             return Learned(
-                fit_topics(vectors, embedder.decoys(), embedder.background(), passages), embedder
+                fit_clauses(vectors, embedder.decoys(), embedder.background(), passages), embedder
             )
         text_way, topic_way = self.text_embedding or "entire", self.topic_embedding or "name"
         vectors = topic_vectors(topic_way, topics, fitting.texts, embedder, self.min_keywords)
-        passages = self._passages(fitting, split=text_way != "entire")
+        passages = self._passages(fitting, "text" if text_way == "entire" else "sentence")
         head = fit_cosines(vectors, text_way, self.threshold, embedder.background(), passages)
         return Learned(head, embedder)
 
     def _scorer_and_rule(self, head: Any, labels: list[Label]) -> tuple[PassageScorer, AnyLabels]:
         scorer = PassageScorer(head, labels, int(self.min_keywords))
         return scorer, scorer.rule
+
+    def _text_vectors(self, fitting: Fitting) -> Floats:
+        if self.method in VARIANTS or self._is_cosine:
+            return super()._text_vectors(fitting)
+        return self._passages(fitting, "clause").texts  # so that no long text is encoded whole
 
     def _finished(
         self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
@@ -168,18 +175,19 @@ class Tagger(Estimator):
             return model
         if earlier and earlier.sentiment:  # what it has learned holds for any tags
             return replace(model, sentiment=earlier.sentiment)
-        asking = (self.teacher, self.teacher_model, budget)
-        return with_sentiment(model, fitting.texts, fitting.embedder, *asking)
+        if self.budget and self.agreement is not None:  # the tags have yet to spend their share
+            budget = self.budget // 3
+        asking = Asking(self.teacher, self.teacher_model, budget)
+        return with_sentiment(model, fitting.texts, fitting.embedder, asking)
 
-    def _passages(self, fitting: Fitting, *, split: bool) -> Passages:
-        room, parts = min(_MOST_SENTENCES, _MOST_SCORES // len(fitting.labels)), []
+    def _passages(self, fitting: Fitting, unit: Unit) -> Passages:
+        reader = PassageReader(fitting.labels, self.min_keywords, unit)
+        room, parts = min(_MOST_PASSAGES, _MOST_SCORES // len(fitting.labels)), []
         for text in fitting.texts:
-            parts.append(sentences(text)[:MAX_SENTENCES] if split else [text])
+            parts.append(reader.split(text))
             if (room := room - len(parts[-1])) <= 0:
                 break
-        mentions = mentions_of(fitting.labels, self.min_keywords)
-        texts = fitting.texts[: len(parts)]
-        return read_passages(texts, parts, mentions, fitting.embedder.hold)
+        return reader.read(fitting.texts[: len(parts)], parts, fitting.embedder.hold)
 
 
 def tag(texts: Iterable[object], labels: Labels, **options: Any) -> list[list[str] | None]:

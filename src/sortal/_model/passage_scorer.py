@@ -1,23 +1,32 @@
-"""The scorer that looks for each topic on its own, in a text and in its sentences."""
+"""The scorer that looks for each topic on its own, in a text and in its passages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortal._engines.encoders import Encoded, Encoder
+from sortal._engines.encoders import Encoder
+from sortal._io.values import chunks
 from sortal._methods.claret import RivalsHead
+from sortal._methods.clauses import ClauseHead
 from sortal._methods.cosines import CosineHead
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
 from sortal._methods.topics import TopicHead
+from sortal._model.passages import Part, PassageReader, Unit
 from sortal._model.rules import AnyLabels
 from sortal._model.scorer import Scored
 from sortal._text.labels import Label, is_catch_all
-from sortal._text.sentences import MAX_SENTENCES, clauses, sentences
-from sortal._text.words import Mentions
+from sortal._text.sentences import MAX_SENTENCES
+
+# Besides a tag's best clause, so many count at most, and only if they have this share of the way
+# from the threshold to certainty: a chance hit would turn a plain sentiment into a mixed one.
+_MOST_POINTS, _CLEARLY = 6, 0.6
+_SEARCHED_AT_ONCE = 4096  # passages, so that the arrays stay small
+
+Search = tuple[int, list[Part]]  # a label's position, and where to look for it
 
 
 class Point(NamedTuple):
@@ -28,26 +37,9 @@ class Point(NamedTuple):
     sentence: str  # that holds the clause
 
 
-def mentions_of(labels: Sequence[Label], min_keywords: int) -> Mentions:
-    return Mentions([x for x in labels if not is_catch_all(x)], min_keywords, stems=True)
-
-
-def read_passages(
-    texts: Sequence[str],
-    parts: Sequence[list[str]],
-    mentions: Mentions,
-    encode: Callable[[Sequence[str]], Encoded],
-) -> Passages:
-    """`parts` holds each text's sentences."""
-    flat = [sentence for each in parts for sentence in each[:MAX_SENTENCES]]
-    starts = np.cumsum([0, *(min(len(each), MAX_SENTENCES) for each in parts)])[:-1]
-    vectors = encode([*texts, *flat]).vectors
-    return Passages(vectors[: len(texts)], vectors[len(texts) :], starts, mentions.table(flat))
-
-
 @dataclass(frozen=True)
 class PassageScorer:
-    head: TopicHead | CosineHead | RivalsHead
+    head: ClauseHead | TopicHead | CosineHead | RivalsHead
     labels: Sequence[Label]
     min_keywords: int
 
@@ -60,8 +52,9 @@ class PassageScorer:
         return AnyLabels(self.labels, self.head.threshold)
 
     @cached_property
-    def _mentions(self) -> Mentions:
-        return mentions_of(self.labels, self.min_keywords)
+    def _reader(self) -> PassageReader:
+        unit: Unit = "clause" if isinstance(self.head, ClauseHead) else "sentence"
+        return PassageReader(self.labels, self.min_keywords, unit)
 
     @property
     def _topics(self) -> int:
@@ -71,15 +64,17 @@ class PassageScorer:
         if not self.head.reads_sentences:
             vectors, truncated = encoder.encode(texts)
             return Scored(self.score_vectors(vectors), vectors, truncated)
-        parts = [sentences(text) for text in texts]
-        passages = read_passages(texts, parts, self._mentions, encoder.encode)
+        parts = [*map(self._reader.split, texts)]
+        passages = self._reader.read(texts, parts, encoder.encode)
         truncated = np.array([len(each) > MAX_SENTENCES for each in parts])
         truncated |= [len(text) >= self.max_characters for text in texts]
         return Scored(self._scores(passages), passages.texts, truncated)
 
     def score_vectors(self, vectors: Floats) -> Floats:
-        none = np.zeros((len(vectors), self._topics), np.float32)
-        return self._scores(Passages(vectors, vectors, np.arange(len(vectors)), none))
+        return self._each_alone(vectors, np.zeros((len(vectors), self._topics), np.float32))
+
+    def _each_alone(self, vectors: Floats, mentions: Floats) -> Floats:
+        return self._scores(Passages(vectors, vectors, np.arange(len(vectors)), mentions))
 
     def _scores(self, passages: Passages) -> Floats:
         # In float64, how the rows happen to be batched cannot tip a label.
@@ -93,27 +88,44 @@ class PassageScorer:
         """For each of a text's tags, its best sentence and the label's words in the text."""
         if not (topics := [at for at in labels if at < self._topics]):
             return [("", []) for _ in labels]
-        parts = sentences(text)[:MAX_SENTENCES]
-        best = self.score(parts, encoder).scores.argmax(axis=0) if parts[1:] else None
-        found = self._mentions.found(text)
+        parts, found = self._reader.split(text), self._reader.mentions.found(text)
+        earning = self._earning([(at, parts) for at in topics], encoder)
         return [
-            (parts[0 if best is None else best[at]], [word for label, word in found if label == at])
-            for at in topics
+            (best.sentence, [word for label, word in found if label == at])
+            for at, (best, *_) in zip(topics, earning, strict=True)
         ]
 
     def points(
         self, texts: Sequence[str], tags: Sequence[Sequence[str]], encoder: Encoder
     ) -> list[list[Point]]:
-        """For each tag of each text in turn, its best clause and any others that would earn it."""
-        found = []
+        """For each tag of each text in turn, the clauses that earn it, the best first."""
+        keys, reader, searches = self.rule.keys, self._reader, list[Search]()
         for text, own in zip(texts, tags, strict=True):
-            parts = [(c, s) for s in sentences(text)[:MAX_SENTENCES] for c in clauses(s)]
-            scores = self.score([clause for clause, _ in parts], encoder).scores
-            for tag in own:
-                column = scores[:, self.rule.keys.index(tag)]
-                rows = np.flatnonzero(column >= min(column.max(), self.head.threshold))
-                found.append([Point(tag, *parts[row]) for row in rows])
-        return found
+            parts = reader.split(text) if own else []
+            searches += [(keys.index(tag), parts) for tag in own]
+        # Of a long text, only the sentences that earn a tag are cut into clauses.
+        searches = [
+            (at, [Part(clause, x.sentence) for x in parts for clause in reader.clauses(x.passage)])
+            for (at, _), parts in zip(searches, self._earning(searches, encoder), strict=True)
+        ]
+        return [
+            [Point(keys[at], *part) for part in parts]
+            for (at, _), parts in zip(searches, self._earning(searches, encoder), strict=True)
+        ]
+
+    def _earning(self, searches: list[Search], encoder: Encoder) -> Iterator[list[Part]]:
+        """For each search, the label's best part, and then any others that clearly earn it."""
+        clearly = self.head.threshold + _CLEARLY * (1 - self.head.threshold)
+        for chunk in chunks(searches, _SEARCHED_AT_ONCE, lambda x: len(x[1]), _SEARCHED_AT_ONCE):
+            distinct = {x.passage: None for _, parts in chunk if parts[1:] for x in parts}
+            rows = {passage: row for row, passage in enumerate(distinct)}
+            if rows:
+                mentions = self._reader.mentions.table([*rows])
+                scores = self._each_alone(encoder.encode([*rows]).vectors, mentions)
+            for at, parts in chunk:
+                own = scores[[rows[x.passage] for x in parts], at] if parts[1:] else np.ones(1)
+                best, *rest = np.argsort(-own, kind="stable")[: 1 + _MOST_POINTS]
+                yield [parts[best], *(parts[row] for row in rest if own[row] >= clearly)]
 
     def limit(self, max_tokens: int) -> str:
         if not self.head.reads_sentences:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from sortal._engines.encoders import EncoderFiles, EncoderSpec
 from sortal._methods.claret import RivalsHead
+from sortal._methods.clauses import ClauseHead
 from sortal._methods.correction import Correction
 from sortal._methods.cosines import CosineHead
 from sortal._methods.drift import Collection
@@ -82,6 +83,16 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
     ),
     "topics": (
         TopicHead,
+        {
+            "general": ("general", _ARRAY),
+            "decoys": ("decoys", _ARRAY),
+            "weights": ("weights", _ARRAY),
+            "biases": ("biases", _ARRAY),
+            "thresholds": ("thresholds", _ARRAY),
+        },
+    ),
+    "clauses": (
+        ClauseHead,
         {
             "general": ("general", _ARRAY),
             "decoys": ("decoys", _ARRAY),

@@ -14,6 +14,7 @@ from sortal._model.lessons import Digests, digests
 from sortal._model.passage_scorer import PassageScorer, Point
 from sortal._model.scorer import Scorer
 
+_SENTENCE_WEIGHT = 0.35  # beside the clause
 _SURE = 0.7  # at `balanced`, a point whose likeliest answer is less likely goes to the encoder
 
 
@@ -21,7 +22,7 @@ def point_vectors(points: Sequence[Point], encoder: Encoder) -> Floats:
     """The sentence counts too: in "The food and the wine were good", "The food" says nothing."""
     texts = [text for point in points for text in (point.clause, point.sentence)]
     vectors = encoder.encode(texts).vectors.astype(np.float64)
-    return np.asarray((vectors[::2] + vectors[1::2]) / 2)
+    return np.asarray((1 - _SENTENCE_WEIGHT) * vectors[::2] + _SENTENCE_WEIGHT * vectors[1::2])
 
 
 def point_digests(points: Sequence[Point]) -> Digests:

@@ -1,20 +1,20 @@
-"""Splitting a text into the sentences that `tag` reads one by one."""
+"""Splitting a text into the sentences and clauses that `tag` reads one by one."""
 
 import re
 import textwrap
+from collections.abc import Iterable
 
 import sentencex
 
-from sortal._text.words import is_content, words
+from sortal._text.words import says_something
 
 MAX_SENTENCES = 1000
 # Text with no full stops is read in pieces of this length, in which a topic still stands out.
 _LONGEST = 400
 # Punctuation, but not that inside 1,000 or 10:30, and the conjunctions that join two points.
-_BREAK = re.compile(
+_BREAK = (
     r"[,:](?!\d)|[;()\u2014\u2022\u3001\uff0c\uff1b]|\s[-\u2013&+/]+\s|\.{3}|"
-    r"\b(?:and|but|although|though|while|whereas|however|except|plus|as well as)\b",
-    re.IGNORECASE,
+    r"\b(?:and|but|although|though|while|whereas|however|except|plus|as well as)\b"
 )
 
 
@@ -29,8 +29,19 @@ def sentences(text: str) -> list[str]:
     return found or [text[:_LONGEST]]
 
 
-def clauses(sentence: str) -> list[str]:
-    """One or more stretches of the sentence, cut where one point may end and another begin."""
-    found = [part.strip() for part in _BREAK.split(sentence)]
-    found = [part for part in found if any(map(is_content, words(part)))]
-    return found if len(found) > 1 else [sentence]
+class Clauses:
+    """Cuts a sentence where one point may end and another begin."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        """It never cuts inside one of `names`, such as "pay and benefits"."""
+        whole = sorted({x for x in names if re.search(_BREAK, x, re.I)}, key=len, reverse=True)
+        self._pattern = re.compile("|".join([*map(re.escape, whole), f"({_BREAK})"]), re.I)
+
+    def __call__(self, sentence: str) -> list[str]:
+        """One or more stretches of the sentence."""
+        cuts = [at for x in self._pattern.finditer(sentence) if x[1] for at in x.span()]
+        if not cuts:
+            return [sentence]
+        spans = zip([0, *cuts[1::2]], [*cuts[::2], len(sentence)], strict=True)
+        found = [*filter(says_something, (sentence[start:end].strip() for start, end in spans))]
+        return found if len(found) > 1 else [sentence]

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import snowballstemmer
@@ -20,6 +19,13 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+[+#]*")
 _LONGEST_WORD = 40
 _FEWEST_TEXTS = 2  # that a keyword has to occur in
+# The words before a name that deny it: "is not urgent", "isn't a bug", "nothing urgent". Both
+# "no parking" and "cannot log in" are about the topic, and so is "there isn't a pool".
+_DENIAL = re.compile(
+    r"(?:^not|(?<!there )\b(?:(?:is|are|was|were|am|s|re|m) not|(?:is|are|was|were)n t)"
+    r"|\bnothing|\bnon)(?: (?:very|really|that|so|too|at all|an?|about))*$"
+)
+_DENIAL_WORDS = 8  # that are looked at before a name: more than a denial has
 
 
 def words(text: str) -> list[str]:
@@ -40,7 +46,7 @@ class Mentions:
     """
 
     def __init__(self, labels: Sequence[Label], needed: int, *, stems: bool) -> None:
-        self._stems, self._labels = stems, len(labels)
+        self._stems, self._names = stems, [words(as_words(label.name)) for label in labels]
         # Under its first word, each phrase: its words, its label, its weight and its spelling.
         self._phrases: dict[str, list[tuple[list[str], int, float, str]]] = defaultdict(list)
         for index, label in enumerate(labels):
@@ -64,36 +70,42 @@ class Mentions:
             if sequence[start : start + len(phrase)] == phrase
         }
 
-    def table(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """For each text and label, 1 for a mention, and a fraction for too few keywords."""
-        table = np.zeros((len(texts), self._labels), np.float32)
+    def table(self, texts: Sequence[str], *, denials: bool = False) -> NDArray[np.float32]:
+        """For each text and label, 1 for a mention, and a fraction for too few keywords.
+
+        With `denials`, it is -1 where the text has the name only to deny it.
+        """
+        table = np.zeros((len(texts), len(self._names)), np.float32)
         for row, text in enumerate(texts):
-            for (label, _), weight in self.found(text).items():
+            found = self.found(text)
+            for (label, _), weight in found.items():
                 table[row, label] += weight
+            for label, _ in found if denials else ():
+                if _denies(words(text), self._names[label]):
+                    table[row, label] = -1
         return np.minimum(table.round(4), 1)
 
 
-def _root(phrase: str) -> str:
-    return " ".join(map(stem, phrase.split()))
+def _denies(sequence: list[str], name: list[str]) -> bool:
+    """The name has to be there as it was typed: "was not refunded" is about a refund."""
+    starts = [at for at in range(len(sequence)) if sequence[at : at + len(name)] == name]
+    before = (" ".join(sequence[max(at - _DENIAL_WORDS, 0) : at]) for at in starts)
+    return bool(starts) and all(map(_DENIAL.search, before))
 
 
 class Vocabulary:
     """A collection's words, for finding those that mark a part of it by TF-IDF."""
 
-    def __init__(self, texts: Iterable[str], *, pairs: bool = False) -> None:
-        """With `pairs`, two words in a row are a keyword too."""
+    def __init__(self, texts: Iterable[str]) -> None:
         spellings: Counter[str] = Counter()
         self._texts = []
         for text in texts:
-            sequence = [word if is_content(word) else "" for word in words(text)]
-            content = {*filter(None, sequence)}
-            if pairs:
-                content |= {f"{a} {b}" for a, b in pairwise(sequence) if a and b}
+            content = {*filter(is_keyword, words(text))}
             spellings.update(content)
-            self._texts.append({_root(word) for word in content})
+            self._texts.append({*map(stem, content)})
         self._frequency = Counter(root for roots in self._texts for root in roots)
         rarest_first = sorted(spellings, key=lambda word: (spellings[word], word))
-        self._spelling = {_root(word): word for word in rarest_first}
+        self._spelling = {stem(word): word for word in rarest_first}
 
     def keywords(self, members: Sequence[int], most: int, known: Iterable[str] = ()) -> list[str]:
         """The words that the texts at `members` have more often than the rest, best first."""
@@ -113,15 +125,18 @@ class Vocabulary:
 def suggested_keywords(
     tagged: Mapping[str, Sequence[str]], labels: Sequence[Label], count: int
 ) -> dict[str, list[str]]:
-    """For each label, new words that mark its texts. `tagged` maps each text to its labels."""
+    """For each label, new words that mark its texts and no other label's.
+
+    `tagged` maps each text to its labels.
+    """
     vocabulary, members = Vocabulary(tagged), defaultdict(list)
     for row, names in enumerate(tagged.values()):
         for name in names:
             members[name].append(row)
-    return {
-        key: vocabulary.keywords(members[key], count, [label.name, *label.keywords])
-        for key, label in zip(keys(labels), labels, strict=True)
-    }
+    known = [phrase for label in labels for phrase in (label.name, *label.keywords)]
+    found = {key: vocabulary.keywords(members[key], 2 * count, known) for key in keys(labels)}
+    uses = Counter(word for own in found.values() for word in own)
+    return {key: [word for word in own if uses[word] == 1][:count] for key, own in found.items()}
 
 
 # scikit-learn's list lacks the halves of contractions, and has a few words that name topics.
@@ -130,5 +145,28 @@ _STOP_WORDS = (
 ) | {"don", "doesn", "didn", "isn", "wasn", "won", "does", "did", "just", "said", "quot", "got"}
 
 
-def is_content(word: str) -> bool:
-    return len(word) > 2 and word[0].isalpha() and word not in _STOP_WORDS
+def says_something(text: str) -> bool:
+    """Whether it has a word that could be a topic's, however short: "TV", but not "it is"."""
+    return any(
+        word not in _STOP_WORDS and word[0].isalpha() and (len(word) > 1 or not word.isascii())
+        for word in words(text)
+    )
+
+
+# Praise, blame and filler, which any topic's texts may have.
+_VAGUE_WORDS = set(
+    words(
+        "good great best better nice lovely fine excellent amazing awesome wonderful perfect "
+        "fantastic brilliant superb love loved like liked happy pleased thanks thank "
+        "bad worse worst poor awful terrible horrible hate disappointed disappointing "
+        "really quite pretty extremely absolutely totally actually lot lots bit little "
+        "want wanted need needed needs know think thought going went came come make makes "
+        "thing things way hello dear regards says say tell told getting gets took new "
+    )
+)
+
+
+def is_keyword(word: str) -> bool:
+    """Whether it could mark a topic."""
+    is_common = word in _STOP_WORDS or word in _VAGUE_WORDS
+    return len(word) > 2 and word[0].isalpha() and not is_common

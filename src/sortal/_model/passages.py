@@ -1,0 +1,60 @@
+"""Cutting texts into the passages that a tagger scores, and encoding them."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sortal._engines.encoders import Encoded
+from sortal._methods.evidence import Passages
+from sortal._methods.head import unit
+from sortal._text.labels import Label, as_words, is_catch_all
+from sortal._text.sentences import MAX_SENTENCES, Clauses, sentences
+from sortal._text.words import Mentions
+
+Unit = Literal["text", "sentence", "clause"]
+# A text of more characters than this is encoded only once, by sentences, and their mean stands for
+# the whole. Among so many sentences, clauses add more chance hits than points.
+LONG = 400
+
+
+class Part(NamedTuple):
+    passage: str
+    sentence: str  # that holds the passage, or is it
+
+
+class PassageReader:
+    def __init__(self, labels: Sequence[Label], min_keywords: int, unit: Unit) -> None:
+        topics = [label for label in labels if not is_catch_all(label)]
+        names = [name for label in topics for name in (label.name, *label.keywords)]
+        self.mentions = Mentions(topics, min_keywords, stems=True)
+        self.clauses = Clauses([*names, *map(as_words, names)])
+        self.unit = unit
+
+    def split(self, text: str) -> list[Part]:
+        """One or more parts, of up to one sentence more than are read."""
+        if self.unit == "text":
+            return [Part(text, text)]
+        found = sentences(text)[: MAX_SENTENCES + 1]
+        if self.unit == "sentence" or len(text) > LONG:
+            return [Part(sentence, sentence) for sentence in found]
+        return [Part(clause, sentence) for sentence in found for clause in self.clauses(sentence)]
+
+    def read(
+        self,
+        texts: Sequence[str],
+        parts: Sequence[list[Part]],
+        encode: Callable[[Sequence[str]], Encoded],
+    ) -> Passages:
+        flat = [part.passage for each in parts for part in each[:MAX_SENTENCES]]
+        starts = np.cumsum([0, *(min(len(each), MAX_SENTENCES) for each in parts)])[:-1]
+        averaged = np.array([self.unit == "clause" and len(text) > LONG for text in texts], bool)
+        whole = [text for text, is_mean in zip(texts, averaged, strict=True) if not is_mean]
+        vectors, passages = np.split(encode([*whole, *flat]).vectors, [len(whole)])
+        if averaged.any():
+            lengths = np.array([*map(len, flat)], np.float32)[:, None]
+            means = unit(np.add.reduceat(passages * lengths, starts))
+            means[~averaged] = vectors
+            vectors = means
+        mentions = self.mentions.table(flat, denials=self.unit == "clause")
+        return Passages(vectors, passages, starts, mentions)
