@@ -1,19 +1,22 @@
-"""`suggest` and `report`, which both look for groups of texts."""
+"""`suggest`."""
 
-from pathlib import Path
+import re
 
 import pytest
 import yaml
-from conftest import LABELS, TICKETS, TOPICS, read_csv, write_csv
+from chat_server import Response, chat_server
+from conftest import EXAMPLES, TICKETS, TOPICS, read_csv, write_csv
 from sklearn.metrics import normalized_mutual_info_score
 
-ATTACK = "<script>document.title='taken'</script><img src=x onerror=\"document.title='taken'\">"
+SURVEY = EXAMPLES / "survey.csv"
 
 
-@pytest.mark.parametrize("name", ["labels.yaml", "labels.json"])
+@pytest.mark.parametrize(
+    "name", ["labels.yaml", pytest.param("labels.json", marks=pytest.mark.slow)]
+)
 def test_suggested_labels_sort_as_they_are(cli, name):
     assert cli("suggest", TICKETS, "-o", name).status == 0
-    cli("classify", TICKETS, "--labels", name, "-o", "out.csv")
+    cli("classify", TICKETS, "--labels", name, "--teacher=none", "-o", "out.csv")
     pairs = [(row["topic"], row["predicted"]) for row in read_csv("out.csv")]
     assert normalized_mutual_info_score(*zip(*pairs, strict=True)) > 0.65
     assert cli("suggest", TICKETS, "-o", name).status == 2  # it may have been edited
@@ -40,37 +43,54 @@ def test_too_few_texts(cli):
     assert (run.status, "at least 6" in run.err) == (2, True)
 
 
-@pytest.mark.parametrize("command", ["classify", "tag"])
-def test_a_report_has_its_parts_and_can_leave_the_texts_out(cli, command):
-    cli(command, TICKETS, "--labels", LABELS, "--save=m", "-o", "out.csv")
-    cli("sample", "out.csv", "-n", 30, "-o", "audit.csv")
-    write_csv("audit.csv", [row | {"gold": row["topic"]} for row in read_csv("audit.csv")])
-    flags = ["out.csv", "--model=m", "--audit=audit.csv", "--gold=topic"]
-    cli("report", *flags, "-o", "all.html")
-    cli("report", *flags, "-o", "bare.html", "--no-texts")
-    whole, bare = Path("all.html").read_text(), Path("bare.html").read_text()
-    for part in ("95% interval", "Confusion matrix", "Share, 2026-W", "match almost nothing"):
-        assert part in whole
-        assert part in bare
-    assert "charged twice" in whole
-    assert not any(row["message"][:20] in bare for row in read_csv(TICKETS))
+def names_in(run):
+    return [label["name"] for label in yaml.safe_load(run.out)]
 
 
-def test_a_report_shows_markup_as_text_and_loads_nothing(cli, browser, tickets, tmp_path):
-    source = write_csv("in.csv", [{"text": f"{text} {ATTACK}"} for text in tickets[0][:12]])
-    cli(
-        "classify",
-        source,
-        f"--label=billing {ATTACK}",
-        "--label=parcels",
-        "--no-clean",
-        "--save=m",
-        "-o",
-        "o.csv",
-    )
-    cli("report", "o.csv", "--model=m", "-o", "report.html")
-    page, requests = browser.new_page(), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "report.html").as_uri())
-    assert page.inner_text("main").count(ATTACK) > 3
-    assert (page.locator("script, img").count(), len(requests)) == (0, 1)
+@pytest.mark.parametrize(
+    ("source", "column", "subjects"),
+    [
+        (SURVEY, "answer", ["pay|salar", "manage", "training|courses"]),
+        (TICKETS, "message", ["pay|fee|charge", "parcel|order|shipping", "password|account"]),
+    ],
+)
+def test_names_are_the_texts_own_words_for_their_subjects(cli, source, column, subjects):
+    names = names_in(cli("suggest", source, "--column", column))
+    said = " ".join(row[column] for row in read_csv(source)).lower()
+    parts = [part for name in names for part in name.split(" & ")]
+    assert [part for part in parts if not re.search(rf"\b{re.escape(part)}\b", said)] == []
+    assert len({*parts}) == len(parts)
+    assert [subject for subject in subjects if not re.search(subject, " ".join(names))] == []
+
+
+def test_texts_with_no_words_still_get_distinct_names(cli, tiny):
+    source = write_csv("in.csv", [{"text": f"{at} + {at * at} = ?"} for at in range(12)])
+    run = cli("suggest", source, "--column=text", "-n", 2, "--encoder", tiny["encoder"])
+    assert names_in(run) == ["group 1", "group 2"]
+
+
+def test_an_endpoint_names_the_groups_after_a_notice(cli, tiny):
+    replies = ['Name: **"Lost parcels"**.', "lost PARCELS", "I would call this " + "very " * 9]
+    flags = ["suggest", TICKETS, "-n", 3, "--encoder", tiny["encoder"]]
+    own = names_in(cli(*flags))
+    with chat_server(lambda request: replies[request.number]) as server:
+        run = cli(*flags, "--teacher", server.url, "--teacher-model=small")
+    assert names_in(run) == ["Lost parcels", *own[1:]]
+    sent = sum(request.text.count("\n- ") for request in server.requests)
+    assert f"To name 3 groups, {sent} texts" in run.err
+    assert f"will go to small at {server.url}" in " ".join(run.err.split())
+    assert "For 2 groups the reply was no name" in run.err
+
+
+def test_a_refusing_endpoint_is_an_error_and_nothing_is_written(cli, tiny, tmp_path):
+    with chat_server(lambda _: Response(401, "no such key")) as server:
+        flags = ["--encoder", tiny["encoder"], "--teacher", server.url]
+        run = cli("suggest", TICKETS, *flags, "-o", "labels.yaml")
+    assert (run.status, len(server.requests)) == (2, 1)
+    assert not (tmp_path / "labels.yaml").exists()
+
+
+@pytest.mark.parametrize("flag", ["--teacher=local", "--teacher-model=small"])
+def test_only_an_endpoint_can_name_groups(cli, flag):
+    run = cli("suggest", TICKETS, flag)
+    assert (run.status, "Only a chat endpoint" in run.err) == (2, True)

@@ -29,7 +29,7 @@ def from_nothing(data):
         "set": data.name,
         "classes": len(data.labels),
         "suggested": len(labels),
-        "NMI": information(sortal.classify(data.texts, labels)),
+        "NMI": information(sortal.classify(data.texts, labels, teacher="none")),
         "NMI, k-means": sum(information(run.fit_predict(vectors)) for run in runs) / 3,
         "the largest": "; ".join(label.name for label in labels[:NAMES_SHOWN]),
     }
@@ -38,7 +38,7 @@ def from_nothing(data):
 def left_out(data, name):
     known = gather([each for each in data.names if each != name])
     found = suggested(data, known)
-    given = sortal.classify(data.texts, [*known, *found])
+    given = sortal.classify(data.texts, [*known, *found], teacher="none")
     new = {label.name for label in found}
     taken = [gold for gold, x in zip(data.gold, given, strict=True) if x in new]
     return {

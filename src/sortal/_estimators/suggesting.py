@@ -1,4 +1,4 @@
-"""Proposing labels: group the texts, and name each group by the phrase that is nearest to it."""
+"""Proposing labels: group the texts, and name each group."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,18 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._engines.embedder import Embedder
+from sortal._estimators.encoder_choice import second_encoder
+from sortal._estimators.naming import MOST_SHOWN, ChatNamer, in_own_words, term_vectors
 from sortal._io.messages import InputError, counted
 from sortal._methods import clusters
-from sortal._methods.head import Floats, unit
-from sortal._text.bundled import common_themes
+from sortal._methods.head import unit
 from sortal._text.labels import Label, as_words
 from sortal._text.labels.phrasing import named, phrases
-from sortal._text.words import Vocabulary, stem, words
+from sortal._text.terms import Terms
 
 MOST_TEXTS, FEWEST_TEXTS = 4000, 6
-_CANDIDATES, _KEYWORDS, _EXAMPLES = 12, 6, 3
+# The terms that are tried as names: in all, and at least for each group.
+_MOST_TERMS, _FEWEST_TERMS = 400, 15
+_EXAMPLES = 3
 _READ_CHARACTERS, _LONGEST_EXAMPLE = 1500, 300
-_SECOND_NAME = 1.15  # how much nearer a second phrase has to bring a name, to be part of it
 
 
 class Topic(NamedTuple):
@@ -31,6 +33,7 @@ def suggest_topics(
     known: Sequence[Label] = (),
     number: int | None = None,
     seed: int = 0,
+    namer: ChatNamer | None = None,
 ) -> list[Topic]:
     """`texts` are distinct, cleaned and in a random order. What `known` covers is left out."""
     if len(texts := texts[:MOST_TEXTS]) < FEWEST_TEXTS:
@@ -38,53 +41,37 @@ def suggest_topics(
             f"Labels cannot be suggested from {counted(len(texts), 'different text')}. "
             f"Give at least {FEWEST_TEXTS}."
         )
-    vectors, ordinary = embedder.hold(texts).vectors, embedder.decoys().mean(axis=0)
-    groups = clusters.cluster(vectors, None if known else number, seed % 2**32)
-    directions = clusters.directions(vectors, groups)
-    wanted = np.ones(len(groups), bool)
+    terms = Terms(text[:_READ_CHARACTERS] for text in texts)
+    # Two encoders group few texts far better than one, and the second is the better at words.
+    second = embedder.of(second_encoder(embedder.spec) or embedder.spec)
+    views = [each.hold(texts).vectors for each in dict.fromkeys([embedder, second])]
+    points = clusters.joined(views, *term_vectors(terms.commonest(_MOST_TERMS), second))
+    groups = clusters.cluster(points, None if known else number, seed % 2**32)
     if topical := named(known):
         labels = embedder.means([phrases(label) for label in topical])
-        wanted = clusters.unlabelled(directions, unit(labels - ordinary))
-    vocabulary = Vocabulary((text[:_READ_CHARACTERS] for text in texts), pairs=True)
-    taken, topics = {as_words(label.name).casefold() for label in known}, []
-    for at in np.flatnonzero(wanted)[:number]:
-        rows = groups[at].tolist()
-        keywords = vocabulary.keywords(rows, _CANDIDATES)
-        name, keywords = _name(keywords, directions[at], embedder, taken)
-        taken.add(name)
-        typical = [texts[row] for row in rows[: max(_EXAMPLES, len(rows) // 4)]]
-        typical.sort(key=lambda text: len(text) > _LONGEST_EXAMPLE)
-        label = Label(name, keywords=keywords, examples=[*map(_short, typical[:_EXAMPLES])])
-        topics.append(Topic(label, len(rows) / len(texts)))
-    return topics
+        labels = unit(labels - embedder.decoys().mean(axis=0))
+        wanted = clusters.unlabelled(clusters.directions(views[0], groups), labels)
+        groups = [groups[at] for at in np.flatnonzero(wanted)]
+    if not (groups := groups[:number]):
+        return []
 
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE].rsplit(" ", 1)[0]
-
-
-def _name(
-    keywords: list[str], group: Floats, embedder: Embedder, taken: set[str]
-) -> tuple[str, list[str]]:
-    """The name, and the keywords that it leaves. A common theme may name a group too."""
-    candidates = list(dict.fromkeys([*keywords, *common_themes()]))
-    vectors = embedder.hold(candidates, "Naming").vectors
-    vectors = unit(vectors - vectors.mean(axis=0))
-    order = np.argsort(-vectors @ group)
-    first = order[0]
-    roots = {*map(stem, words(candidates[first]))}
-    rest = [
-        at
-        for at in order[1 : 2 * _CANDIDATES]
-        if roots.isdisjoint(map(stem, words(candidates[at])))
+    most = int(np.clip(_MOST_TERMS // len(groups), _FEWEST_TERMS, 4 * _FEWEST_TERMS))
+    marking = [terms.marking(rows.tolist(), most) for rows in groups]
+    taken = [as_words(label.name) for label in known]
+    own = in_own_words(marking, clusters.directions(views[-1], groups), second, taken)
+    typical = [_typical([texts[row] for row in rows]) for rows in groups]
+    names = namer(own, typical, taken) if namer else [name for name, _ in own]
+    return [
+        Topic(Label(name, keywords=keywords, examples=shown[:_EXAMPLES]), len(rows) / len(texts))
+        for name, (_, keywords), shown, rows in zip(names, own, typical, groups, strict=True)
     ]
-    rest.sort(key=lambda at: -unit(vectors[first] + vectors[at]) @ group)
-    names = [f"{candidates[first]} & {candidates[at]}" for at in rest]
-    gains = (
-        rest
-        and unit(vectors[first] + vectors[rest[0]]) @ group > _SECOND_NAME * vectors[first] @ group
-    )
-    names.insert(len(names) if gains else 0, candidates[first])
-    names += [f"{candidates[first]} {number}" for number in range(2, len(taken) + 3)]
-    name = next(name for name in names if name not in taken)
-    return name, [word for word in keywords if word not in name.split(" & ")][:_KEYWORDS]
+
+
+def _typical(texts: list[str]) -> list[str]:
+    """From a group's texts, the most typical first: a few of those, and short if possible."""
+    first = texts[: max(MOST_SHOWN, len(texts) // 4)]
+    first.sort(key=lambda text: len(text) > _LONGEST_EXAMPLE)
+    return [
+        text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE].rsplit(" ", 1)[0]
+        for text in first[:MOST_SHOWN]
+    ]

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,23 @@ from sortal._methods.head import Floats, unit
 
 _WIDTH = 48  # principal components at most: the rest is mostly each text's own wording
 _NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
+_UNFAMILIAR = 0.5  # the weight of a term that is like no category's name; the likest has 1.5
+_FEWEST_EACH = 6  # texts in a group, on average
 _MOST_JUDGED = 2000  # texts that the number of groups is chosen on
 _NEARLY_BEST = 0.98  # of the best silhouette: fewer groups are easier to use
 # Of how near the labels are to their own groups. Less will do for the group nearest to a label.
 _COVERED, _COVERED_IF_NEAREST = 0.6, 0.4
+
+
+def joined(views: Sequence[Floats], terms: Floats, familiar: Floats) -> Floats:
+    """The texts as several encoders see them and, weighing as much, by the terms they are near.
+
+    `terms` are by the last encoder. Those that are `familiar` as names of categories count more,
+    so that texts are grouped by their subjects sooner than by their tone or phrasing.
+    """
+    centred = [unit(view - view.mean(axis=0)) for view in views]
+    nearness = centred[-1] @ terms.T * (_UNFAMILIAR + familiar)
+    return np.hstack([*centred, math.sqrt(len(views)) * unit(nearness - nearness.mean(axis=0))])
 
 
 def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
@@ -39,7 +53,9 @@ def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
 
 def _natural_number(points: Floats, seed: int) -> int:
     silhouettes = {}
-    for number in (n for n in _NUMBERS if n <= min(1.5 * math.sqrt(len(points)), len(points) / 8)):
+    for number in (
+        n for n in _NUMBERS if n <= min(1.5 * math.sqrt(len(points)), len(points) / _FEWEST_EACH)
+    ):
         groups = KMeans(number, n_init=2, random_state=seed).fit_predict(points)
         silhouettes[number] = silhouette_score(points, groups) if groups.any() else 0
     best = max(silhouettes.values(), default=0)

@@ -25,6 +25,10 @@ def suggest(
     number: Annotated[
         int | None, flag("N", "How many.  [default: as the texts suggest]", "--number", "-n")
     ] = None,
+    teacher: Annotated[
+        str | None, flag("URL", "A chat endpoint that names the groups, from a few texts of each.")
+    ] = None,
+    teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
     no_clean: flags.NoClean = False,
     seed: flags.Seed = 0,
 ) -> None:
@@ -34,7 +38,15 @@ def suggest(
     known = labelling.chosen() if labelling.label or labelling.labels else []
     options = encoder_flags.options() | machine.options()
     topics, data = suggesting.suggest(
-        reading.of(source), known, output, options, number=number, clean=not no_clean, seed=seed
+        reading.of(source),
+        known,
+        output,
+        options,
+        number=number,
+        clean=not no_clean,
+        seed=seed,
+        teacher=teacher,
+        teacher_model=teacher_model,
     )
     if not output:
         sys.stdout.buffer.write(data)
