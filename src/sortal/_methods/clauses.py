@@ -63,7 +63,7 @@ class ClauseHead:
         best -= _LUCK * np.log(passages.lengths, dtype=np.float32)[:, None]
         dilution = _WHOLE_TEXT * (best - self._strength(passages.texts, named))
         margins = best - np.minimum(dilution, _MOST_DILUTION) - self.thresholds
-        denied = passages.best(passages.mentions < 0) & (named < 1)
+        denied = (passages.best(-passages.mentions) > 0) & (named < 1)
         return np.where(denied, np.minimum(margins, _DENIED), margins)
 
     def scores(self, passages: Passages) -> Floats:
