@@ -18,6 +18,8 @@ from sortal._text.terms import Terms
 MOST_TEXTS, FEWEST_TEXTS = 4000, 6
 # The terms that are tried as names: in all, and at least for each group.
 _MOST_TERMS, _FEWEST_TERMS = 400, 15
+# More views help to group so few texts. Among thousands, they merge groups that should be apart.
+_FEW_TEXTS = 200
 _EXAMPLES = 3
 _READ_CHARACTERS, _LONGEST_EXAMPLE = 1500, 300
 
@@ -45,7 +47,9 @@ def suggest_topics(
     # Two encoders group few texts far better than one, and the second is the better at words.
     second = embedder.of(second_encoder(embedder.spec) or embedder.spec)
     views = [each.hold(texts).vectors for each in dict.fromkeys([embedder, second])]
-    points = clusters.joined(views, *term_vectors(terms.commonest(_MOST_TERMS), second))
+    points = views[0]
+    if len(texts) <= _FEW_TEXTS:
+        points = clusters.joined(views, *term_vectors(terms.commonest(_MOST_TERMS), second))
     groups = clusters.cluster(points, None if known else number, seed % 2**32)
     if topical := named(known):
         labels = embedder.means([phrases(label) for label in topical])
