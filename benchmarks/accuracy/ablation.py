@@ -7,13 +7,14 @@ import numpy as np
 
 from benchmarks import sets
 from benchmarks.accuracy import uneven
-from benchmarks.accuracy.names import ENGLISH
+from benchmarks.accuracy.names import ENGLISH, cleaned
 from benchmarks.papers import baselines
 from benchmarks.results import publish
 from sortal._estimators.fitting import Fitting
 from sortal._methods import auto, catch_all, view
 from sortal._text.labels import gather, keys
 
+ROWS = 1000
 # For each step, the module and the values that take it out.
 STEPS = {
     "nothing": (auto, {}),
@@ -39,8 +40,9 @@ DRAWN = {
 
 def task(data):
     """The set, with its labels' keys and both encoders' evidence."""
+    data = replace(data, texts=cleaned(data).texts[:ROWS], gold=data.gold[:ROWS])
     labels = gather(data.labels)
-    fitting = Fitting(labels, baselines.cleaned(data.texts), baselines.embedder(), None)
+    fitting = Fitting(labels, data.texts, baselines.embedder(), None)
     return data, np.array(keys(labels)), fitting.both_views()
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks import sets
-from benchmarks.accuracy.names import fitted
+from benchmarks.accuracy.names import cleaned, fitted
 from benchmarks.papers import baselines
 from benchmarks.results import publish
 
@@ -56,7 +56,7 @@ def main():
     folder = sets.data_folder(__doc__)
     found = defaultdict(list)
     for seed, name in enumerate(SETS):
-        data = sets.load(folder, name)
+        data = cleaned(sets.load(folder, name))
         names, gold = [label["name"] for label in data.labels], np.array(data.gold)
         random = np.random.default_rng(seed)
         for title, (shape, most) in SHAPES.items():
