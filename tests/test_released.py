@@ -20,8 +20,8 @@ EXPECTED = json.loads((RELEASE / "expected.json").read_text())
 TEXTS = EXPECTED.pop("texts")
 
 
-def opened(name):
-    path = RELEASE / name
+def opened(name, folder=RELEASE):
+    path = folder / name
     return pickle.loads(path.read_bytes()) if path.is_file() else sortal.load(path)
 
 
@@ -69,6 +69,15 @@ def test_a_released_model_predicts_as_it_did_and_again_once_saved(name, tmp_path
     model.save(tmp_path / "again")
     assert_predicts_as_released(sortal.load(tmp_path / "again"), name)
     assert_predicts_as_released(pickle.loads(pickle.dumps(model)), name)
+
+
+@pytest.mark.parametrize("name", ["taught.sortal", "tagger.sortal", "classifier.pickle"])
+def test_format_version_2_predicts_as_it_did(name):
+    expected = json.loads((FIXTURES / "model-v2" / "expected.json").read_text())
+    found = opened(name, FIXTURES / "model-v2").predictions(expected["texts"])
+    then = expected[name]["exact"]
+    np.testing.assert_allclose(found.scores, then.pop("scores"), atol=2e-3)
+    assert {field: getattr(found, field) for field in then} == then
 
 
 @pytest.mark.parametrize("name", ["taught.sortal", "classifier.pickle"])

@@ -35,7 +35,7 @@ _SMALLEST_ROUND, _GROWTH = 20, 1 / 3
 _LITTLE_CHANGE = 0.15
 # Before a cascade, it stops once the doubtful texts are wrong less than this many times as often
 # as all may be, which is about where the cascade's cut-off falls; or at this share of the texts.
-_NEAR_CUT_OFF, _MOST_BEFORE_CASCADE = 4, 0.25
+_NEAR_CUT_OFF, _MOST_BEFORE_CASCADE = 4, 0.28
 
 
 def usual_budget(texts: int, *, is_judge: bool) -> int:
@@ -107,6 +107,7 @@ def taught_by_teacher(
         _PROBE if teacher.teacher.is_judge else np.clip(most // 10, _FEWEST_RANDOM, _MOST_RANDOM)
     )
     is_handful = len(pool.texts) <= min(most, _PROBE)
+    count = count if asking.agreement is None else 0  # a cascade draws a sample of its own
     random = np.arange(len(pool.texts) if is_handful else min(count, most // 2))
     try:
         teacher.ask(pool.at(random), before[random])

@@ -6,6 +6,7 @@ the one that the promise of --agreement was measured on.
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -22,6 +23,8 @@ from sortal._model import Model
 from sortal._model.predictor import Predictor
 
 _DOUBTFUL = 0.5  # with neither --budget nor --agreement, the rows that are surer stay unasked
+# Neighbours outvote a teacher, and look sure in doing so. For agreement, they keep half their say.
+_NEIGHBOURS_SAY = 0.5
 _AT_ONCE = 1024
 
 
@@ -29,6 +32,9 @@ def referred(
     predictor: Predictor, texts: Iterable[object], teacher: Consultation, seed: int
 ) -> Model:
     """The model, with the teacher's answers for some of these rows, which are read thrice."""
+    if teacher.asking.agreement is not None and (spread := predictor.model.neighbourhood):
+        spread = replace(spread, strength=_NEIGHBOURS_SAY * spread.strength)
+        predictor = replace(predictor, model=replace(predictor.model, neighbourhood=spread))
     rows, doubt, settled = _open_rows(predictor, texts)
     rows, asking = rows[np.argsort(doubt, kind="stable")], teacher.asking  # the surest first
     referral = _Referral(predictor, texts, teacher)
@@ -47,6 +53,7 @@ def referred(
     places = np.random.default_rng(seed).permutation(len(rows))[:sampled]
     differing = referral.ask(rows[places])
     wrong = np.array([place for place in places if differing.get(rows[place])], int)
+    teacher.held_out = (sampled - len(wrong), sampled)
     kept = cascade.rows_kept(len(rows), sampled, wrong, allowed)
     asked = referral.ask(rows[kept:][::-1])
 
