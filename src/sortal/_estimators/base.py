@@ -1,26 +1,24 @@
-"""The verbs and options that the Classifier and the Tagger share."""
+"""The verbs that the Classifier and the Tagger share."""
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence, ValuesView
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from sortal._engines.corpus import Corpus, as_indexed
+from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
-from sortal._engines.encoders import EncoderSpec, resolve, with_files
+from sortal._engines.encoders import with_files
 from sortal._estimators import pickling
 from sortal._estimators.asking import taught_by_teacher, teacher_for
 from sortal._estimators.checking import checked
-from sortal._estimators.consulting import NAMED_TEACHERS, Asking, Consultation
+from sortal._estimators.consulting import Asking, Consultation
 from sortal._estimators.distilling import distilled
-from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
+from sortal._estimators.encoder_choice import Unnamed
 from sortal._estimators.fitting import (
     MAX_ENCODED_IN_HASTE,
     Fitting,
@@ -29,16 +27,15 @@ from sortal._estimators.fitting import (
     fitting_sample,
 )
 from sortal._estimators.learning import from_person, heirs, inherited, learn
+from sortal._estimators.options import Options
 from sortal._estimators.referring import referred
 from sortal._estimators.true_labels import as_values, known_lessons
-from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
 from sortal._io.values import each
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
 from sortal._model import Model, Predictions
-from sortal._model.predictor import SPEEDS, Predictor
+from sortal._model.predictor import Predictor
 from sortal._model.rules import Rule
-from sortal._model.saved_format import OPTIONS
 from sortal._model.scorer import Scorer
 from sortal._model.store import save_model
 from sortal._text.cleaning import Boilerplate
@@ -48,35 +45,9 @@ _SWAPPING = threading.Lock()  # held for the instant in which an estimator takes
 
 
 @dataclass(eq=False, repr=False)
-class Estimator(BaseEstimator):  # type: ignore[misc]
-    labels: Labels
-    _: KW_ONLY
-    method: str = "auto"
-    teacher: str | Callable[[list[str]], Any] = "auto"
-    teacher_model: str | None = None
-    budget: int | None = None
-    agreement: float | None = None
-    question: str | None = None
-    corpus: str | os.PathLike[str] | None = None
-    fine_tune: str | os.PathLike[str] | None = None
-    clean: bool = True
-    speed: str = "exact"
-    min_confidence: float | None = None
-    encoder: str | os.PathLike[str] = UNNAMED
-    prompt: str | None = None
-    max_tokens: int | None = None
-    precision: str = "int8"
-    device: str = "cpu"
-    threads: int | None = None
-    cache: bool = True
-    seed: int = 0
-
+class Estimator(Options):
     _RULE: ClassVar[type[Rule]]
     _referee = cast(Asking | None, None)  # the teacher that `load` was given, if any
-
-    def __post_init__(self) -> None:
-        if isinstance(self.labels, Iterator | KeysView | ValuesView):
-            self.labels = list(self.labels)  # so that they can be read again, and pickled
 
     def fit(self, texts: Iterable[object], y: Iterable[object] | None = None) -> Self:
         """Learn from unlabelled texts, or from the names alone if there are none.
@@ -234,21 +205,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model = Model(self._options(), embedder.spec, scorer, rule, collection, cleaning)
         return model, embedder, pseudo_labelled
 
-    def _asking(self) -> Asking:
-        """With --teacher auto, the judge is for Sortal's own method alone."""
-        asking = Asking(
-            self.teacher, self.teacher_model, self.budget, self.agreement, self.question
-        )
-        if asking.is_optional and (self._is_a_papers_method or self.fine_tune):
-            return replace(asking, teacher="none")
-        if self.budget and gives_sentiment(self) and not callable(self.teacher):
-            return replace(asking, budget=self.budget - self.budget // 3)  # the rest is for that
-        return asking
-
-    @property
-    def _is_a_papers_method(self) -> bool:
-        return self.method != "auto" or getattr(self, "_is_cosine", False)
-
     # The rest is bookkeeping.
 
     def _settle(self, model: Model) -> Self:
@@ -267,49 +223,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _checked_labels(self, earlier: Model | None) -> list[Label]:
         self.__post_init__()
         labels = gather(self.labels)
-        self._check_running_options()
-        check_whole_number(self.seed, "--seed", 0)
-        Asking(self.teacher, None, self.budget, self.agreement, self.question).check()
-        if self.fine_tune and self.teacher not in ("auto", "none"):
-            raise InputError("--fine-tune does not go with a teacher. Leave one of them out.")
+        self._check_options()
         self._check(labels)
         if earlier:
             heirs(earlier, labels)
         return labels
-
-    def _check_running_options(self) -> None:
-        check_choice(self.speed, "--speed", SPEEDS)
-        if self.min_confidence is not None:
-            check_fraction(self.min_confidence, "--min-confidence")
-
-    def _options(self) -> dict[str, Any]:
-        """Those that are saved. The rest are the machine's, or are saved as the encoder."""
-
-        def plain(value: object) -> object:
-            value = value.item() if isinstance(value, np.generic) else value
-            return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-        options = {x: plain(getattr(self, x)) for x in OPTIONS.values() if hasattr(self, x)}
-        return options | {"teacher": self.teacher if self.teacher in NAMED_TEACHERS else "none"}
-
-    def _resolve_encoder(self, sample: Sequence[str] = ()) -> EncoderSpec:
-        """Where none was named, the choice goes by the corpus or by a `sample` of the texts."""
-        if isinstance(self.encoder, EncoderSpec):  # the server resolves its own once
-            return self.encoder
-        if self.max_tokens is not None:
-            check_whole_number(self.max_tokens, "--max-tokens", 1)
-        resolved = partial(
-            resolve, precision=self.precision, prompt=self.prompt, max_tokens=self.max_tokens
-        )
-        corpus = None if self.corpus is None else Path(self.corpus)
-        if isinstance(self.encoder, Unnamed):
-            spec = default_encoder(resolved, sample, corpus)
-        else:
-            spec = resolved(self.encoder)
-        return spec if corpus is None else as_indexed(spec, corpus, self.prompt)
-
-    def _embedder(self, spec: EncoderSpec) -> Embedder:
-        return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

@@ -23,6 +23,7 @@ from sortal._text.labels import Label, is_catch_all, keys
 from sortal._text.labels.gold import Spellings
 
 _FIRMNESS = 0.3  # how far a confirmed text's score is moved towards certainty
+_VOUCHING = 0.5  # imaginary texts that a tagger gets right, for each tag in that excess
 _CONFIRMABLE = 512  # texts of the collection
 _MOST_VOTES = (
     5_000_000  # texts times labels, past which spreading the lessons takes too much memory
@@ -95,9 +96,10 @@ def refitted(model: Model) -> Model:
         return model
     vectors, untaught = lessons.vectors.astype(np.float32), scorer.to_scale(lessons.untaught)
     truths = np.where(lessons.truths < 0, untaught, lessons.truths - scorer.neutral)
-    own = (vectors, untaught, truths, lessons.weights)
-    columns = map(np.concatenate, zip(own, _confirmations(model, lessons), strict=True))
-    correction = fit_correction(*columns, collection.mean, collection.projection)  # type: ignore[call-arg]
+    own, confirming = (vectors, untaught, truths, lessons.weights), _confirmations(model, lessons)
+    columns = map(np.concatenate, zip(own, confirming, strict=True))
+    vouching = 1 + _VOUCHING * _excess_of_wrong_tags(model, lessons)
+    correction = fit_correction(*columns, collection.mean, collection.projection, vouching)  # type: ignore[call-arg]
     model = replace(model, correction=correction, neighbourhood=None, rule=model.rule.taught())
     if model.rule.multi_label or len(collection.sample) * len(model.labels) > _MOST_VOTES:
         return model
@@ -119,6 +121,19 @@ def calibrated(model: Model) -> Model:
 def _learned_from(model: Model) -> Lessons:
     assert model.lessons is not None
     return model.lessons[model.lessons.weights > 0]
+
+
+def _excess_of_wrong_tags(model: Model, lessons: Lessons) -> int:
+    """How many more of a tagger's tags people have taken away than confirmed.
+
+    They seldom confirm a right one. Confirmations cannot make up for that, since most tags are
+    earned by words, and the collection has only vectors.
+    """
+    if not model.rule.multi_label:
+        return 0
+    lessons = lessons[lessons.sources > np.uint8(Source.TEACHER)]
+    given = lessons.truths[model.scorer.to_scale(lessons.untaught) >= 0]
+    return max(0, int((given == 0).sum() - (given == 1).sum()))
 
 
 def _confirmations(model: Model, lessons: Lessons) -> tuple[Floats, Floats, Floats, Floats]:

@@ -52,8 +52,12 @@ def fit_correction(
     weights: Floats,
     centre: Floats,
     projection: Floats | None,
+    vouching: float = 1,
 ) -> Correction:
-    """`untaught` and `truths` are on one scale, whose zero says nothing either way."""
+    """`untaught` and `truths` are on one scale, whose zero says nothing either way.
+
+    The trust is fitted as if the untaught score were exactly right on `vouching` more texts.
+    """
     points = unit(vectors[:_MOST_TEXTS] - centre).astype(np.float32)
     # Weighted least squares is plain least squares on rows scaled by the roots of their weights.
     roots = np.sqrt(weights[:_MOST_TEXTS, None] / weights.max()).astype(np.float32)
@@ -63,8 +67,7 @@ def fit_correction(
     basis, spectrum, to_anchors = _spectrum(kernel)
     both = np.stack([truths, untaught])
     along, squares = basis.T @ both, basis**2
-    # One imaginary text on which the untaught score is exactly right.
-    benefit = float((untaught**2).sum()) / len(points) + 1e-9
+    benefit = vouching * float((untaught**2).sum()) / len(points) + 1e-9
 
     def left_out(penalty: float) -> tuple[float, Floats]:
         """The best trust at this penalty, and each text's error when it is left out."""
