@@ -50,6 +50,7 @@ def corpus(tmp_path_factory, tickets):
 
 
 @pytest.mark.parametrize("method", claret.VARIANTS)
+@pytest.mark.slow
 def test_each_variant_sorts_and_tags(method, corpus, tickets):
     options = {"method": method, "corpus": corpus}
     model = Classifier([*TOPICS, "other"], **options).fit([*tickets[0], *STRANGERS[:8]])
@@ -98,6 +99,7 @@ def test_lazy_greedy_picks_what_plain_greedy_does(seed):
     assert facility_location(similarities, 12).tolist() == picks
 
 
+@pytest.mark.slow
 def test_auto_borrows_from_a_corpus_only_where_texts_are_few(corpus, tickets):
     def scores(texts, **options):
         return Classifier(TOPICS, **options).fit(texts).predict_proba(tickets[0])
@@ -106,6 +108,7 @@ def test_auto_borrows_from_a_corpus_only_where_texts_are_few(corpus, tickets):
     assert np.allclose(scores(tickets[0], corpus=corpus), scores(tickets[0]))
 
 
+@pytest.mark.slow
 def test_a_large_corpus_is_an_inverted_file_that_finds_the_same(monkeypatch, tmp_path, model):
     monkeypatch.setattr(building, "MOST_EXACT", 100)
     vectors = unit(np.random.default_rng(0).standard_normal((2000, 16))).astype(np.float32)
@@ -139,6 +142,7 @@ def test_format_version_1_opens(model):
         (["--corpus=new"], ["version 2, which is newer"]),
     ],
 )
+@pytest.mark.slow
 def test_a_corpus_that_cannot_be_used(cli, corpus, tmp_path, flags, words):
     for name in ("c", "cut", "new"):
         shutil.copytree(corpus, name)
@@ -150,12 +154,14 @@ def test_a_corpus_that_cannot_be_used(cli, corpus, tmp_path, flags, words):
     assert all(word in run.err for word in words)
 
 
+@pytest.mark.slow
 def test_a_label_that_retrieves_nothing_stands_on_its_name(corpus):
     with pytest.warns(sortal.Notice, match="Nothing was retrieved for"):
         model = Classifier(TOPICS, method="claret-task-external", corpus=corpus).fit([])
     assert model.predict(["My parcel has not been delivered."]) == ["delivery"]
 
 
+@pytest.mark.slow
 def test_without_the_extra_nothing_is_encoded(cli, corpus, monkeypatch, encoded):
     monkeypatch.setitem(sys.modules, "faiss", None)
     for command in (["index", "-o", "c"], ["classify", "--labels", LABELS, "--corpus", corpus]):

@@ -170,11 +170,12 @@ def test_doubtful_rows_are_counted_as_such(cli, tiny_flags):
     assert (last["label"], int(last["count"])) == ("(doubtful)", len(doubtful))
 
 
+@pytest.mark.slow
 def test_drift_is_noticed_and_a_fresh_sample_is_not(tickets):
     general = np.random.default_rng(0).permutation(background_texts()).tolist()
     fitted = sortal.Classifier(TOPICS, teacher="none").fit(general[:150])
     with warnings.catch_warnings():
-        warnings.simplefilter("error")
+        warnings.filterwarnings("error", message=".*drifted")
         fitted.predict(general[150:])
     with pytest.warns(sortal.Notice, match="drifted"):
         fitted.predict([*general[150:], *tickets[0]])

@@ -12,7 +12,12 @@ EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    "page", [x for x in PAGES if EXAMPLE.search(x.read_text())], ids=lambda x: x.name
+    "page",
+    [
+        pytest.param(x, id=x.name, marks=() if x.name == "README.md" else pytest.mark.slow)
+        for x in PAGES
+        if EXAMPLE.search(x.read_text())
+    ],
 )
 def test_the_examples_run(cli, page):
     shutil.copytree(EXAMPLES, "examples")

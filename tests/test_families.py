@@ -55,6 +55,7 @@ def test_glove_is_the_mean_of_the_known_words_and_works_end_to_end(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_infersent_matches_a_plain_lstm(tmp_path):
     torch = pytest.importorskip("torch")
     weights = torch.nn.LSTM(8, 5, bidirectional=True).state_dict()
@@ -66,6 +67,7 @@ def test_infersent_matches_a_plain_lstm(tmp_path):
     np.testing.assert_allclose(encode(tmp_path, ["the xyzzy parcel"])[0], expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_laser_matches_nano_laser(tmp_path, tickets):
     reference = pytest.importorskip("nano_laser.models")
     import sentencepiece
@@ -85,6 +87,7 @@ def test_laser_matches_nano_laser(tmp_path, tickets):
     np.testing.assert_allclose(encode(f"laser:{tmp_path}", texts), unit(theirs(texts)), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_saved_model_of_tensorflows_is_run(tmp_path):
     """In a process of its own, since TensorFlow's threads do not survive a fork."""
     if not importlib.util.find_spec("tensorflow"):
@@ -128,6 +131,7 @@ def test_a_missing_or_malformed_file_says_what_to_get(cli, tmp_path, encoder, ma
     assert (run.status, maker in run.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_is_never_run_as_code(tmp_path):
     torch = pytest.importorskip("torch")
 

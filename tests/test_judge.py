@@ -76,6 +76,7 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("bits", "tolerance"), [(32, 1e-4), (7, 0.08)])
+@pytest.mark.slow
 def test_the_graph_computes_what_transformers_does(tiny_judge, cache, bits, tolerance):
     folder, expected = tiny_judge
     model = Deberta("tiny", folder, "1", bits)
@@ -83,12 +84,14 @@ def test_the_graph_computes_what_transformers_does(tiny_judge, cache, bits, tole
     assert [model.log_odds(*pair)[0] for pair in PAIRS] == pytest.approx(expected, abs=tolerance)
 
 
+@pytest.mark.slow
 def test_a_pairs_result_depends_on_that_pair_alone(tiny_judge):
     together = open_entailment(str(tiny_judge[0]), cache=False, threads=3)(PAIRS + PAIRS[::-1])
     alone = [open_entailment(str(tiny_judge[0]), cache=False)([pair])[0] for pair in PAIRS]
     assert list(together) == alone + alone[::-1]
 
 
+@pytest.mark.slow
 def test_long_and_odd_texts_are_read(tiny_judge):
     judge, opening = open_entailment(str(tiny_judge[0]), cache=False), sentence(PREMISE_TOKENS)
     assert judge([(opening + " a" * 500_000, "b")]) == judge([(opening, "b")])
@@ -96,6 +99,7 @@ def test_long_and_odd_texts_are_read(tiny_judge):
     assert np.isfinite(judge([(opening, "b " * 1000), ("\ud800", "")])).all()
 
 
+@pytest.mark.slow
 def test_kept_pairs_serve_other_labels_with_no_model_loaded(tiny_judge, cache, monkeypatch):
     def opened(labels):
         question = Question(gather(labels), multi_label=True)
@@ -123,6 +127,7 @@ def test_kept_pairs_serve_other_labels_with_no_model_loaded(tiny_judge, cache, m
         ({"conv_kernel_size": 3}, "built on DeBERTa-v3"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_judge_is_refused(tiny_judge, tmp_path, change, message):
     config = shutil.copytree(tiny_judge[0], tmp_path / "model") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))

@@ -96,10 +96,14 @@ def refitted(model: Model) -> Model:
         return model
     vectors, untaught = lessons.vectors.astype(np.float32), scorer.to_scale(lessons.untaught)
     truths = np.where(lessons.truths < 0, untaught, lessons.truths - scorer.neutral)
-    own, confirming = (vectors, untaught, truths, lessons.weights), _confirmations(model, lessons)
-    columns = map(np.concatenate, zip(own, confirming, strict=True))
+    pairs = zip(
+        (vectors, untaught, truths, lessons.weights), _confirmations(model, lessons), strict=True
+    )
+    points, untaught, truths, weights = map(np.concatenate, pairs)
     vouching = 1 + _VOUCHING * _excess_of_wrong_tags(model, lessons)
-    correction = fit_correction(*columns, collection.mean, collection.projection, vouching)  # type: ignore[call-arg]
+    correction = fit_correction(
+        points, untaught, truths, weights, collection.mean, collection.projection, vouching
+    )
     model = replace(model, correction=correction, neighbourhood=None, rule=model.rule.taught())
     if model.rule.multi_label or len(collection.sample) * len(model.labels) > _MOST_VOTES:
         return model
