@@ -4,8 +4,10 @@ import pytest
 from conftest import LABELS, TICKETS, read_csv, run_python
 
 import sortal
+from sortal._engines.encoders.hub import folder_of
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._engines.teachers.judge import Judge
+from sortal._estimators.base import model_of
 
 OUTAGE, LATER = (
     "The whole site is down for every customer!",
@@ -50,9 +52,15 @@ def test_without_the_judge_a_run_goes_on_unless_it_was_asked_for(no_judge):
 @pytest.mark.slow
 def test_offline_a_judge_that_is_not_cached_is_left_out(tmp_path, model):
     (tmp_path / "in.txt").write_text(f"{OUTAGE}\n{LATER}\n")
-    flags = ["--label=urgent", "--label=not urgent", "--teacher-model=nobody/no-such-judge"]
-    run = run_python("-m", "sortal", "classify", tmp_path / "in.txt", *flags, HF_HUB_OFFLINE=1)
+    (hub := tmp_path / "hub").mkdir()
+    encoder = folder_of(model_of(model).encoder).parent.parent
+    (hub / encoder.name).symlink_to(encoder)
+    command = ["-m", "sortal", "classify", tmp_path / "in.txt", "--label=urgent", "--label=later"]
+    offline = {"HF_HUB_OFFLINE": 1, "HF_HUB_CACHE": hub, "SORTAL_CACHE": tmp_path / "cache"}
+    run = run_python(*command, **offline)
     assert (run.status, "goes on without a teacher" in run.err) == (0, True)
+    named = run_python(*command, "--teacher-model=nobody/no-such-judge", **offline)
+    assert (named.status, "is not on this machine" in named.err) == (2, True)
 
 
 @pytest.mark.slow

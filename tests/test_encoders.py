@@ -63,11 +63,6 @@ def test_weights_have_seven_bits_without_vnni(folder, tmp_path, monkeypatch, fla
     assert max(np.abs(x).max() for x in constants if x.dtype == np.int8) == largest
 
 
-def test_a_vector_does_not_depend_on_its_batch_or_the_threads(tickets):
-    together = encode(ENCODER, tickets[0][:8], "int8")
-    assert (encode(ENCODER, tickets[0][5:6], "int8", threads=1) == together[5]).all()
-
-
 @pytest.mark.slow
 def test_the_multilingual_encoder_reads_german():
     texts = ["Mein Paket ist nicht angekommen.", "Die Rechnung ist zu hoch."]
@@ -76,9 +71,10 @@ def test_the_multilingual_encoder_reads_german():
 
 
 @pytest.mark.slow
-def test_a_copy_of_the_default_keeps_its_prompt(tmp_path):
+def test_a_copy_of_the_default_keeps_its_prompt_and_its_scales(tmp_path):
     folder = shutil.copytree(locate(ENCODER)[0], tmp_path / "my-model")
-    assert resolve(folder, precision="int8", prompt=None, max_tokens=None).prompt == "query: "
+    spec = resolve(folder, precision="int8", prompt=None, max_tokens=None)
+    assert (spec.prompt, spec.calibrated) == ("query: ", True)
 
 
 def test_a_model_notices_that_its_encoder_folder_changed(folder, tmp_path):

@@ -51,7 +51,8 @@ def test_format_version_1_opens(cli):
     ):
         assert list(ours) == list(theirs)
         for name, value in theirs.items():
-            assert ours[name] == (pytest.approx(value, abs=2e-3) if "confidence" in name else value)
+            # Processors with VNNI and without round the weights differently.
+            assert ours[name] == (pytest.approx(value, abs=0.02) if "confidence" in name else value)
 
 
 def test_a_questions_model_is_taught_in_its_place_and_is_not_erased(cli, saved, tiny, tiny_flags):

@@ -16,7 +16,7 @@ from sortal._text.bundled import background_texts, everyday_topics
 from sortal._text.labels import Label
 from sortal._text.labels.phrasing import Phrases, phrases
 
-_CHUNK = 64  # texts a thread between steps of the progress bar
+_CHUNK = 128  # texts a thread between steps of the progress bar
 
 
 def usable_threads(wanted: int | None) -> int:
@@ -77,6 +77,7 @@ class Embedder:
     def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Encoded:
         """Like `encode`, with a progress bar, and the vectors are kept for later calls."""
         new = [text for text in dict.fromkeys(texts) if text not in self._held]
+        new.sort(key=len, reverse=True)  # the engine is quickest on texts of one length
         size = _CHUNK * self.threads
         with progress(task, len(new), "texts") as bar:
             for start in range(0, len(new), size):

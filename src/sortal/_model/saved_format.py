@@ -63,6 +63,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "prompt": ("prompt", str),
             "max_tokens": ("max_tokens", int),
             "english_only": ("english_only", bool),
+            "calibrated": ("calibrated", bool),
         },
     ),
     "linear": (

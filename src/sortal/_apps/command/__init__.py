@@ -1,5 +1,6 @@
 """The `sortal` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ from sortal._io.messages import InputError, Notice
 
 def main() -> None:
     """Exit with 0 when done, 2 when the user's input is at fault, and 1 otherwise."""
+    # Imports and rows make many objects and few cycles, so searching for those often is wasted.
+    gc.set_threshold(50_000)
     warnings.simplefilter("default", Notice)
     warnings.showwarning = lambda message, *_: say(f"Note: {message}")
     # Unwinding removes the half-written file, as after Ctrl-C.

@@ -51,6 +51,10 @@ class GraphBuilder:
         bias = np.concatenate([self.weight(f"{name}.bias") for name in names]) if biased else None
         return self.product(x, matrix, bias, exact=exact)
 
+    def linears(self, x: str, *names: str) -> list[str]:
+        """The same for layers of one width, with each one's result apart."""
+        return self.split(self.linear(x, *names), len(names))
+
     def product(
         self, x: str, matrix: Array, bias: Array | None = None, *, exact: bool = False
     ) -> str:
@@ -62,11 +66,13 @@ class GraphBuilder:
         if exact or self.bits == 32:
             result = self.node("MatMul", x, self.constant(matrix))
             return self.node("Add", result, *offset) if offset else result
+        whole, scales = self.rounded(matrix)
+        return self.node("DynamicQuantizeMatMul", x, whole, scales, "", *offset, domain=CONTRIB)
+
+    def rounded(self, matrix: Array) -> tuple[str, str]:
+        """A constant matrix as integers, and each column's scale."""
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / (2 ** (self.bits - 1) - 1)
-        whole = self.constant(np.round(matrix / scales).astype(np.int8))
-        return self.node(
-            "DynamicQuantizeMatMul", x, whole, self.constant(scales), "", *offset, domain=CONTRIB
-        )
+        return self.constant(np.round(matrix / scales).astype(np.int8)), self.constant(scales)
 
     def layer_norm(self, x: str, name: str, epsilon: float, *, biased: bool = True) -> str:
         """Add a residual first: the fused SkipLayerNormalization is five times slower on a CPU."""

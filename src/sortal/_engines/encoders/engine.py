@@ -1,13 +1,14 @@
 """The built-in engine: transformers on onnxruntime.
 
-Each call into the runtime encodes one text on one thread, and a pool makes one call a core.
-Dynamic int8 takes its scale from the whole input, so in a batch a text's vector would depend
-on its neighbours.
+Each call into the runtime runs on one thread, and a pool makes one call a core. A call has texts of
+one length, so nothing is padded. Unless the encoder is calibrated, int8 takes its scale from the
+whole input, so a call then has one text, whose vector would otherwise depend on its neighbours.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,24 @@ from sortal._engines.encoders.architectures import (
     build_graph,
     most_tokens,
 )
+from sortal._engines.encoders.calibrations import calibration_of
 from sortal._engines.encoders.files import damaged, read_settings, read_tokenizer
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
 from sortal._engines.encoders.runtime import cached_graph, open_session, weight_bits
 from sortal._engines.encoders.weights import Weights
 
+# A call has up to this many tokens. With fewer, fetching the weights takes much of its time, and
+# with more, its arrays outgrow a core's cache.
+_TOKENS_A_CALL = 384
+
+_Call = dict[int, list[int]]  # each text's position, and its tokens
+
 
 @functools.lru_cache(maxsize=3)
-def _load(spec: EncoderSpec, bits: int, stamp: object) -> tuple[Tokenizer, Vectors, Any]:
+def _load(
+    spec: EncoderSpec, bits: int, calibration: Path | None, stamp: object
+) -> tuple[Tokenizer, Vectors, Any]:
     """An encoder's tokenizer, token embeddings and session, shared by the whole process."""
     folder = folder_of(spec)
     weights, config = Weights(folder / WEIGHTS), read_settings(folder, "config.json")
@@ -35,32 +45,53 @@ def _load(spec: EncoderSpec, bits: int, stamp: object) -> tuple[Tokenizer, Vecto
         raise damaged(folder / "config.json")
     tokenizer = read_tokenizer(folder)
     tokenizer.enable_truncation(min(spec.max_tokens, most_tokens(config)))
-    key = ("graph", GRAPH_VERSION, spec.revision, bits, config)
-    session = open_session(cached_graph(key, lambda: build_graph(weights, config, bits)))
-    return tokenizer, weights(ARCHITECTURES[config["model_type"]].table), session
+    key = ("graph", GRAPH_VERSION, spec.revision, bits, bool(calibration), config)
+    graph = cached_graph(key, lambda: build_graph(weights, config, bits, calibration))
+    return tokenizer, weights(ARCHITECTURES[config["model_type"]].table), open_session(graph)
 
 
 class OnnxEncoder:
     def __init__(self, spec: EncoderSpec, threads: int, stamp: object) -> None:
         self._spec, self._threads, self._stamp = spec, threads, stamp
         self._bits = weight_bits(spec.precision)
+        is_calibrated = spec.calibrated and self._bits != 32
+        self._calibration = calibration_of(spec.revision) if is_calibrated else None
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        tokenizer, table, session = _load(spec, self._bits, self._stamp)
+        tokenizer, table, session = _load(spec, self._bits, self._calibration, self._stamp)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
+        vectors: dict[int, Vectors] = {}
+        truncated = []
 
-        def encode_one(text: str) -> tuple[Vectors, bool]:
+        def tokenized(text: str) -> list[int]:
             tokens = tokenizer.encode(spec.prompt + text[:clip])
-            states = session.run(None, {"tokens": table[tokens.ids][None]})[0][0]
-            vector = _pool(states[:, : spec.width], spec.method)
-            return vector, bool(tokens.overflowing) or len(text) > clip
+            truncated.append(bool(tokens.overflowing) or len(text) > clip)
+            return list(tokens.ids)
 
-        # A pool for each call leaves no thread behind to trouble a fork.
+        def encoded(call: _Call) -> dict[int, Vectors]:
+            states = session.run(None, {"tokens": table[np.array([*call.values()])]})[0]
+            pairs = zip(call, states[..., : spec.width], strict=True)
+            return {row: _pool(own, spec.method) for row, own in pairs}
+
+        # This thread tokenizes while the pool encodes. A pool for each use leaves no thread behind
+        # to trouble a fork.
+        calls = _calls(map(tokenized, texts), _TOKENS_A_CALL if self._calibration else 0)
         with ThreadPoolExecutor(self._threads) as pool:
             each = pool.map if len(texts) > 1 else map  # one text is not worth starting a thread
-            vectors, truncated = zip(*each(encode_one, texts), strict=True)
-        return Encoded(np.stack(vectors), np.array(truncated))
+            for found in each(encoded, calls):
+                vectors |= found
+        return Encoded(np.stack([vectors[row] for row in range(len(texts))]), np.array(truncated))
+
+
+def _calls(texts: Iterable[list[int]], limit: int) -> Iterator[_Call]:
+    """Groups of texts of one length, each as soon as another text would take it past the limit."""
+    filling: dict[int, _Call] = {}
+    for row, ids in enumerate(texts):
+        filling.setdefault(length := len(ids), {})[row] = ids
+        if length * (len(filling[length]) + 1) > limit:
+            yield filling.pop(length)
+    yield from filling.values()
 
 
 def _pool(states: Vectors, pooling: str) -> Vectors:

@@ -39,6 +39,7 @@ class EncoderSpec:
     prompt: str
     max_tokens: int
     english_only: bool
+    calibrated: bool = False  # whether int8's scales are fixed, and not taken from each text
     # Its files, where they belong to a model and not to the hub's cache or the user's folder.
     files: EncoderFiles | None = field(default=None, compare=False, repr=False)
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from sortal._engines.encoders.architectures import ARCHITECTURES, most_tokens
+from sortal._engines.encoders.calibrations import DIGESTS, calibration_of
 from sortal._engines.encoders.families import resolve_family
 from sortal._engines.encoders.files import read_settings, read_tokenizer
 from sortal._engines.encoders.hub import MULTILINGUAL, WEIGHTS, locate
 from sortal._engines.encoders.protocol import EncoderSpec
 from sortal._engines.encoders.static import static_folder
 from sortal._engines.encoders.weights import Weights
-from sortal._io.defaults import MAX_TOKENS
+from sortal._io.defaults import ENCODER, MAX_TOKENS
 from sortal._io.messages import InputError
 
 __all__ = ["read_settings", "read_tokenizer", "refuse_custom_modules", "resolve"]
@@ -23,7 +24,6 @@ _MOST_STATIC_TOKENS = 65_536  # it has no limit of its own, and this one bounds 
 # The e5 models declare their prompt in their README alone. A copy of the default encoder is
 # known by its weights, whatever its folder is called.
 _E5_NAME = re.compile(r"\be5-(small|base|large)(?!.*instruct)", re.IGNORECASE)
-_E5_SMALL_V2 = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"
 # The sizes of the English vocabularies of BERT (uncased, cased, and as model2vec trims it), MPNet,
 # RoBERTa and ModernBERT.
 _ENGLISH_VOCABULARIES = {30522, 28996, 29528, 30527, 50265, 50368}
@@ -69,6 +69,7 @@ def resolve(
         prompt=_own_prompt(name, revision, declared) if prompt is None else prompt,
         max_tokens=int(max_tokens or min(MAX_TOKENS, limit)),
         english_only=vocabulary in _ENGLISH_VOCABULARIES,
+        calibrated=precision == "int8" and calibration_of(revision) is not None,
     )
 
 
@@ -98,7 +99,7 @@ def _own_prompt(name: str, revision: str, declared: dict[str, Any]) -> str:
         return str(prompts["classification"])
     if default := declared.get("default_prompt_name"):
         return str(declared["prompts"][default])
-    return "query: " if _E5_NAME.search(Path(name).name) or revision == _E5_SMALL_V2 else ""
+    return "query: " if _E5_NAME.search(Path(name).name) or revision == DIGESTS[ENCODER] else ""
 
 
 def _module_kinds(folder: Path) -> set[str]:

@@ -84,7 +84,7 @@ class _Deberta(GraphBuilder):
 
     def _attention(self, x: str, name: str) -> str:
         names = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
-        query, key, value = self.split(self.linear(x, *names), 3)
+        query, key, value = self.linears(x, *names)
         to_position = self._position_scores(query, f"{name}.key_proj", self._relative[::-1])
         from_position = self._position_scores(key, f"{name}.query_proj", self._relative)
         bias = self.node("Add", to_position, self.node("Transpose", from_position, perm=[0, 2, 1]))

@@ -1,10 +1,11 @@
 """The transformers that the built-in engine runs. A new one is a line in `ARCHITECTURES`.
 
-Each graph takes one text's token embeddings, shaped (1, tokens, width), and gives its final hidden
-states. One text at a time needs no padding, and no mask for it.
+Each graph takes token embeddings, shaped (texts, tokens, width), and gives the final hidden states.
+It is given one text, or several of one length, so it needs no padding and no mask.
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from sortal._engines.encoders.weights import Weights
 if TYPE_CHECKING:
     from sortal._engines.encoders.builder import GraphBuilder
 
-GRAPH_VERSION = 1  # raise it with any change to a graph, so that cached ones are rebuilt
+GRAPH_VERSION = 2  # raise it with any change to a graph, so that cached ones are rebuilt
 Config = dict[str, Any]
 
 
@@ -39,11 +40,18 @@ def most_tokens(config: Config) -> int:
     return int(config.get("max_position_embeddings", 512)) - bert.first_position(config)
 
 
-def build_graph(weights: Weights, config: Config, bits: int) -> bytes:
+def build_graph(
+    weights: Weights, config: Config, bits: int, calibration: Path | None = None
+) -> bytes:
     """A serialised model whose matrices have `bits` bits: 7, 8 or 32."""
     from sortal._engines.encoders.builder import GraphBuilder  # onnx is slow to import
+    from sortal._engines.encoders.calibrated import CalibratedBuilder
 
-    graph = GraphBuilder(weights, bits)
+    graph = (
+        CalibratedBuilder(weights, bits, Weights(calibration))
+        if calibration
+        else GraphBuilder(weights, bits)
+    )
     states = ARCHITECTURES[config["model_type"]].build(graph, config, "tokens")
-    port = (np.float32, (1, "length", "width"))
+    port = (np.float32, ("texts", "length", "width"))
     return graph.serialise({"tokens": port}, {states: port})

@@ -79,7 +79,7 @@ def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
     prefix, *parts = LAYER_NAMES[kind]
     for index in range(config.get("n_layers") or config["num_hidden_layers"]):
         layer = _Layer(prefix, *(f"{prefix}.{index}.{part}" for part in parts))
-        query, key, value = graph.split(graph.linear(x, layer.query, layer.key, layer.value), 3)
+        query, key, value = graph.linears(x, layer.query, layer.key, layer.value)
         attended = graph.linear(graph.attention(query, key, value, heads, bias), layer.attended)
         x = normalised_sum(attended, x, layer.first_norm)
         wide = graph.node("Gelu", graph.linear(x, layer.widen))
