@@ -74,6 +74,14 @@ def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, m
     assert set(lexicon_of(model.encoder).counts(texts)[0].indices) <= set(model.student.tokens)
 
 
+def test_at_fastest_the_second_encoder_reads_fewer_still(tickets, encoded, monkeypatch):
+    monkeypatch.setattr("sortal._estimators.base.MAX_SECOND_AT_FASTEST", 25)
+    texts, truth = tickets
+    fitted = sortal.Classifier(TOPICS, teacher="none", speed="fastest", cache=False).fit(texts)
+    assert sum(map(encoded.count, texts)) == len(texts) + 25
+    assert fitted.set_params(speed="exact").score(texts, truth) > 0.9
+
+
 def test_a_student_gives_the_same_vectors_once_it_has_absorbed_the_company(school, tickets):
     random, (counts, _) = np.random.default_rng(0), school._lexicon.counts(tickets[0])
     embeddings = random.standard_normal((counts.shape[1], 8), np.float32)

@@ -14,14 +14,13 @@ from sortal._estimators.fitting import Fitting
 from sortal._methods import auto, catch_all, view
 from sortal._text.labels import gather, keys
 
-ROWS = 1000
+ROWS = 2000
 # For each step, the module and the values that take it out.
 STEPS = {
     "nothing": (auto, {}),
     "2, the imaginary members": (view, {"_IMAGINARY_MEMBERS": 1e-3}),
     "3, measuring unevenness": (view, {"_unevenness": lambda membership: 0.0}),
     "5, discounting variation": (view, {"_WHITENING": 0}),
-    "6, distrust of straying classes": (view, {"_FAITHFUL": 1e-9}),
     "6, likeness to the name": (view, {"_NAME_LIKENESS": 0}),
     "7, rare classes' shares": (view, {"_CLEARLY_RARE": 1e-9}),
     "7, a temperature that grows with the labels": (view, {"_TEMPERATURE_GROWTH": 0}),

@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -36,6 +37,8 @@ def load(data, scratch):
     model.save(scratch / "model")
     model.predict(data.texts[:8])
     library = timed(model.predict, data.texts)
+    with mock.patch("sortal._engines.encoders.engine._TOKENS_A_CALL", 0):
+        singly = timed(model.predict, data.texts)
     with serving(scratch / "model", "--workspace", scratch) as (port, process):
         for clients, size in [(1, 1), (32, 1), (32, 16)]:
             parts = [data.texts[at : at + size] for at in range(0, len(data.texts), size)]
@@ -50,6 +53,7 @@ def load(data, scratch):
                 "99th percentile, ms": round(1000 * np.percentile(waits, 99)),
                 "texts a second": round(len(data.texts) / seconds),
                 "of the library's rate": f"{library / seconds:.0%}",
+                "of its rate with one text a call": f"{singly / seconds:.0%}",
                 "memory afterwards, MB": megabytes(process),
             }
 

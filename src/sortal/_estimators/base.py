@@ -21,6 +21,7 @@ from sortal._estimators.distilling import distilled
 from sortal._estimators.encoder_choice import Unnamed
 from sortal._estimators.fitting import (
     MAX_ENCODED_IN_HASTE,
+    MAX_SECOND_AT_FASTEST,
     Fitting,
     FittingSample,
     Learned,
@@ -191,7 +192,10 @@ class Estimator(Options):
             spec = self._resolve_encoder(sample.texts)
         embedder = shared.of(spec) if shared else self._embedder(spec)
         encoded = sample.texts if self.speed == "exact" else sample.texts[:MAX_ENCODED_IN_HASTE]
-        return sample, Fitting(labels, encoded, embedder, corpus, int(self.seed))
+        fitting = Fitting(labels, encoded, embedder, corpus, int(self.seed))
+        if self.speed == "fastest":
+            fitting = replace(fitting, second_reads=MAX_SECOND_AT_FASTEST)
+        return sample, fitting
 
     def _from_names(
         self, fitting: Fitting, cleaning: Boilerplate | None

@@ -37,7 +37,7 @@ _WORST = 2  # labels that are named
 def checked(model: Model, fitting: Fitting) -> Model:
     """The untaught model, with its verdict and its calibrator."""
     if model.options["method"] != "auto":  # a baseline is not to pay for a second encoder
-        fitting = replace(fitting, second_opinion=False)
+        fitting = replace(fitting, second_reads=0)
     names = {
         k: as_words(x.name) for k, x in zip(model.keys, model.labels, strict=True) if not x.other
     }

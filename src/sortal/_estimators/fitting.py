@@ -30,6 +30,8 @@ from sortal._text.texts import MAX_CHARACTERS, Sample, as_text
 MAX_FITTED_TEXTS = 20_000
 # At the fast speeds, only this many of them are encoded. The student reads the rest for itself.
 MAX_ENCODED_IN_HASTE = 2000
+# At `fastest`, the second encoder reads only this many, as the student cannot follow what more add.
+MAX_SECOND_AT_FASTEST = 1000
 _IMPLICIT_OTHER = "(no label)"
 
 
@@ -71,15 +73,15 @@ class Fitting:
     embedder: Embedder
     corpus: Corpus | None
     seed: int = 0
-    second_opinion: bool = True  # whether a second encoder may be run
+    second_reads: int = MOST_TEXTS  # the most texts that a second encoder is run on
 
     @cached_property
     def _second(self) -> "Fitting | None":
         """The same for the first texts, with a second encoder."""
-        spec = second_encoder(self.embedder.spec) if self.second_opinion and self.texts else None
+        spec = second_encoder(self.embedder.spec) if self.second_reads and self.texts else None
         if spec is None:
             return None
-        return Fitting(self.labels, self.texts[:MOST_TEXTS], self.embedder.of(spec), None)
+        return Fitting(self.labels, self.texts[: self.second_reads], self.embedder.of(spec), None)
 
     @property
     def second_view(self) -> Floats | None:

@@ -48,7 +48,7 @@ class Fit:
 
 def fit_auto(evidence: Evidence) -> Fit:
     first = View(_with_neighbours(evidence))
-    if not (count := min(len(evidence.texts), MOST_TEXTS)):
+    if not (count := min(len((evidence.second or evidence).texts), MOST_TEXTS)):
         return Fit(Head(first.scorer, _REPORTED_TEMPERATURE, first.nearness))
     views = [first] if evidence.second is None else [first, View(evidence.second)]
     for view in views:

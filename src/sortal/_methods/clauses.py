@@ -6,14 +6,13 @@ takes each step out in turn.
 """
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
 
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats, softmax, unit
-from sortal._methods.topics import standardised
+from sortal._methods.topics import TopicHead, standardised
 
 _MENTION = 3.1  # what it adds to name the topic
 _MOST_RIVALRY = 3.4  # that a label which is not named loses to a stronger one in the same passage
@@ -37,17 +36,8 @@ _MOST_LEARNED, _TAGGED_FOR_HALF = 0.8, 30
 
 
 @dataclass(frozen=True)
-class ClauseHead:
+class ClauseHead(TopicHead):
     """Its passages are clauses, or a long text's sentences. A mention of -1 is a denial."""
-
-    general: Floats  # the background's mean
-    decoys: Floats  # the directions of everyday topics
-    weights: Floats
-    biases: Floats
-    thresholds: Floats
-
-    threshold: ClassVar[float] = 0.5
-    reads_sentences: ClassVar[bool] = True
 
     def _strength(self, vectors: Floats, mentions: Floats) -> Floats:
         """Steps 1 and 2: each label in each passage."""

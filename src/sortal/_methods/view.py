@@ -21,8 +21,6 @@ _TEMPERATURE, _TEMPERATURE_GROWTH = 0.47, 0.1
 _IMAGINARY_MEMBERS = 0.5
 # The discriminant's greatest weight against the name, and the texts that earn half of it.
 _MOST_LEARNED, _TEXTS_FOR_HALF = 0.73, 230
-# A class whose centroid has a lower cosine than this with its name is drifting away from it.
-_FAITHFUL = 0.25
 # How far variation within classes is discounted, and the texts needed to half trust it.
 _WHITENING, _TEXTS_FOR_COVARIANCE = 0.7, 1000
 _NAME_LIKENESS = 0.07  # the weight of plain likeness to the name, against no other label
@@ -115,7 +113,7 @@ class View:
         centre = _centre(centroids, names, uneven, len(texts))
         learned = _discriminants(centroids - centre, self._deviations, self._covariance, membership)
         faithfulness = (unit(centroids - centre) * names.directions).sum(axis=1)
-        trust = _trust(faithfulness, len(texts))[:, None]
+        trust = _MOST_LEARNED * len(texts) / (len(texts) + _TEXTS_FOR_HALF)  # step 6
         weights = unit(
             (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
         )
@@ -189,9 +187,3 @@ def _discriminants(
     strength = _WHITENING * count / (count + _TEXTS_FOR_COVARIANCE)
     matrix = np.eye(width, dtype=within.dtype) + strength * within
     return unit(solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)
-
-
-def _trust(faithfulness: Floats, count: int) -> Floats:
-    """Step 6: each discriminant's weight against its name."""
-    most = _MOST_LEARNED * count / (count + _TEXTS_FOR_HALF)
-    return np.asarray(most * np.clip(faithfulness / _FAITHFUL, 0, 1))
