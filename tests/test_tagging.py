@@ -148,7 +148,8 @@ def test_without_wordnet_the_message_says_how_to_get_it(monkeypatch, tmp_path):
 def test_keywords_are_suggested_from_the_collection(tickets):
     found = sortal.Tagger(TOPICS, **ALONE).fit(tickets[0]).suggest_keywords(tickets[0])
     assert "parcel" in found["delivery"]
-    assert "password" in found["account access"]
+    assert len({"password", "logging", "verification", "profile"} & {*found["account access"]}) > 1
+    assert not {*found["delivery"]} & {*found["account access"]}
 
 
 @pytest.mark.parametrize(

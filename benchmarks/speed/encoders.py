@@ -19,7 +19,7 @@ ENCODERS = [
     "minishlab/potion-base-8M",
 ]
 SETS = ["agnews", "banking77", "clinc150", "emotion", "sst2", "tweet_sentiment"]
-ROWS, TIMED_ROWS = 1000, 25  # from each set
+ROWS, TIMED_ROWS = 500, 50  # from each set
 
 
 def compared(encoders, data):

@@ -18,7 +18,7 @@ ENCODERS = [
     "ibm-granite/granite-embedding-small-english-r2",
     "sentence-transformers/all-mpnet-base-v2",
 ]
-ROWS = 50  # from each set
+ROWS = 20  # from each set
 
 
 def main():

@@ -15,14 +15,21 @@ def accuracies(folder):
             test, rest = sets.load(folder, name), sets.load(folder, name, None, split="train")
         else:
             test, rest = sets.load(folder, name), sets.load(folder, name, None, sets.QUICK_ROWS)
-        model = sortal.Classifier(test.labels, teacher="none", speed="balanced").fit(rest.texts)
+        model = sortal.Classifier(test.labels, teacher="none").fit(rest.texts)
         scores = {speed: test.score_of(model.set_params(speed=speed)) for speed in SPEEDS}
+        in_haste = {
+            f"fitted at {speed}": test.score_of(
+                sortal.Classifier(test.labels, teacher="none", speed=speed).fit(rest.texts)
+            )
+            for speed in ("balanced", "fastest")
+        }
         yield {
             "set": name,
             "fitted on": len(rest.texts),
             **scores,
             "sent to the encoder": 100 * share_sent(model, test.texts),
             "stated agreement": 100 * model_of(model).student.agreement,
+            **in_haste,
         }
 
 
@@ -35,7 +42,7 @@ def share_sent(model, texts):
 
 def main():
     table = list(accuracies(sets.data_folder(__doc__)))
-    publish("student", [*table, sets.mean_row(table, *SPEEDS, "sent to the encoder")])
+    publish("student", [*table, sets.mean_row(table, *list(table[0])[2:])])
 
 
 if __name__ == "__main__":
