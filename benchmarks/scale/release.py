@@ -7,7 +7,7 @@ from benchmarks import sets
 from benchmarks.processes import SORTAL, measure, scratch_folder, write_texts
 from benchmarks.results import ROOT, publish
 
-RELEASE, ROWS, REPEATS = "3c64291", 600, 2
+RELEASE, ROWS, REPEATS = "3c64291", 600, 4
 
 
 def row(data, scratch):

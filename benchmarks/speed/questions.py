@@ -6,6 +6,7 @@ from benchmarks import sets
 from benchmarks.processes import SORTAL, measure, scratch_folder, write_texts
 from benchmarks.results import publish
 
+REPEATS = 2
 REGION = {"labels": ["Europe", "Asia", "Africa", "the Americas"]}
 TONE = {"labels": ["good news", "bad news"]}
 MENTIONS = {"kind": "tag", "labels": ["money", "elections", "computers", "football"]}
@@ -13,7 +14,7 @@ MENTIONS = {"kind": "tag", "labels": ["money", "elections", "computers", "footba
 
 def main():
     parser = sets.parser(__doc__)
-    parser.add_argument("--rows", type=int, default=500)
+    parser.add_argument("--rows", type=int, default=2000)
     given = parser.parse_args()
     data = sets.load(given.data, "agnews", given.rows)
     one = {"topic": {"labels": data.labels}}
@@ -33,7 +34,8 @@ def main():
             return measure(*SORTAL, "run", file, source, *flags, "--save", scratch / "set").seconds
 
         seconds(cases["three, one of them tags"], few)  # a machine's first run builds the graph
-        times = {name: seconds(questions, rows) for name, questions in cases.items()}
+        turns = [[seconds(questions, rows) for questions in cases.values()] for _ in range(REPEATS)]
+    times = dict(zip(cases, map(min, zip(*turns, strict=True)), strict=True))
     table = [
         {"": name, "seconds": each, "against one": f"{each / times['one question']:.2f}x"}
         for name, each in times.items()

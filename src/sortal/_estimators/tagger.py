@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import f1_score
 
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
 from sortal._estimators.consulting import Asking
@@ -103,6 +102,8 @@ class Tagger(Estimator):
 
     def score(self, texts: Iterable[object], y: Iterable[object]) -> float:
         """Micro F1 against each text's true labels: a list of them, or a row of 0s and 1s."""
+        from sklearn.metrics import f1_score  # which would slow every start
+
         predicted, rule = self.predict(texts), model_of(self).rule
         truths = rule.read_truths(as_values(y, len(predicted), rule))
         ours = [[key in (predicted[row] or []) for key in rule.keys] for row in truths]

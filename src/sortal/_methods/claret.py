@@ -12,7 +12,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.stats import entropy
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from sortal._methods.evidence import Evidence, Index, Ints, Passages
@@ -174,6 +173,8 @@ def _moved(head: Head, source: Floats, texts: Floats) -> Head:
 
 
 def _classifier(classes: list[Floats], general: Floats) -> Head:
+    from sklearn.linear_model import LogisticRegression  # which would slow every start
+
     targets = np.repeat(np.arange(len(classes)), [len(members) for members in classes])
     fitted = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=300)
     with threadpool_limits(1):  # NumPy's and SciPy's pools take turns here, and stall each other

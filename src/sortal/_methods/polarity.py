@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from sortal._methods.head import Floats, Linear, unit
 
@@ -36,6 +35,8 @@ def fit_polarity(samples: Floats, vectors: Floats, answers: Floats) -> Linear:
 
 def _logistic(points: Floats, yes: Floats, no: Floats) -> Floats:
     """The coefficients and then the intercept. Each point counts as a yes and as a no."""
+    from sklearn.linear_model import LogisticRegression  # which would slow every start
+
     fitted = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000)
     fitted.fit(np.vstack([points, points]), np.repeat([1, 0], len(points)), np.append(yes, no))
     return np.append(fitted.coef_, fitted.intercept_)
