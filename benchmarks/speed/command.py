@@ -16,7 +16,7 @@ from sortal._engines.encoders.runtime import weight_bits
 from sortal._estimators.fine_tuning import has_bf16
 from sortal._io.defaults import ENCODER, MAX_TOKENS
 
-ROWS, ENTAILMENT_ROWS = 4000, 40
+ROWS, ENTAILMENT_ROWS, TURNS = 4000, 40, 4
 
 
 def matrix_rate():
@@ -81,8 +81,12 @@ def main():
             others[f"on {name}"] = measure(*command, rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
     baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
-    engine = ROWS / timed(baselines.vectors, data.texts, cache=False)
-    limit = arithmetic_limit(data.texts)
+    # One reading of the limit, taken in a slow moment, would flatter the engine.
+    turns = [
+        (arithmetic_limit(data.texts), ROWS / timed(baselines.vectors, data.texts, cache=False))
+        for _ in range(TURNS)
+    ]
+    limit, engine = np.max(turns, axis=0)
     peers = {
         "Sortal, the whole command": rate,
         "sentence-transformers, the whole command": ROWS / cosine.seconds,
