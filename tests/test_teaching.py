@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import TICKETS, TOPICS, read_csv, write_csv
+from conftest import TICKETS, TOPICS, read_csv, varied, write_csv
 from test_auto import collection
 
 import sortal
@@ -17,6 +17,15 @@ from sortal._model import Lessons, Source
 from sortal._model.scorer import TextScorer
 
 ODD = "The courier was lovely about the invoice."
+
+
+@pytest.mark.parametrize("speed", ["exact", "fastest"])
+def test_a_taught_result_depends_on_its_text_alone(tiny, tickets, speed):
+    texts = varied(tickets[0], 300)
+    model = sortal.Classifier(TOPICS, speed=speed, **tiny).fit(texts).teach(*tickets)
+    assert model_of(model).neighbourhood is not None
+    alone = np.vstack([model.predict_proba([text]) for text in texts[:30]])
+    np.testing.assert_allclose(alone, model.predict_proba(texts)[:30], rtol=0, atol=1e-12)
 
 
 def test_lessons_add_up_and_the_later_holds(model, tickets, tmp_path):

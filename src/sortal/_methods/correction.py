@@ -7,6 +7,7 @@ and take over where they do not.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -21,12 +22,17 @@ _MOST_ANCHORS, _MOST_TEXTS = 3000, 20_000
 _PROJECTED_SHARE, _PROJECTED_SHARPNESS = 0.7, 3
 
 
-def _kernel(points: Floats, anchors: Floats, projection: Floats | None) -> Floats:
-    plain = np.exp(points @ anchors.T - 1)
-    if projection is None:
+def _views(points: Floats, projection: Floats | None) -> list[Floats]:
+    """The points as they are and, if there is a projection, through it."""
+    return [points] if projection is None else [points, unit(points @ projection)]
+
+
+def _kernel(points: list[Floats], anchors: list[Floats]) -> Floats:
+    """Both are given as views."""
+    plain = np.exp(points[0] @ anchors[0].T - 1)
+    if len(points) == 1:
         return np.asarray(plain)
-    cosines = unit(points @ projection) @ unit(anchors @ projection).T
-    projected = np.exp(_PROJECTED_SHARPNESS * (cosines - 1))
+    projected = np.exp(_PROJECTED_SHARPNESS * (points[1] @ anchors[1].T - 1))
     return np.asarray(plain + _PROJECTED_SHARE * (projected - plain))
 
 
@@ -40,8 +46,15 @@ class Correction:
     # What it gives for each text that it was fitted on, from the others alone. It is not saved.
     held_out: Floats | None = field(default=None, repr=False)
 
+    @cached_property
+    def _anchor_views(self) -> list[Floats]:
+        return _views(self.anchors.astype(np.float64), self.projection)
+
     def __call__(self, vectors: Floats, untaught: Floats) -> Floats:
-        near = _kernel(unit(vectors - self.centre), self.anchors, self.projection)
+        """It works in float64 only if the vectors are in float64."""
+        points = unit(vectors - self.centre)
+        anchors = [view.astype(points.dtype, copy=False) for view in self._anchor_views]
+        near = _kernel(_views(points, self.projection), anchors)
         return np.asarray(self.trust * untaught + near @ self.coefficients)
 
 
@@ -63,7 +76,9 @@ def fit_correction(
     roots = np.sqrt(weights[:_MOST_TEXTS, None] / weights.max()).astype(np.float32)
     untaught, truths = (roots * a[:_MOST_TEXTS].astype(np.float32) for a in (untaught, truths))
     anchors, anchor_roots = points[:_MOST_ANCHORS], roots[:_MOST_ANCHORS]
-    kernel = roots * _kernel(points, anchors, projection) * anchor_roots.T
+    kernel = (
+        roots * _kernel(_views(points, projection), _views(anchors, projection)) * anchor_roots.T
+    )
     basis, spectrum, to_anchors = _spectrum(kernel)
     both = np.stack([truths, untaught])
     along, squares = basis.T @ both, basis**2

@@ -38,7 +38,7 @@ def fit_projection(views: Sequence[Floats], centre: Floats) -> Floats | None:
 
 
 def projected(vectors: Floats, centre: Floats, projection: Floats | None) -> Floats:
-    points = unit(vectors - centre).astype(np.float32)
+    points = unit(vectors - centre)
     return points if projection is None else unit(points @ projection)
 
 
@@ -46,12 +46,14 @@ def nearest(points: Floats, among: Floats) -> csr_array:
     """For each point, weights that sum to 1 on its nearest others.
 
     They fall to nothing at the farthest, so rounding cannot tip a text between two neighbours.
+    The search is in the precision of `among`, and the weights are in that of the points.
     """
     count, columns, weights = min(_NEIGHBOURS, len(among)), [], []
     for start in range(0, len(points), _BLOCK):
-        cosines = points[start : start + _BLOCK] @ among.T
+        block = points[start : start + _BLOCK]
+        cosines = block.astype(among.dtype) @ among.T
         columns.append(np.argpartition(cosines, -count, axis=1)[:, -count:].copy())
-        found = np.take_along_axis(cosines, columns[-1], axis=1)
+        found = np.einsum("pw,pnw->pn", block, among[columns[-1]])
         found = found - found.min(axis=1, keepdims=True) + 1e-9
         weights.append(found / found.sum(axis=1, keepdims=True))
     entries = (np.ravel(np.vstack(weights)), np.ravel(np.vstack(columns)))

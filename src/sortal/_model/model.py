@@ -91,7 +91,8 @@ class Model:
     def assess(self, texts: Sequence[str], encoder: Encoder) -> Assessed:
         """Score one or more prepared texts."""
         untaught, vectors, truncated = self.scorer.score(texts, encoder)
-        scores = self.corrected(untaught, vectors)
+        # In float32, the threads and the other rows of the batch would show in the last digit.
+        scores = self.corrected(untaught, vectors.astype(np.float64))
         confidence, sources = self.calibrator(scores, vectors), np.zeros(len(texts), np.uint8)
         if self.lessons is not None:
             scores, sources = self.lessons.recall(digests(texts), scores)
