@@ -19,6 +19,8 @@ _NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
 _UNFAMILIAR = 0.5  # the weight of a term that is like no category's name; the likest has 1.5
 _FEWEST_EACH = 6  # texts in a group, on average
 _MOST_JUDGED = 2000  # texts that the number of groups is chosen on
+# k-means starts afresh this often among so few texts, where a start is cheap and luck counts most.
+_FEW_TEXTS, _STARTS_IF_FEW = 300, 30
 _NEARLY_BEST = 0.98  # of the best silhouette: fewer groups are easier to use
 # Of how near the labels are to their own groups. Less will do for the group nearest to a label.
 _COVERED, _COVERED_IF_NEAREST = 0.6, 0.4
@@ -43,7 +45,7 @@ def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than groups
         number = number or _natural_number(points[:_MOST_JUDGED], seed)
-        fitted = KMeans(min(number, len(points)), n_init=4, random_state=seed).fit(points)
+        fitted = _k_means(points, min(number, len(points)), seed, starts=4)
     groups = []
     for at, centre in enumerate(fitted.cluster_centers_):
         rows = np.flatnonzero(fitted.labels_ == at)
@@ -51,12 +53,17 @@ def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
     return sorted(filter(len, groups), key=len, reverse=True)
 
 
+def _k_means(points: Floats, number: int, seed: int, starts: int) -> KMeans:
+    starts = _STARTS_IF_FEW if len(points) <= _FEW_TEXTS else starts
+    return KMeans(number, n_init=starts, random_state=seed).fit(points)
+
+
 def _natural_number(points: Floats, seed: int) -> int:
     silhouettes = {}
     for number in (
         n for n in _NUMBERS if n <= min(1.5 * math.sqrt(len(points)), len(points) / _FEWEST_EACH)
     ):
-        groups = KMeans(number, n_init=2, random_state=seed).fit_predict(points)
+        groups = _k_means(points, number, seed, starts=2).labels_
         silhouettes[number] = silhouette_score(points, groups) if groups.any() else 0
     best = max(silhouettes.values(), default=0)
     return min((n for n, score in silhouettes.items() if score >= _NEARLY_BEST * best), default=2)
