@@ -39,7 +39,8 @@ def test_fixed_scales_are_nearer_to_fp32_than_each_texts_own(tickets, encoder):
     exact = encode(texts, encoder, precision="fp32")
     fixed, own = ((encode(texts, encoder, calibrated=x) * exact).sum(axis=1) for x in (True, False))
     assert fixed.mean() > own.mean()
-    assert fixed.min() > 0.97
+    assert fixed[: -len(ODD)].min() > 0.985
+    assert fixed.min() > 0.95
 
 
 def test_a_saved_model_keeps_the_scales_that_it_was_fitted_with(saved_model):

@@ -45,25 +45,27 @@ def main():
             names = scratch / "labels.txt"
             names.write_text("\n".join(labels), "utf-8")
             options = ["--labels", names, "--no-cache", "-o", scratch / "out.jsonl"]
-            return f"{measure(sortal, 'classify', source, *options).megabytes:.0f} MB"
+            command = (sortal, "classify", source, *options)
+            return {
+                f"`--teacher {teacher}`": round(measure(*command, "--teacher", teacher).megabytes)
+                for teacher in ("none", "local")
+            }
 
         many_labels = sorted(
             {word for text in texts for word in text.lower().split() if word.isalpha()}
         )
         found = {
-            "Peak memory, 100,000 short rows": peak(write_texts(scratch / "a.jsonl", texts)),
-            "Peak memory, 20,000 short rows and 1,000 labels": peak(
+            "100,000 short rows": peak(write_texts(scratch / "a.jsonl", texts)),
+            "20,000 short rows and 1,000 labels": peak(
                 write_texts(scratch / "a.jsonl", texts[:20_000]),
                 random.Random(0).sample(many_labels, 1000),
             ),
             **{
-                f"Peak memory, {rows:,} texts of 1 MB": peak(
-                    write_long_texts(scratch / "long.txt", texts, rows)
-                )
+                f"{rows:,} texts of 1 MB": peak(write_long_texts(scratch / "long.txt", texts, rows))
                 for rows in (100, 1000)
             },
         }
-    publish("memory", [{"measure": what, "result": value} for what, value in found.items()])
+    publish("memory", [{"peak memory, MB": what} | peaks for what, peaks in found.items()])
 
 
 if __name__ == "__main__":

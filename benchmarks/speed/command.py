@@ -102,13 +102,14 @@ def main():
         }
         for name, theirs in peers.items()
     ]
-    publish("speed" if weight_bits("int8") == 8 else "speed_without_vnni", table)
+    kind = "" if weight_bits("int8") == 8 else "_without_vnni"
+    publish(f"speed{kind}", table)
     shares = {"arithmetic limit": limit, "the engine alone": engine, "the whole command": rate}
     table = [
         {"": name, "texts a second": round(each), "share of the limit": f"{each / limit:.0%}"}
         for name, each in shares.items()
     ]
-    publish("limit", table)
+    publish(f"limit{kind}", table)
 
 
 if __name__ == "__main__":

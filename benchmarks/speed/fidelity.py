@@ -25,6 +25,7 @@ def main():
     folder = sets.data_folder(__doc__)
     names = ["agnews", "banking77", "20news", "yelp", "emotion", "gnad10_de"]
     texts = [text for name in names for text in sets.load(folder, name, ROWS).texts]
+    texts = baselines.cleaned(texts)  # so that both read the same
     table = []
     for encoder in ENCODERS:
         spec = resolve(encoder, precision="fp32", prompt=None, max_tokens=None)
