@@ -37,7 +37,7 @@ def matrix_rate():
 
 
 def arithmetic_limit(texts):
-    """Texts a second, were the matrix products all the work."""
+    """Texts a second, were the matrix products all the work, on a processor with VNNI."""
     folder, _ = locate(ENCODER)
     config = json.loads((folder / "config.json").read_text())
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -47,9 +47,7 @@ def arithmetic_limit(texts):
     width, layers = config["hidden_size"], config["num_hidden_layers"]
     int8 = 2 * layers * width * (4 * width + 2 * config["intermediate_size"]) * tokens
     attention = 4 * layers * width * tokens**2  # this stays in fp32
-    # VNNI does four products for each one of fp32, but without it that takes three instructions.
-    gain = 4 if weight_bits("int8") == 8 else 4 / 3
-    return matrix_rate() / (int8 / gain + attention).mean()
+    return matrix_rate() / (int8 / 4 + attention).mean()  # VNNI: four products for one of fp32
 
 
 def main():
@@ -80,13 +78,6 @@ def main():
             command = [given.back_ends, *peer[1:], f"cosine-{name.lower()}"]
             others[f"on {name}"] = measure(*command, rows, out, *names)
         entailment = measure(*peer, "entailment", few, out, *names)
-    baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
-    # One reading of the limit, taken in a slow moment, would flatter the engine.
-    turns = [
-        (arithmetic_limit(data.texts), ROWS / timed(baselines.vectors, data.texts, cache=False))
-        for _ in range(TURNS)
-    ]
-    limit, engine = np.max(turns, axis=0)
     peers = {
         "Sortal, the whole command": rate,
         "sentence-transformers, the whole command": ROWS / cosine.seconds,
@@ -102,14 +93,23 @@ def main():
         }
         for name, theirs in peers.items()
     ]
-    kind = "" if weight_bits("int8") == 8 else "_without_vnni"
-    publish(f"speed{kind}", table)
+    if weight_bits("int8") != 8:
+        publish("speed_without_vnni", table)
+        return
+    publish("speed", table)
+    baselines.vectors(data.texts[:1], cache=False)  # loads the engine, with its telemetry off
+    # One reading of the limit, taken in a slow moment, would flatter the engine.
+    turns = [
+        (arithmetic_limit(data.texts), ROWS / timed(baselines.vectors, data.texts, cache=False))
+        for _ in range(TURNS)
+    ]
+    limit, engine = np.max(turns, axis=0)
     shares = {"arithmetic limit": limit, "the engine alone": engine, "the whole command": rate}
     table = [
         {"": name, "texts a second": round(each), "share of the limit": f"{each / limit:.0%}"}
         for name, each in shares.items()
     ]
-    publish(f"limit{kind}", table)
+    publish("limit", table)
 
 
 if __name__ == "__main__":
