@@ -115,3 +115,17 @@ def test_a_thousand_labels_fit_in_little_memory():
     tracemalloc.stop()
     assert head.width == 1000
     assert peak < 12 * 4000 * 1000 * 4  # a few float32 tables of texts by labels
+
+
+def test_many_labels_need_few_tables_of_texts_by_labels_at_once():
+    random = np.random.default_rng(0)
+    labels, background, texts = (
+        unit(random.normal(size=(count, 16))).astype(np.float32) for count in (400, 50, 20_000)
+    )
+    tracemalloc.start()
+    try:
+        fit_auto(Evidence(labels=labels, blank=None, background=background, texts=texts))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 3.5 * len(texts) * len(labels) * texts.itemsize

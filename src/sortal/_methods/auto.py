@@ -66,9 +66,11 @@ def _joined(views: list[View], graph: Graph) -> Fit:
     alike = above_chance(alike, len(first.scorer.weights))
     say = _NEIGHBOURS_SAY * trust * float(np.interp(alike, _ALIKE, (0, 1)))
     for _ in range(_JOINT_ROUNDS):
-        membership = _joint(views, trust, graph, say).membership()
+        first.opinion = _joint(views, trust, graph, say)
+        membership = first.opinion.membership()
         for view in views:
             view.refit(membership[: len(view.texts)])
+        del membership  # with many labels it is large
     return Fit(_head(first, _joint(views, trust, graph, say), count), agreement)
 
 

@@ -107,29 +107,33 @@ class Student:
             len(vectors) / (np.vdot(sparse.data, sparse.data) + 1e-9),
             _EMBEDDING_WEIGHT * len(vectors) / (np.vdot(dense, dense) + 1e-9),
         ]
-        duals = _ridge_duals(sparse, dense, scales, errors.astype(np.float32))
+        duals = _ridge_duals(sparse, dense, scales, errors.astype(np.float32, copy=False))
         rows = scales[0] * (sparse.T @ duals)
         rows[np.searchsorted(tokens, self.tokens)] += self.rows
         mapping = (self.mapping + scales[1] * (dense.T @ duals)).astype(np.float16)
         return replace(self, tokens=tokens, rows=rows.astype(np.float16), mapping=mapping)
 
 
-def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], targets: Floats) -> Floats:
-    """Solves (sum of scale * X X' + penalty) duals = targets, for every column at once.
+def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], rest: Floats) -> Floats:
+    """Solves (sum of scale * X X' + penalty) duals = rest, for every column at once.
 
     The dense block has the large eigenvalues, so the preconditioner is the same system with the
-    sparse block taken as the identity, which Woodbury's formula inverts.
+    sparse block taken as the identity, which Woodbury's formula inverts. The tables have a row for
+    each text, so they are changed in place, `rest` among them.
     """
     dense = np.float32(np.sqrt(scales[1])) * dense
     gram = dense.T.astype(np.float64) @ dense + (_PENALTY + 1) * np.eye(dense.shape[1])
-    inverse = np.linalg.solve(gram, dense.T).astype(np.float32)
-    duals, rest, step = np.zeros_like(targets), targets.copy(), np.zeros_like(targets)
-    size, enough = np.ones(targets.shape[1], np.float32), _TOLERANCE * np.linalg.norm(targets)
+    blocks = np.array_split(dense, 8)  # solving takes three copies, in double precision
+    inverse = np.hstack([np.linalg.solve(gram, block.T).astype(np.float32) for block in blocks])
+    duals, step, spare = np.zeros_like(rest), np.zeros_like(rest), np.empty_like(rest)
+    size, enough = np.ones(rest.shape[1], np.float32), _TOLERANCE * np.linalg.norm(rest)
     for _ in range(_MOST_STEPS):
-        eased = rest - dense @ (inverse @ rest)
+        eased = np.subtract(rest, dense @ (inverse @ rest), out=spare)
         size, earlier = np.einsum("ij,ij->j", rest, eased), size
-        step = eased + size / (earlier + 1e-20) * step
-        pushed = _PENALTY * step + dense @ (dense.T @ step)
+        step *= size / (earlier + 1e-20)
+        step += eased
+        pushed = np.matmul(dense, dense.T @ step, out=spare)
+        pushed += _PENALTY * step
         pushed += sparse @ (np.float32(scales[0]) * (sparse.T @ step))
         length = size / (np.einsum("ij,ij->j", step, pushed) + 1e-20)
         duals += length * step

@@ -66,7 +66,10 @@ class Opinion(NamedTuple):
     @property
     def labels(self) -> Ints:
         """Each text's label, where the catch-all is the last."""
-        return np.asarray(self.membership().argmax(axis=1))
+        best = self.logits.argmax(axis=1)
+        if self.nearness is None:
+            return np.asarray(best)
+        return np.where(catch_all.remote(self.nearness), self.logits.shape[1], best)
 
     def membership(self) -> Floats:
         shares = softmax(self.logits)
@@ -100,8 +103,9 @@ class View:
         first = self.nearness
         if self.learns_nearness:
             first = catch_all.starting_nearness(self.evidence)
-        logits = self.scorer(self.texts) / self.temperature
-        self.opinion = Opinion(logits, catch_all.settled(first, self.texts))
+        self.opinion = Opinion(
+            self.scorer(self.texts) / self.temperature, catch_all.settled(first, self.texts)
+        )
         self.from_names = self.opinion.logits.argmax(axis=1)
         for _ in range(_ROUNDS):
             self.refit(self.opinion.membership())
@@ -120,15 +124,20 @@ class View:
         priors = _priors(sizes[:named], uneven)
         self.scorer = Linear(centre, weights[:named], self.temperature * priors)
         self.faithfulness = float(np.average(faithfulness, weights=sizes))
-        centred = unit(texts - centre)
-        scores = centred @ weights.T
+        # With many labels, each table of texts by labels is large. So the old one is dropped
+        # first, and the new one is changed in place.
+        del self.opinion
+        scores = unit(texts - centre) @ weights.T
         nearness: Floats | None
         if self.learns_nearness:
             self.nearness = catch_all.nearness_to_classes(centre, weights)
             nearness, self.typical = catch_all.relative_nearness(scores, membership)
         else:
             nearness = catch_all.settled(self.nearness, texts)
-        self.opinion = Opinion(scores[:, :named] / self.temperature + priors, nearness)
+        logits = scores[:, :named]
+        logits /= self.temperature
+        logits += priors
+        self.opinion = Opinion(logits, nearness)
 
 
 def _centroids(texts: Floats, membership: Floats, names: _Names) -> Floats:
