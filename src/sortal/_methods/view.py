@@ -66,9 +66,9 @@ class Opinion(NamedTuple):
     @property
     def labels(self) -> Ints:
         """Each text's label, where the catch-all is the last."""
-        best = self.logits.argmax(axis=1)
+        best: Ints = self.logits.argmax(axis=1)
         if self.nearness is None:
-            return np.asarray(best)
+            return best
         return np.where(catch_all.remote(self.nearness), self.logits.shape[1], best)
 
     def membership(self) -> Floats:
