@@ -39,7 +39,7 @@ def test_the_students_regression_converges_when_ill_conditioned(seed):
     sparse = (random.random((600, 2000)) < 0.01).astype(np.float32)
     dense = (random.standard_normal((600, 100)) * np.geomspace(30, 0.03, 100)).astype(np.float32)
     targets = random.standard_normal((600, 3)).astype(np.float32)
-    duals = _ridge_duals(csr_array(sparse), dense, [0.05, 0.2], targets)
+    duals = _ridge_duals(csr_array(sparse), dense, [0.05, 0.2], targets.copy())
     system = 0.05 * sparse @ sparse.T + 0.2 * dense @ dense.T + np.eye(600)
     assert np.linalg.norm(system @ duals - targets) < 0.02 * np.linalg.norm(targets)
 
