@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -14,6 +15,7 @@ from benchmarks.papers import baselines
 from benchmarks.processes import SORTAL, measure, scratch_folder
 from benchmarks.results import publish
 from sortal._engines.corpus import Corpus
+from sortal._text.labels.answers import NON_ANSWER, Answers
 
 KILLS, ROWS = {"classify": 18, "index": 16, "teach": 16}, 150
 
@@ -27,7 +29,7 @@ def check(scratch):
     """Raises if anything is damaged."""
     rows = [json.loads(line) for line in (scratch / "out.jsonl").read_text().splitlines()]
     assert len(rows) == ROWS
-    assert all(row["predicted"] for row in rows)
+    assert all(row["predicted"] or Answers([]).of(row["text"]) == NON_ANSWER for row in rows)
     assert sortal.load(scratch / "model").predict(["Where is my card?"])[0]
     corpus = Corpus(scratch / "corpus", baselines.embedder().spec)
     assert len({corpus[at] for at in range(len(corpus))}) > ROWS - 5
@@ -50,15 +52,18 @@ def main():
         for turn, name in enumerate(["classify", *commands]):
             write_rows(source, data, turn)
             seconds[name] = measure(*SORTAL, name, *commands[name], **cache).seconds
+        shutil.rmtree(model)  # `classify` refuses to save over a model that has been taught
+        measure(*SORTAL, "classify", *commands["classify"], **cache)
         for name, wanted in KILLS.items():
             killed = 0
             while killed < wanted:
                 write_rows(source, data, moments.randrange(30))
                 command = [*SORTAL, name, *commands[name]]
-                run = subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | cache)
+                run = subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | cache)
                 time.sleep(seconds[name] * moments.uniform(0.4, 1))  # past the imports
                 run.kill()
-                assert run.wait() in (0, -9)
+                _, messages = run.communicate()
+                assert run.returncode in (0, -9), messages.decode()
                 killed += run.returncode == -9
                 check(scratch)
             measure(*SORTAL, name, *commands[name], **cache)
