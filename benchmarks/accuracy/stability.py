@@ -4,13 +4,14 @@ from benchmarks import sets
 from benchmarks.accuracy.names import fitted
 from benchmarks.results import publish
 
-SETS = ["sst2", "sms_spam"]  # short texts, as each has to be encoded again in fp32
+SETS = ["sst2", "sms_spam", "clinc150", "agnews"]  # short texts, as each is encoded again in fp32
+ROWS = 4000  # the seed changes nothing up to 3,000 texts
 
 
 def main():
     folder, table = sets.data_folder(__doc__), []
     for name in SETS:
-        data = sets.load(folder, name)
+        data = sets.load(folder, name, ROWS)
         ways = {
             "as it comes": fitted(data.labels, data.texts),
             "fp32": fitted(data.labels, data.texts, precision="fp32"),
@@ -19,7 +20,8 @@ def main():
         }
         scores = {way: data.score(x.predictions(data.texts).labels) for way, x in ways.items()}
         reliable = sorted({str(x.model.verdict.reliable) for x in ways.values()})
-        table.append({"set": name, **scores, "`reliable_`": " and ".join(reliable)})
+        row = {"set": name, "rows": len(data.texts), **scores}
+        table.append(row | {"`reliable_`": " and ".join(reliable)})
     publish("stability", table)
 
 
