@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,14 +103,49 @@ def share_right(predicted, truth):
     return sum(a == b for a, b in zip(predicted, truth, strict=True)) / len(truth)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    """A new one for each run, which its processes share. SORTAL_TEST_CACHE names one to keep."""
+@contextmanager
+def own_cache(tmp_path_factory):
+    """A cache with no other test's answers or records of runs.
+
+    Vectors and graphs are slow to make, and the same whoever makes them, so the whole run shares
+    those.
+    """
     base = tmp_path_factory.getbasetemp()
-    fresh = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared-cache"
+    shared.mkdir(exist_ok=True)
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / "vectors.sqlite").symlink_to(shared / "vectors.sqlite")
+    link_blobs(shared, folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SORTAL_CACHE", os.environ.get("SORTAL_TEST_CACHE", str(fresh)))
+        patch.setenv("SORTAL_CACHE", str(folder))
+        yield folder
+    link_blobs(folder, shared)
+
+
+def link_blobs(source, target):
+    for blob in source.glob("*.blob"):
+        with suppress(FileExistsError):
+            (target / blob.name).hardlink_to(blob)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_of_lasting_fixtures(tmp_path_factory):
+    with own_cache(tmp_path_factory):
         yield
+
+
+@pytest.fixture(autouse=True)
+def _cache_of_one_test(tmp_path_factory):
+    with own_cache(tmp_path_factory) as folder:
+        yield folder
+
+
+@pytest.fixture
+def empty_cache(_cache_of_one_test):
+    """A cache folder that shares nothing, for a test that counts, fakes or damages its entries."""
+    for link in [*_cache_of_one_test.iterdir()]:
+        link.unlink()
+    return _cache_of_one_test
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -185,7 +220,7 @@ def cli(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def encoded(monkeypatch):
+def encoded(empty_cache, monkeypatch):
     """Every text that reaches the real engine."""
     from sortal._engines.encoders.engine import OnnxEncoder
 

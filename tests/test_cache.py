@@ -19,12 +19,6 @@ def model(tiny_model):
     return sortal.load(tiny_model)
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
 def test_other_labels_encode_no_text_again(encoded, tickets, tiny):
     sortal.classify(tickets[0], TOPICS, **tiny)
     encoded.clear()
@@ -43,23 +37,24 @@ def test_other_settings_encode_again(model, encoded, change, tiny):
 
 def test_no_cache_stores_nothing_of_the_users(model, encoded, tiny):
     texts = ["A text that is never to be stored"]
-    sortal.classify(texts, TOPICS, **tiny, cache=False)
+    for _ in range(2):
+        sortal.classify(texts, TOPICS, **tiny, cache=False)
     model.predict(texts)
-    assert encoded.count(texts[0]) == 2
-    assert not any("council voted" in text for text in encoded)
+    assert encoded.count(texts[0]) == 3
+    assert sum("council voted" in text for text in encoded) == 1  # one of Sortal's own texts
 
 
-def test_the_cache_holds_no_text_and_is_capped(model, folder, monkeypatch, encoded):
+def test_the_cache_holds_no_text_and_is_capped(model, empty_cache, monkeypatch, encoded):
     monkeypatch.setattr("sortal._engines.encoders.cached.MAX_VECTORS", 1)
     model.predict(TEXTS)
     model.predict(TEXTS)
     assert encoded == [*TEXTS, TEXTS[0]]
-    assert b"private" not in (folder / "vectors.sqlite").read_bytes()
+    assert b"private" not in (empty_cache / "vectors.sqlite").read_bytes()
 
 
-def test_a_corrupt_cache_is_replaced(model, folder, encoded):
+def test_a_corrupt_cache_is_replaced(model, empty_cache, encoded):
     expected = model.predict_proba(TEXTS)
-    (folder / "vectors.sqlite").write_bytes(b"rubbish" * 1000)
+    (empty_cache / "vectors.sqlite").write_bytes(b"rubbish" * 1000)
     with pytest.warns(sortal.Notice, match="cache cannot be used"):
         assert (model.predict_proba(TEXTS) == expected).all()
     model.predict(TEXTS)
@@ -67,14 +62,14 @@ def test_a_corrupt_cache_is_replaced(model, folder, encoded):
     assert encoded == TEXTS * 3
 
 
-def test_damaged_entries_are_not_used(model, folder):
+def test_damaged_entries_are_not_used(model, empty_cache):
     expected = model.predict_proba(TEXTS)
-    with closing(sqlite3.connect(folder / "vectors.sqlite")) as database, database:
+    with closing(sqlite3.connect(empty_cache / "vectors.sqlite")) as database, database:
         database.execute("UPDATE vectors SET row = zeroblob(length(row))")
     assert (model.predict_proba(TEXTS) == expected).all()
     cache.write_blob("graph", b"some bytes")
     assert cache.read_blob("graph") == b"some bytes"
-    (blob,) = [path for path in folder.glob("*.blob") if path.stat().st_size < 20]
+    (blob,) = [path for path in empty_cache.glob("*.blob") if path.stat().st_size < 20]
     blob.write_bytes(blob.read_bytes().upper())
     assert cache.read_blob("graph") is None
 
@@ -82,7 +77,7 @@ def test_damaged_entries_are_not_used(model, folder):
 @pytest.mark.parametrize(
     "pragma", ["max_page_count = 1", "query_only = ON"], ids=["full", "read-only"]
 )
-def test_a_cache_that_takes_nothing(model, folder, monkeypatch, pragma):
+def test_a_cache_that_takes_nothing(model, empty_cache, monkeypatch, pragma):
     connect, expected = sqlite3.connect, copy(model).set_params(cache=False).predict(TEXTS)
 
     def limited(*arguments):

@@ -28,8 +28,7 @@ KEY = "sk-kept-secret"
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path))
+def server(monkeypatch):
     monkeypatch.setenv("SORTAL_TEACHER_KEY", KEY)
     monkeypatch.setattr(chat, "_FIRST_PAUSE_SECONDS", 0.001)
     with chat_server(lambda _: "delivery") as server:
@@ -86,10 +85,10 @@ def test_a_second_run_asks_nothing_even_about_unusable_replies(server):
     assert ask(server.url, model="large")[1].calls == 12
 
 
-def test_the_cache_holds_no_text_url_or_key(server, tmp_path):
+def test_the_cache_holds_no_text_url_or_key(server, empty_cache):
     server.respond = lambda request: f"delivery\nBecause of {request.text}"
     ask(server.url)
-    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    stored = b"".join(path.read_bytes() for path in empty_cache.iterdir())
     assert len(kept(server)) == 12
     assert not [x for x in (b"parcel", b"127.0.0.1", KEY.encode()) if x in stored]
 

@@ -69,15 +69,9 @@ def tiny_judge(tmp_path_factory):
     return folder, logit(softmax(logits, axis=1)[:, 1])
 
 
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
 @pytest.mark.parametrize(("bits", "tolerance"), [(32, 1e-4), (7, 0.08)])
 @pytest.mark.slow
-def test_the_graph_computes_what_transformers_does(tiny_judge, cache, bits, tolerance):
+def test_the_graph_computes_what_transformers_does(tiny_judge, bits, tolerance):
     folder, expected = tiny_judge
     model = Deberta("tiny", folder, "1", bits)
     assert np.ptp(expected) > 0.4
@@ -100,7 +94,7 @@ def test_long_and_odd_texts_are_read(tiny_judge):
 
 
 @pytest.mark.slow
-def test_kept_pairs_serve_other_labels_with_no_model_loaded(tiny_judge, cache, monkeypatch):
+def test_kept_pairs_serve_other_labels_with_no_model_loaded(tiny_judge, empty_cache, monkeypatch):
     def opened(labels):
         question = Question(gather(labels), multi_label=True)
         return open_teacher("local", question, model=tiny_judge[0])
@@ -116,7 +110,7 @@ def test_kept_pairs_serve_other_labels_with_no_model_loaded(tiny_judge, cache, m
     [(_, again)] = second.answer([Query("g h secret", (0, 1))])
     assert list(again.scores[:2]) == list(answer.scores[1:])
     assert (second.usage.calls, second.usage.reused) == (0, 1)
-    assert b"secret" not in (cache / "answers.sqlite").read_bytes()
+    assert b"secret" not in (empty_cache / "answers.sqlite").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -135,8 +129,8 @@ def test_a_model_that_cannot_judge_is_refused(tiny_judge, tmp_path, change, mess
         open_entailment(str(config.parent), cache=False)(PAIRS)
 
 
-def test_a_judge_that_cannot_be_fetched_says_so_only_when_it_is_asked(cache, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache / "hub"))
+def test_a_judge_that_cannot_be_fetched_says_so_only_when_it_is_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     teacher = open_teacher("local", Question(gather(["spam", "ham"])))
     assert not teacher.is_kept(Query("Win a prize"))

@@ -1,7 +1,6 @@
 """What is remembered of how a file was sorted, and files that answer several questions."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -17,8 +16,7 @@ SECRET = "Private: this customer was rude to us on the phone, and is not to be g
 
 
 @pytest.fixture
-def with_notes(cli, monkeypatch, tmp_path):
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
+def with_notes(cli):
     rows = [
         {"subject": x["message"], "notes": f"{SECRET} {SECRET} {x['id']}"}
         for x in read_csv(TICKETS)
@@ -34,20 +32,24 @@ def test_only_the_sorted_column_is_quoted(cli, with_notes, tiny_model, suffix):
     assert sum(row["message"] in page for row in read_csv(TICKETS)) >= 12
 
 
-def test_a_record_survives_a_pipe_and_editing_and_holds_no_text(cli, with_notes, tiny_model):
+def test_a_record_survives_a_pipe_and_editing_and_holds_no_text(
+    cli, with_notes, tiny_model, empty_cache
+):
     Path("piped.csv").write_text(cli("predict", tiny_model, with_notes, "--column=subject").out)
     rows = [row | {"mine": "x"} for row in read_csv("piped.csv")[::-2]]
     rows[0]["predicted"] = "corrected"
     record = recall(read_table(Path(write_csv("edited.csv", rows))), "")
     assert (record.text_columns, [x.name for x in record.labels]) == (["subject"], TOPICS)
-    assert b"password" not in Path(os.environ["SORTAL_CACHE"], "runs.sqlite").read_bytes()
+    assert b"password" not in (empty_cache / "runs.sqlite").read_bytes()
     others = [row | {"subject": f"Another text {at}"} for at, row in enumerate(rows)]
     assert recall(read_table(Path(write_csv("other.csv", others))), "") is None
 
 
-def test_with_no_record_it_does_not_guess_between_two_columns(cli, with_notes, tiny_model):
+def test_with_no_record_it_does_not_guess_between_two_columns(
+    cli, with_notes, tiny_model, empty_cache
+):
     cli("predict", tiny_model, with_notes, "--column=subject", "--no-cache", "-o", "out.csv")
-    assert not Path(os.environ["SORTAL_CACHE"], "runs.sqlite").exists()
+    assert not (empty_cache / "runs.sqlite").exists()
     page = reported(cli)
     assert "not known which of 'notes', 'subject' was sorted" in page
     assert "Private" not in page

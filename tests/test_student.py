@@ -42,10 +42,9 @@ def test_negation_and_contrast_have_a_scope(school, texts, expected):
 
 @pytest.mark.parametrize("negation_matters", [True, False])
 def test_negation_is_heeded_only_where_it_changes_the_label(
-    negation_matters, monkeypatch, tmp_path
+    negation_matters, empty_cache, monkeypatch, tmp_path
 ):
     """The real vocabulary, with an encoder whose reading of "not" is known."""
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path))
 
     def encode(self, texts):
         vectors = np.zeros((len(texts), 384), np.float32)

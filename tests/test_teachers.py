@@ -20,12 +20,6 @@ QUESTION = Question(gather(["billing", "delivery"]))
 QUERIES = [Query(f"Where is parcel {at}?") for at in range(25)]
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path))
-    return tmp_path
-
-
 @pytest.fixture
 def deliver():
     def deliver(texts):
@@ -210,8 +204,8 @@ def test_a_function_may_use_what_belongs_to_the_callers_thread():
     database.close()
 
 
-def test_a_damaged_cache_costs_a_notice_and_not_the_run(deliver, cache):
-    (cache / "answers.sqlite").write_bytes(b"not a database" * 100)
+def test_a_damaged_cache_costs_a_notice_and_not_the_run(deliver, empty_cache):
+    (empty_cache / "answers.sqlite").write_bytes(b"not a database" * 100)
     with pytest.warns(UserWarning, match="cache cannot be used"):
         assert len(list(open_teacher(deliver, QUESTION, model="v1").answer(QUERIES))) == 25
 
