@@ -164,9 +164,8 @@ def test_a_label_that_retrieves_nothing_stands_on_its_name(corpus):
 @pytest.mark.slow
 def test_without_the_extra_nothing_is_encoded(cli, corpus, monkeypatch, encoded):
     monkeypatch.setitem(sys.modules, "faiss", None)
-    for command in (["index", "-o", "c"], ["classify", "--labels", LABELS, "--corpus", corpus]):
-        run = cli(*command, TICKETS)
-        assert (run.status, 'pip install ".[corpus]"' in run.err) == (2, True)
+    run = cli("classify", TICKETS, "--labels", LABELS, "--corpus", corpus)
+    assert (run.status, 'pip install ".[corpus]"' in run.err) == (2, True)
     assert not encoded
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sortal._engines.corpus.building import build_corpus, check_corpus_destination
+from sortal._engines.corpus.index import require_faiss
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.messages import progress
@@ -35,6 +36,7 @@ def index_files(
     cluster: str | None,
 ) -> tuple[int, int]:
     """Returns the number of rows, and of distinct texts."""
+    require_faiss()
     check_corpus_destination(folder)
     tables, embedder = [source.texts() for source in sources], open_embedder(options)
 

@@ -13,14 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sortal._engines.corpus.index import (
-    FORMAT,
-    MANIFEST,
-    VERSION,
-    identity,
-    read_manifest,
-    require_faiss,
-)
+from sortal._engines.corpus.index import FORMAT, MANIFEST, VERSION, identity, read_manifest
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.files import check_folder_of, new_folder, replacing
 from sortal._io.messages import InputError, counted, notify, progress
@@ -55,7 +48,6 @@ def build_corpus(
     centre: Floats,
 ) -> int:
     """Returns its size. `source` stands for the inputs: a run resumes only if it is the same."""
-    require_faiss()
     work = folder.with_name(f".{folder.name}.resume")
     try:
         with closing(_open_work(work, ascii((source, spec)))) as database:
