@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from contextlib import contextmanager, suppress
@@ -152,6 +153,13 @@ def empty_cache(_cache_of_one_test):
 def _interruptible():
     """A shell's background job ignores Ctrl-C, and so would the commands that the tests start."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_work_left_running():
+    """A workbench goes on sorting once its server has stopped, which would disturb later tests."""
+    yield
+    wait_until(lambda: not any(x.name.startswith("sortal-") for x in threading.enumerate()))
 
 
 @pytest.fixture(scope="session")

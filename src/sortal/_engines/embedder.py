@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from sortal._engines.encoders import Encoded, EncoderSpec, Vectors, open_encoder
 from sortal._io.messages import check_whole_number, progress
 from sortal._methods.head import Floats, unit
+from sortal._methods.threads import at_most_threads
 from sortal._text.bundled import background_texts, everyday_topics
 from sortal._text.labels import Label
 from sortal._text.labels.phrasing import Phrases, phrases
@@ -53,10 +53,7 @@ class Embedder:
 
     def bounded(self) -> AbstractContextManager[Any]:
         """Holds the numerical libraries' own pools to the threads that were asked for."""
-        limits: AbstractContextManager[Any] = (
-            nullcontext() if self._asked_threads is None else threadpool_limits(self.threads)
-        )
-        return limits
+        return nullcontext() if self._asked_threads is None else at_most_threads(self.threads)
 
     @contextmanager
     def remembering(self) -> Iterator[None]:

@@ -16,6 +16,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderFiles, EncoderSpec, resolve
 from sortal._engines.encoders.hub import folder_of, locate
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN
+from sortal._engines.encoders.torch_engine import torch_threads
 from sortal._io.messages import InputError, needing, progress
 from sortal._methods.claret import RivalsHead
 from sortal._methods.head import Floats, Head, Linear
@@ -43,7 +44,8 @@ def fine_tuned(
     """`targets` has a row of probabilities for each text."""
     spec = resolve(base, precision=like.spec.precision, prompt="", max_tokens=None)
     spec = replace(spec, max_tokens=min(spec.max_tokens, like.spec.max_tokens))
-    return _train(spec, None, texts, targets, _RATE, like.threads, seed)
+    with torch_threads(like.threads):
+        return _train(spec, None, texts, targets, _RATE, seed)
 
 
 def tuned_further(model: Model, texts: Sequence[str], truths: Truths, threads: int) -> Model:
@@ -56,7 +58,8 @@ def tuned_further(model: Model, texts: Sequence[str], truths: Truths, threads: i
     targets /= targets.sum(axis=1, keepdims=True)
     start = model.scorer.head.classifier if model.rule.multi_label else model.scorer.head
     seed = model.options["seed"]
-    spec, head = _train(model.encoder, start.named, texts, targets, _TEACHING_RATE, threads, seed)
+    with torch_threads(threads):
+        spec, head = _train(model.encoder, start.named, texts, targets, _TEACHING_RATE, seed)
     # Its vectors have moved, so nothing can be said about drift any more.
     collection = replace(model.collection, count=0)
     whole = RivalsHead(head) if model.rule.multi_label else head
@@ -70,12 +73,10 @@ def _train(
     texts: Sequence[str],
     targets: Floats,
     rate: float,
-    threads: int,
     seed: int,
 ) -> tuple[EncoderSpec, Head]:
     import torch
 
-    torch.set_num_threads(threads)
     torch.manual_seed(seed)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     tokenizer, body = _open(folder_of(spec), spec.id)

@@ -12,11 +12,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.stats import entropy
-from threadpoolctl import threadpool_limits
 
 from sortal._methods.evidence import Evidence, Index, Ints, Passages
 from sortal._methods.head import Floats, Head, Linear, unit
 from sortal._methods.selection import MOST_CANDIDATES, facility_location
+from sortal._methods.threads import at_most_threads
 
 # The grids of section 4.3.
 _N1_SHARES, _M, _N2_TIMES, _N3 = (0.1, 0.3, 0.5), (100, 300, 500), (2, 5, 10), (100, 200, 300)
@@ -177,7 +177,7 @@ def _classifier(classes: list[Floats], general: Floats) -> Head:
 
     targets = np.repeat(np.arange(len(classes)), [len(members) for members in classes])
     fitted = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=300)
-    with threadpool_limits(1):  # NumPy's and SciPy's pools take turns here, and stall each other
+    with at_most_threads(1):  # NumPy's and SciPy's pools take turns here, and stall each other
         fitted.fit(np.vstack(classes), targets)
     weights, biases = fitted.coef_, fitted.intercept_
     if len(classes) == 2:  # scikit-learn gives the second class's row alone

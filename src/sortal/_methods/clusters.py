@@ -13,6 +13,7 @@ from sklearn.metrics import silhouette_score
 
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
+from sortal._methods.threads import at_most_threads
 
 _WIDTH = 48  # principal components at most: the rest is mostly each text's own wording
 _NUMBERS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
@@ -42,7 +43,7 @@ def cluster(texts: Floats, number: int | None, seed: int) -> list[Ints]:
     points = unit(texts - texts.mean(axis=0))
     width = min(_WIDTH, max(2, math.isqrt(len(points))), points.shape[1])
     points = unit(PCA(width, random_state=seed).fit_transform(points))
-    with warnings.catch_warnings():
+    with at_most_threads(None), warnings.catch_warnings():  # k-means sets a limit of its own
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than groups
         number = number or _natural_number(points[:_MOST_JUDGED], seed)
         fitted = _k_means(points, min(number, len(points)), seed, starts=4)

@@ -1,7 +1,8 @@
 """Any other sentence-transformers model, and any model on a GPU, through the `train` extra."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,19 @@ def check_gpu() -> None:
         )
 
 
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """The caller's program may use torch too, so it gets its own setting back."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 class TorchEncoder:
     def __init__(self, spec: EncoderSpec, threads: int, device: str, stamp: object) -> None:
         self._spec, self._threads, self._device, self._stamp = spec, threads, device, stamp
@@ -48,14 +62,12 @@ class TorchEncoder:
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
         model = _load(spec, self._device, self._stamp)
-        import torch
-
-        torch.set_num_threads(self._threads)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
         clipped = [text[:clip] for text in texts]
-        vectors = model.encode(
-            clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
-        )
+        with torch_threads(self._threads):
+            vectors = model.encode(
+                clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
+            )
         truncated = [
             len(text) > clip or _overflows(model.tokenizer, spec.prompt + text, spec.max_tokens)
             for text in texts

@@ -46,7 +46,7 @@ class Asking:
         self._question, self._sorter, self._teacher, self._keep = question, sorter, teacher, keep
         self._stopping = threading.Event()
         self.status: dict[str, Any] = {"running": True, "task": "Getting ready"}
-        threading.Thread(target=self._run, daemon=True).start()
+        threading.Thread(target=self._run, name="sortal-asking", daemon=True).start()
 
     def stop(self) -> None:
         self._stopping.set()

@@ -80,7 +80,7 @@ class Sorter:
                 self._finished = None
             if not self._is_running and not self.is_settled:
                 self._is_running = True
-                threading.Thread(target=self._run, daemon=True).start()
+                threading.Thread(target=self._run, name="sortal-sorter", daemon=True).start()
 
     def stop(self) -> None:
         with self._changed:
