@@ -12,6 +12,7 @@ import warnings
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 import tiny_encoder
@@ -156,9 +157,10 @@ def _interruptible():
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _no_work_left_running():
-    """A workbench goes on sorting once its server has stopped, which would disturb later tests."""
-    yield
+def _nothing_left_behind():
+    """dask sets environment variables, and a workbench goes on sorting after its server stops."""
+    with mock.patch.dict(os.environ):
+        yield
     wait_until(lambda: not any(x.name.startswith("sortal-") for x in threading.enumerate()))
 
 

@@ -13,7 +13,9 @@ from sortal._engines.encoders import open_encoder, resolve
 
 
 def pool_sizes():
-    return {x["filepath"]: x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+    """Of the pools that the process shares. OpenMP, and a BLAS on it, has one for each thread."""
+    pools = [x for x in threadpool_info() if x.get("threading_layer", "openmp") != "openmp"]
+    return {x["filepath"]: x["num_threads"] for x in pools}
 
 
 def test_calls_that_overlap_and_end_in_the_order_they_began(tiny, tickets):
@@ -29,6 +31,8 @@ def test_calls_that_overlap_and_end_in_the_order_they_began(tiny, tickets):
         sortal.Classifier(TOPICS, **options).fit(tickets[0])
 
     before, calls = pool_sizes(), []
+    if max(before.values(), default=1) == 1:
+        pytest.skip("no pool here has more than one thread")
     with ThreadPoolExecutor() as pool:
         for at in range(2):
             calls.append(pool.submit(fit, at))
