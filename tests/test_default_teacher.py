@@ -28,6 +28,7 @@ def no_judge(monkeypatch):
     return asked
 
 
+@pytest.mark.slow
 def test_subjects_never_reach_the_judge(no_judge):
     assert sortal.Classifier(LABELS).fit([row["message"] for row in read_csv(TICKETS)]).reliable_
     texts = ["I was charged twice.", "My parcel never came."]
@@ -36,6 +37,7 @@ def test_subjects_never_reach_the_judge(no_judge):
 
 
 @pytest.mark.parametrize("options", [{"teacher": "none"}, {"method": "similarity"}, {"budget": 0}])
+@pytest.mark.slow
 def test_nor_does_anything_where_it_is_not_wanted(no_judge, options):
     sortal.classify([OUTAGE, LATER], ["urgent", "not urgent"], **options)
     assert not no_judge

@@ -150,6 +150,7 @@ def test_whole_answers(tiny, labels, answers):
 
 @pytest.mark.parametrize("method", ["auto", "similarity"])
 @pytest.mark.parametrize("fitted_on", [0, 10, 60])
+@pytest.mark.slow
 def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
     rows = read_csv(EXAMPLES / "tickets.csv")
     texts = [row["message"] for row in rows]

@@ -73,6 +73,7 @@ def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, m
     assert set(lexicon_of(model.encoder).counts(texts)[0].indices) <= set(model.student.tokens)
 
 
+@pytest.mark.slow
 def test_at_fastest_the_second_encoder_reads_fewer_still(tickets, encoded, monkeypatch):
     monkeypatch.setattr("sortal._estimators.base.MAX_SECOND_AT_FASTEST", 25)
     texts, truth = tickets

@@ -82,6 +82,7 @@ def test_a_text_past_the_sentence_limit_gets_a_notice(tagger):
         tagger.predict(["It rained. " * 100_000])
 
 
+@pytest.mark.slow
 def test_min_confidence_trades_precision_for_recall_with_no_encoding(tickets, encoded):
     model = sortal.Tagger(TOPICS, **ALONE).fit(tickets[0])
     encoded.clear()
