@@ -38,14 +38,13 @@ def server():
 
 
 @pytest.fixture
-def hub(server, monkeypatch, tmp_path):
+def hub(server, empty_cache, monkeypatch, tmp_path):
     """A hub on this machine that has no models, and empty caches."""
     server.requests, server.answer = [], (404, "RepoNotFound")
     monkeypatch.setattr(hf_api.api, "endpoint", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_TOKEN", "hf_for_tests")
-    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "cache"))
     return server
 
 

@@ -71,7 +71,7 @@ def tiny_judge(tmp_path_factory):
 
 @pytest.mark.parametrize(("bits", "tolerance"), [(32, 1e-4), (7, 0.08)])
 @pytest.mark.slow
-def test_the_graph_computes_what_transformers_does(tiny_judge, bits, tolerance):
+def test_the_graph_computes_what_transformers_does(tiny_judge, empty_cache, bits, tolerance):
     folder, expected = tiny_judge
     model = Deberta("tiny", folder, "1", bits)
     assert np.ptp(expected) > 0.4

@@ -34,7 +34,6 @@ def lessons_file(path, texts):
 
 
 @pytest.mark.parametrize("is_set", [False, pytest.param(True, marks=pytest.mark.slow)])
-@pytest.mark.slow
 def test_twenty_races_of_two_saves_each_leave_one_whole_model(tiny, tmp_path, is_set):
     """In the even races the folder is new. A reader looks on all the while."""
 
