@@ -45,6 +45,12 @@ _HOMES = {
     "Questions": "_estimators.questions",
     "load": "_estimators.loading",
     "pipeline": "_estimators.pipeline",
+    "describe": "_estimators.describe",
+    "find": "_estimators.find",
+    "suggest": "_estimators.suggest",
+    "index": "_workflows.indexing",
+    "read_table": "_workflows.read_table",
+    "Results": "_workflows.results",
 }
 
 
