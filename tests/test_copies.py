@@ -179,7 +179,9 @@ def test_a_binary_workbook(tmp_path):
         record(0, struct.pack("<I13x", at)) + record(6, bytes(8) + text(value))
         for at, value in enumerate(["text", *TEXTS])
     )
-    sheet = record(148, struct.pack("<4I", 0, 6, 0, 0)) + record(145) + cells + record(146)
+    size = record(148, struct.pack("<4I", 0, 6, 0, 0))
+    # Both the sheet and its cells lie between a record that begins them and one that ends them.
+    sheet = record(129) + size + record(145) + cells + record(146) + record(130)
     tab = record(156, struct.pack("<II", 0, 1) + text("r1") + text("Tickets"))
     links = '<Relationships><Relationship Id="r1" Type="{}" Target="{}"/></Relationships>'
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"

@@ -61,7 +61,7 @@ def _read_with_calamine(data: bytes, source: Source) -> Table:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def rows(name: str) -> Iterator[list[Any]]:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
             raise too_large(source)
         return ([*map(_plain, row)] for row in sheet.to_python(skip_empty_area=False))
