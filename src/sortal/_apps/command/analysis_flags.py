@@ -19,6 +19,10 @@ Gold = Annotated[str | None, flag("COLUMN", "The column of true labels.")]
 Audit = Annotated[Path | None, flag("SAMPLE", "A file from `sortal sample`, filled in.")]
 DateOrder = Annotated[str | None, flag("dmy|mdy|ymd", "How to read a date such as 03/04/25.")]
 Weight = Annotated[str | None, flag("COLUMN", "The column of survey weights.")]
+Where = Annotated[
+    list[str] | None,
+    flag("CONDITION", "Keep only such rows: rating<=2, team!=North. Repeat it for 'and'."),
+]
 By = Annotated[
     list[str] | None,
     flag(
