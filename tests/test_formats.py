@@ -4,23 +4,26 @@ import datetime
 import gzip
 import io
 import json
+import random
 import sys
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import polars
 import pyarrow
 import pyarrow.parquet
 import pytest
 from conftest import TICKETS, read_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.packaging.custom import StringProperty
 from table_files import workbook
 
 import sortal
 from sortal import InputError
 from sortal._io.messages import collecting_notices
-from sortal._io.tables import Table, read_table, save_rows
+from sortal._io.tables import Table, holds_provenance, read_table, save_rows
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"]
 TEXTS = ["I was charged twice, café included.", "My parcel never came."]
@@ -52,6 +55,47 @@ def test_gzip_and_standard_input(tmp_path, monkeypatch, suffix):
     assert list(read_table(tmp_path / f"in{suffix}.gz").rows()) == ROWS
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(path.open("rb")))
     assert list(read_table(Path("-")).rows()) == ROWS
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+def test_provenance_travels_inside_a_new_file_and_a_copy(tmp_path, suffix):
+    long = f"<é & \x01> {random.Random(0).randbytes(2000).hex()}"
+    path = tmp_path / f"0{suffix}"
+    assert holds_provenance(path)
+    save_rows(path, ["id", "text"], ROWS, LIKE)
+    assert read_table(path).provenance() == ""
+    for number, provenance in enumerate([long, "shorter"], 1):
+        table, path = read_table(path), path.with_stem(str(number))
+        columns = [*table.columns, f"result {number}"]
+        save_rows(path, columns, table.rows(), table, keep_layout=True, provenance=provenance)
+        assert read_table(path).provenance() == provenance
+    seen = []
+    rows = (seen.append(row) or row for row in ROWS)
+    save_rows(path, ["id", "text"], rows, LIKE, provenance=lambda: f"{len(seen)} rows, {long}")
+    assert read_table(path).provenance() == f"2 rows, {long}"
+    assert not holds_provenance(path.with_suffix(".csv"))
+
+
+def test_provenance_leaves_a_workbooks_own_properties(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "in.xlsx", Sheet=[["text"], TEXTS[:1]]))
+    book.custom_doc_props.append(StringProperty("Owner", "Support"))
+    book.save(tmp_path / "in.xlsx")
+    table = read_table(tmp_path / "in.xlsx")
+    save_rows(tmp_path / "out.xlsx", ["text", "predicted"], table.rows(), table, provenance="run")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert book.custom_doc_props["Owner"].value == "Support"
+    book.save(tmp_path / "edited.xlsx")
+    assert read_table(tmp_path / "edited.xlsx").provenance() == "run"
+
+
+def test_python_reads_as_the_command_does(tmp_path):
+    grid = [["Tickets for March"], [], ["id", "text"], *([*row.values()] for row in ROWS)]
+    rows = sortal.read_table(str(workbook(tmp_path / "in.xlsx", Sheet=grid)))
+    assert pd.DataFrame(rows).to_dict("records") == polars.DataFrame(rows).to_dicts() == ROWS
+    assert rows.texts == TEXTS
+    assert sortal.read_table(tmp_path / "in.xlsx", column="ID").texts == ["007", "008"]
+    with pytest.raises(InputError, match="no column 'message'"):
+        sortal.read_table(tmp_path / "in.xlsx", column="message")
 
 
 def test_a_folder_has_a_text_in_each_file(tmp_path):

@@ -11,6 +11,7 @@ from sortal._io.tables.columns import (
 from sortal._io.tables.formats import (
     FORMATS,
     check_writable,
+    holds_provenance,
     output_format,
     piped_format,
     read_table,
@@ -27,6 +28,7 @@ __all__ = [
     "cell_of",
     "check_writable",
     "find_column",
+    "holds_provenance",
     "likeliest_column",
     "nested_columns",
     "output_format",

@@ -83,7 +83,7 @@ def _table(dialect: Dialect) -> Table:
         encoding=file.encoding,
         headings=headings,
     )
-    return replace(table, original=Original(columns, partial(_write_copy, records, table)))
+    return replace(table, original=Original(columns, partial(_write_copy, records)))
 
 
 def _rows_below_header(dialect: Dialect) -> Iterator[Record]:
@@ -215,7 +215,7 @@ def _lines(columns: Sequence[str], rows: Iterable[Row], like: Table) -> Iterator
 
 
 def _write_copy(
-    records: _Records, like: Table, file: BinaryIO, added: Sequence[str], rows: Iterable[Row]
+    records: _Records, file: BinaryIO, added: Sequence[str], rows: Iterable[Row], like: Table
 ) -> None:
     """Titles, empty rows and footers stay where they were."""
     dialect, columns = records.dialect, [*like.columns, *added]

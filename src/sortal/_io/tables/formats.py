@@ -14,10 +14,8 @@ from sortal._io.tables import delimited, folders, jsons, parquet, workbooks, xls
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.kinds import loosely
 from sortal._io.tables.sources import STANDARD_INPUT, Source
-from sortal._io.tables.table import Original, Row, Table, extends, weight
+from sortal._io.tables.table import Original, Row, Table, Writer, extends, weight
 from sortal._io.values import chunks
-
-Writer = Callable[[BinaryIO, Sequence[str], Iterable[Row], Table], None]
 
 
 class Format(NamedTuple):
@@ -26,6 +24,7 @@ class Format(NamedTuple):
     signature: bytes | None = None  # how its files begin, whatever they are called
     # Refuses, before any long work, what it would not be able to write.
     check: Callable[[Sequence[str], Iterable[Row]], None] = lambda columns, rows: None
+    holds_provenance: bool = False
 
 
 def _read_xls(source: Source) -> Table:
@@ -41,13 +40,23 @@ def _read_xls(source: Source) -> Table:
 FORMATS = {
     ".csv": Format(delimited.read_delimited, delimited.write_csv),
     ".tsv": Format(delimited.read_delimited, delimited.write_tsv),
-    ".xlsx": Format(workbooks.read_workbook, xlsx.write_xlsx, workbooks.ZIP, xlsx.check_fits),
+    ".xlsx": Format(
+        workbooks.read_workbook,
+        xlsx.write_xlsx,
+        workbooks.ZIP,
+        xlsx.check_fits,
+        holds_provenance=True,
+    ),
     ".xls": Format(_read_xls),
     ".xlsb": Format(workbooks.read_workbook),
     ".xlsm": Format(workbooks.read_workbook),
     ".ods": Format(workbooks.read_workbook),
     ".parquet": Format(
-        parquet.read_parquet, parquet.write_parquet, b"PAR1\x15", parquet.check_installed
+        parquet.read_parquet,
+        parquet.write_parquet,
+        b"PAR1\x15",
+        parquet.check_installed,
+        holds_provenance=True,
     ),
     ".json": Format(jsons.read_json, jsons.write_json),
     ".jsonl": Format(jsons.read_jsonl, jsons.write_jsonl),
@@ -120,6 +129,12 @@ def output_format(path: Path) -> str:
     return suffix
 
 
+def holds_provenance(path: Path) -> bool:
+    """Whether a file of this name has room inside it for where its results came from."""
+    kind = FORMATS.get(path.suffix.lower())
+    return kind is not None and kind.holds_provenance
+
+
 def piped_format(table: Table) -> str:
     """A pipe gets text."""
     return {".xlsx": ".csv", ".parquet": ".jsonl"}.get(table.format, table.format)
@@ -154,11 +169,14 @@ def write_rows(
     like: Table,
     *,
     keep_layout: bool = False,
+    provenance: str | Callable[[], str] = "",
 ) -> None:
     """`like` is the table that the rows came from, whose conventions they keep.
 
     If they are all of its rows, with more columns, the output may be a copy of its file.
+    `provenance` goes inside a format that has room for it. A function is called after the last row.
     """
+    like = replace(like, provenance=provenance if callable(provenance) else lambda: provenance)
     if keep_layout:
         _check_copyable(format, like)
     original = like.original
@@ -167,7 +185,7 @@ def write_rows(
         if not keep_layout and (original.is_default or format == ".xlsx"):
             rows, is_whole = _compared(rows, like)
         if is_whole and (keep_layout or original.is_default):
-            original.write_copy(file, added, rows)
+            original.write_copy(file, added, rows, like)
             return
         if is_whole:
             mend = "" if original.obstacle else " To keep them, give --keep-layout."
@@ -210,6 +228,10 @@ def save_rows(
     like: Table,
     *,
     keep_layout: bool = False,
+    provenance: str | Callable[[], str] = "",
 ) -> None:
+    format = output_format(path)
     with replacing(path) as file:
-        write_rows(file, output_format(path), columns, rows, like, keep_layout=keep_layout)
+        write_rows(
+            file, format, columns, rows, like, keep_layout=keep_layout, provenance=provenance
+        )

@@ -167,7 +167,12 @@ def _records_in(document: Row, source: Source) -> list[Any]:
 
 
 def _write_copy(
-    document: Row, records: list[Any], file: BinaryIO, added: Sequence[str], rows: Iterable[Row]
+    document: Row,
+    records: list[Any],
+    file: BinaryIO,
+    added: Sequence[str],
+    rows: Iterable[Row],
+    like: Table,
 ) -> None:
     """The rows go back inside the object that held them."""
 

@@ -17,6 +17,7 @@ from sortal._io.tables.table import Original, Row, Table, check_width, weight
 from sortal._io.values import chunks
 
 _READ_ROWS, _WRITTEN_ROWS, _WRITTEN_CHARACTERS = 256, 20_000, 20_000_000
+_PROVENANCE_KEY = b"sortal"  # in the file's key-value metadata
 
 
 def _arrow() -> Any:
@@ -89,7 +90,10 @@ def _table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tab
         raise InputError(f"{path} has two columns with one name. Rename one.")
     types = {field.name: field.type for field in schema if _coarser(field.type) == field.type}
     original = Original(names, partial(_write_copy, schema, batches), is_default=True)
-    return Table(path, names, rows, ".parquet", types=types, original=original)
+    provenance = (schema.metadata or {}).get(_PROVENANCE_KEY, b"").decode(errors="replace")
+    return Table(
+        path, names, rows, ".parquet", types=types, original=original, provenance=lambda: provenance
+    )
 
 
 def _coarser(kind: Any) -> Any:
@@ -167,7 +171,7 @@ def write_parquet(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], l
     stated = like.types if like.format == ".parquet" else {}
     typed = [_Column(name, stated.get(name)) for name in columns]
     with _typed_tables(typed, rows) as (schema, tables):
-        _write(file, schema, tables)
+        _write(file, schema, tables, like.provenance())
 
 
 def _write_copy(
@@ -176,6 +180,7 @@ def _write_copy(
     file: BinaryIO,
     added: Sequence[str],
     rows: Iterable[Row],
+    like: Table,
 ) -> None:
     """The input's columns never pass through Python, and pandas' notes on them are kept."""
     arrow, own = _arrow(), batches()
@@ -192,7 +197,7 @@ def _write_copy(
                 taken, waiting = waiting.slice(0, len(table)), waiting.slice(len(table))
                 yield arrow.table([*taken.columns, *table.columns], schema=whole)
 
-        _write(file, whole, joined())
+        _write(file, whole, joined(), like.provenance())
 
 
 @contextmanager
@@ -211,7 +216,10 @@ def _typed_tables(typed: list[_Column], rows: Iterable[Row]) -> Iterator[tuple[A
         yield schema, (arrow.table(each, schema=schema) for each in arrays)
 
 
-def _write(file: BinaryIO, schema: Any, tables: Iterable[Any]) -> None:
+def _write(file: BinaryIO, schema: Any, tables: Iterable[Any], provenance: str) -> None:
+    if provenance:
+        own = {_PROVENANCE_KEY: provenance.encode(errors="backslashreplace")}
+        schema = schema.with_metadata((schema.metadata or {}) | own)
     with _arrow().parquet.ParquetWriter(file, schema) as writer:
         for table in tables:
             writer.write_table(table)

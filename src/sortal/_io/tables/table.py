@@ -8,6 +8,8 @@ from typing import Any, BinaryIO, NamedTuple
 from sortal._io.messages import InputError
 
 Row = dict[str, Any]
+# Takes the file, the columns, the rows, and the table whose conventions they keep.
+Writer = Callable[[BinaryIO, Sequence[str], Iterable[Row], "Table"], None]
 MAX_COLUMNS = 16_384  # as in Excel
 
 
@@ -21,8 +23,7 @@ class Original:
     """The file that a table came from, for writing a copy of it with more columns."""
 
     columns: list[str]
-    # Takes the added columns' names, and all of the table's rows with those cells in them.
-    write_copy: Callable[[BinaryIO, Sequence[str], Iterable[Row]], None]
+    write_copy: Writer  # is given the added columns alone, and all of the table's rows
     is_default: bool = False  # whether the output is a copy even without --keep-layout
     obstacle: str = ""  # why no copy can be written, if none can
 
@@ -45,6 +46,8 @@ class Table:
     encoding: str | None = None
     headings: dict[str, Heading] = field(default_factory=dict)  # of every column, or of none
     original: Original | None = None
+    # What Sortal recorded inside the file about its results, or "". A writer calls it last.
+    provenance: Callable[[], str] = str
 
     def header_for(self, columns: Sequence[str]) -> list[list[str]]:
         """The header's rows as they came, if `columns` are this table's own and then others."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from sortal._io.messages import InputError, counted, notify
 from sortal._io.tables.package import Package, Size
+from sortal._io.tables.properties import read_provenance
 from sortal._io.tables.sheets import MAX_CELLS, Sheet, choose_sheet, read_sheet, too_large
 from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Original, Table
@@ -133,7 +134,10 @@ def _read_xlsx(data: bytes, source: Source) -> Table:
         for name, at in zip(table.columns, placed.places, strict=True)
         if formats.get(at, "General") != "General"
     }
-    return replace(table, types=types, original=Original(table.columns, copy, is_default, obstacle))
+    original = Original(table.columns, copy, is_default, obstacle)
+    return replace(
+        table, types=types, original=original, provenance=partial(read_provenance, package)
+    )
 
 
 def _read(cell: Any, at: int, formats: dict[int, str]) -> Any:

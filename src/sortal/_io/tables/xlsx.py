@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from sortal._io.messages import InputError
 from sortal._io.tables.cells import as_cell
+from sortal._io.tables.properties import as_properties
 from sortal._io.tables.sheets import MAX_ROWS
 from sortal._io.tables.table import MAX_COLUMNS, Row, Table
 
@@ -70,10 +71,11 @@ def storable(value: Any) -> Any:
 def write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.packaging.custom import StringProperty
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    book = openpyxl.Workbook(write_only=True)
+    book: Any = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sortal")
 
     def cell(value: Any, shown: str | None = None) -> Any:
@@ -113,4 +115,7 @@ def write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like
     except BaseException:
         sheet.close()  # or it complains when it is collected
         raise
+    if provenance := like.provenance():
+        for name, value in as_properties(provenance).items():
+            book.custom_doc_props.append(StringProperty(name, value))
     book.save(file)

@@ -14,10 +14,11 @@ from typing import Any, BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
 from sortal._io.messages import InputError, notify
+from sortal._io.tables import properties
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.package import Package, SheetPart, column_number
 from sortal._io.tables.sheets import Placed
-from sortal._io.tables.table import MAX_COLUMNS, Row
+from sortal._io.tables.table import MAX_COLUMNS, Row, Table
 from sortal._io.tables.xlsx import escaped, storable
 
 _PREFIX = r"(?:\w+:)?"  # some programs write <x:row>
@@ -91,6 +92,7 @@ def write_copy(
     file: BinaryIO,
     added: Sequence[str],
     rows: Iterable[Row],
+    like: Table,
 ) -> None:
     """With `shows_sheet`, the copy opens on this sheet, which is its first."""
     xml, top = package.archive.read(sheet.part).decode(), placed.layout.header_row
@@ -110,6 +112,8 @@ def write_copy(
     if shows_sheet:
         _show_first_sheet(edits)
     _drop_what_cannot_be_kept(edits, placed)
+    if provenance := like.provenance():
+        _record_provenance(edits, provenance)
     edits.save(file)
 
 
@@ -205,7 +209,7 @@ class _Edits(dict[str, str]):
 
     def save(self, file: BinaryIO) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
-            for name in dict.fromkeys(self.package.archive.namelist()):
+            for name in dict.fromkeys([*self.package.archive.namelist(), *self]):
                 if name in self.dropped or name.endswith("/"):
                     continue
                 if name in self:
@@ -275,3 +279,19 @@ def _drop_what_cannot_be_kept(edits: _Edits, placed: Placed) -> None:
             edits.dropped |= parts
             for index in (types, *(name for name in names if name.endswith(".rels"))):
                 edits[index] = re.sub(rf"<\w+\s[^>]*{mark}[^>]*/>", "", edits[index])
+
+
+def _record_provenance(edits: _Edits, provenance: str) -> None:
+    part = properties.find_part(edits.package)
+    edits[part or properties.PART] = properties.replace_provenance(edits.package, provenance)
+    if part:
+        return
+    entries = {
+        "[Content_Types].xml": f'Override PartName="/{properties.PART}" '
+        f'ContentType="{properties.CONTENT_TYPE}"',
+        "_rels/.rels": f'Relationship Id="rIdSortal" Type="{properties.LINK_TYPE}" '
+        f'Target="{properties.PART}"',
+    }
+    for index, entry in entries.items():
+        if properties.PART not in edits[index]:
+            edits[index] = re.sub(rf"</({_PREFIX})\w+>\s*$", rf"<\1{entry}/>\g<0>", edits[index])
