@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
-from sortal._io.messages import InputError, about, listed, notify
-from sortal._io.tables import read_table
-from sortal._io.tables.cells import as_cell
+from sortal._io.messages import InputError, about
 from sortal._io.tables.sources import Source
+from sortal._text.labels.codebooks import read_codebook, read_tabbed_codebook
 from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
-from sortal._text.labels.label import FIELDS, MAX_LABELS, Label, as_label, check_how_many
+from sortal._text.labels.label import MAX_LABELS, Label, as_label, check_how_many
 
-_NAME_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _FLAGS = TRUTHS | dict.fromkeys(NULLS)
 _OTHER_ROWS = 1000  # more than a table has of titles, headers and footers
 
@@ -22,10 +21,14 @@ def read_labels(path: Path) -> list[Label]:
     source = small_file(path, "labels file")
     if source.suffix in SUFFIXES:
         document = read_document(source)
-    elif source.suffix in (".csv", ".tsv", ".xlsx"):
+    elif source.suffix in _WORKBOOKS:
+        document = read_codebook(source)
+    elif source.suffix in (".csv", ".tsv"):
         with about(str(path), notices=False):
-            check_how_many(0 if source.suffix == ".xlsx" else _fewest_rows(source) - _OTHER_ROWS)
-        document = _table_entries(path)
+            check_how_many(_fewest_rows(source) - _OTHER_ROWS)
+        document = read_codebook(source)
+    elif any("\t" in line.strip() for line in islice(source.text.lines(), MAX_LABELS)):
+        document = read_tabbed_codebook(source)
     else:
         names = (name.strip() for line in source.text.lines() for name in line.splitlines())
         document = list(islice(filter(None, names), MAX_LABELS + 1))  # enough to be refused
@@ -70,30 +73,6 @@ def _fewest_rows(source: Source) -> int:
         except csv.Error:
             return 0
     return min(counts)
-
-
-def _table_entries(path: Path) -> list[object]:
-    table = read_table(path, headings=_NAME_HEADINGS)
-    rows = list(islice(table.rows(), MAX_LABELS + 2))  # enough to be refused
-    if len(table.columns) == 1:
-        names = [as_cell(row[table.columns[0]]).strip() for row in rows]
-        if table.has_header and table.columns[0].lower() not in _NAME_HEADINGS:
-            names.insert(0, table.columns[0])
-        return [name for name in names if name]
-    fields = {column: column.lower() for column in table.columns}
-    if "name" not in fields.values():
-        heading = next((c for c in table.columns if c.lower() in _NAME_HEADINGS), None)
-        if heading is None:
-            raise InputError(
-                f"The first row of {path} must name the columns, from: {', '.join(FIELDS)}."
-            )
-        fields[heading] = "name"
-    if unknown := [column for column, field in fields.items() if field not in FIELDS]:
-        notify(f"Ignored {listed(unknown)} in {path}. A label's fields are {listed(FIELDS)}.")
-    return [
-        {fields[key]: as_cell(cell).strip() for key, cell in row.items() if key not in unknown}
-        for row in rows
-    ]
 
 
 def _typed(entry: object) -> object:

@@ -1,6 +1,10 @@
 """True labels as people type them."""
 
+import ast
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +17,11 @@ from sortal._text.labels.label import Label, as_words, keys
 
 NO_TAGS = "none"  # since a blank cell is one that has not been filled in
 UNKNOWN = -1  # in a table of truths, beside 0 and 1
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+# As Python prints a list, a tuple or a set of strings, and NumPy an array, which has no commas.
+_PRINTED_LIST = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED.pattern})[,\s]*)+[\])}}]")
+_BRACKETS = ("[]", "{}")  # PostgreSQL has the second
+_JOINERS = "#;,"  # doccano has the first, and people type the others
 
 
 def as_name(value: object) -> str:
@@ -29,6 +38,9 @@ def as_names(value: object) -> list[str] | None:
     if is_annotation(inner := unpacked(value)):
         names = annotated_labels(inner)
         return None if names is None else [name for each in names if (name := as_name(each))]
+    if isinstance(inner, str) and _PRINTED_LIST.fullmatch(inner.strip()):
+        with suppress(SyntaxError, ValueError):
+            inner = [*map(ast.literal_eval, _QUOTED.findall(inner))]
     value = inner if isinstance(inner, list) else value
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return [name for each in value if (name := as_name(each))]
@@ -36,7 +48,7 @@ def as_names(value: object) -> list[str] | None:
 
 
 class Spellings:
-    """Finds a label by its name, or by group/name, in any case."""
+    """Finds a label by its name, by group/name or by its code, in any case."""
 
     def __init__(self, labels: Sequence[Label]) -> None:
         self._keys = keys(labels)
@@ -45,22 +57,54 @@ class Spellings:
             for spelling in (label.name, f"{label.group}/{label.name}"):
                 loose.setdefault(as_words(spelling).casefold(), set()).add(at)
         self._loose = {spelling: min(found) for spelling, found in loose.items() if len(found) == 1}
-        self._exact = {key.strip(): at for at, key in enumerate(self._keys)}
+        uses = Counter(label.code for label in labels if label.code)
+        codes = {label.code: at for at, label in enumerate(labels) if uses[label.code] == 1}
+        self._exact = codes | {key.strip(): at for at, key in enumerate(self._keys)}
 
     def find(self, name: str) -> int | None:
         return self._exact.get(name, self._loose.get(as_words(name).casefold()))
 
+    def names(self, value: object) -> list[str] | None:
+        """The names in a gold cell, known or not, or None if it is blank."""
+        whole = as_name(value)
+        if self.find(whole) is not None:
+            return [whole]
+        names = as_names(value)
+        return self._split(whole) if names == [whole] else names
+
+    def _split(self, cell: str) -> list[str]:
+        """A list with no quotes. Only the labels can tell a#b from C#, and a, b from one name."""
+        is_list = cell[0] + cell[-1] in _BRACKETS
+        inner = cell[1:-1] if is_list else cell
+        for joiner in _JOINERS:
+            names = self._split_at(joiner, inner)
+            known = [self.find(name) is not None for name in names]
+            is_joined = len(names) > 1 and (all(known) or joiner == "#")
+            if any(known) and (is_list or is_joined):
+                return names
+        return self._split_at(",", inner) if is_list else [cell]
+
+    def _split_at(self, joiner: str, text: str) -> list[str]:
+        """Pieces that together are a label stay together."""
+        most = 1 + max((key.count(joiner) for key in self._keys), default=0)
+        pieces, names = text.split(joiner), []
+        while pieces:
+            joined = (joiner.join(pieces[:size]) for size in range(most, 1, -1))
+            name = next((x for x in joined if self.find(x.strip()) is not None), pieces[0])
+            del pieces[: 1 + name.count(joiner)]
+            names.append(name.strip())
+        return [*filter(None, names)]
+
     def positions(self, value: object, row: int, *, multi_label: bool) -> list[int] | None:
         """The labels that a gold cell names, or None if it is blank."""
-        if (whole := self.find(as_name(value))) is not None:
-            return [whole]
-        if (names := as_names(value)) is None:
+        names = self.names(value)
+        if names is None:
             return None
         if not (names or multi_label):
             return None
-        if multi_label and len(names) == 1 and names[0].casefold() in (NO_TAGS, "-"):
-            return []
         found = [self.find(name) for name in names]
+        if multi_label and found == [None] and names[0].casefold() in (NO_TAGS, "-"):
+            return []
         if None in found:
             raise InputError(
                 f"In row {row:,}, {listed([names[found.index(None)]])} is not a known label. "

@@ -35,7 +35,8 @@ class Label:
     `other=True` makes it the catch-all, for texts that are far from every other label. Left as
     None, that is decided by the name: "other", "none", "out of scope" and the like.
     In a `group`, it is that group's catch-all. `matches` lists whole answers that always get this
-    label. `formerly` lists the labels whose corrections it takes over in `relabel`.
+    label. `formerly` lists the labels whose corrections it takes over in `relabel`. `code` is its
+    number in a codebook, which plays no part in sorting.
 
     Examples
     --------
@@ -53,6 +54,7 @@ class Label:
     other: bool | None = None
     matches: Sequence[str] = ()
     formerly: Sequence[str] = ()
+    code: str = ""
 
     def __post_init__(self) -> None:
         name = _string(self.name, "A label's name")
@@ -64,6 +66,7 @@ class Label:
             "name": name,
             "description": _string(self.description, f"The description of {name!r}"),
             "group": _string(self.group, f"The group of {name!r}"),
+            "code": _string(self.code, f"The code of {name!r}"),
             "keywords": _strings(self.keywords, f"A keyword of {name!r}"),
             "examples": _strings(self.examples, f"An example of {name!r}"),
             "matches": _strings(self.matches, f"An answer that {name!r} matches"),

@@ -1,0 +1,252 @@
+"""Labels in a table: a codebook, under the headings that people and their programs give one."""
+
+import csv
+import re
+from itertools import islice
+
+from sortal._io.messages import InputError, collecting_notices, listed, notify
+from sortal._io.tables import Table, read_table
+from sortal._io.tables.cells import as_cell
+from sortal._io.tables.sources import Source
+from sortal._text.labels.label import FIELDS, MAX_LABELS, as_words, catch_alls_among
+
+Columns = dict[str, list[str]]  # the cells under each heading
+Entry = dict[str, str]  # a label's fields, as text
+
+# What a heading may be called, for each level of a codebook from the finest up. The finest
+# level that a table has holds its labels, and the next one their groups.
+_LEVELS = (
+    "(sub|child) ?(code|category|theme|topic|label)",
+    "name|label|title",
+    "code|kode|tag|node|class|intent",
+    "category|categorie|kategorie|topic",
+    "theme|domain|net",
+)
+_NAMES = 1
+_CODES = 2
+# The first of these that a heading's words fit gives its field. What a label is not has none.
+_FIELDS = {
+    "": r".*\b(not|non|exclu\w*|counter\w*|atypical|count|frequency)\b.*",
+    "examples": r".*\b(example|quote|quotation|exemplar|\w*beispiel)\b.*",
+    "keywords": r".*\b(key ?word|key phrase|synonym|term)\b.*",
+    "description": r".*\b(definition|description|memo|meaning|inclusion|beschreibung)\b.*"
+    r"|comment|explanation|when to use",
+    "group": r"(parent|main|top)\b.*|(code )?group( \d+)?",
+    "code": r"(\w+ )?(id|no|nr|number|value)|numeric code|#",
+}
+_LONE_HEADINGS = {"name", "names", "label", "labels", "category", "categories", "topic", "topics"}
+_CODE_HEADINGS = {"code", "codes", "theme", "themes"}  # of a lone column, or its first label
+_HEADINGS = _LONE_HEADINGS | _CODE_HEADINGS | {"definition", "description", "keywords", "examples"}
+_NUMERIC = re.compile(r"-?\d+([.-]\d+)*\.?")
+_CODE = re.compile(r"\w{0,4}[-_. ]?\d+([.-]\d+)*[a-z.]?")  # 12, 1.2, B7, BIL-02
+# Between a code and its parent, in QualCoder, MAXQDA and NVivo. "age > 65" is one name.
+_STEP = re.compile(r"\s*>>\s*|\s+>\s+(?=[^\W\d])|\s*\\+\s*")
+_LEAST_DEFINITION_WORDS = 3  # more than a heading has
+
+
+def read_codebook(source: Source) -> list[Entry]:
+    with collecting_notices():
+        table = read_table(source.path, expected=_HEADINGS)
+    if len(table.columns) == 1:  # whose labels may well be called "code" or "description"
+        return _read_lone_column(read_table(source.path, headings=_LONE_HEADINGS))
+    table = read_table(source.path, expected=_HEADINGS)
+    columns = _read_columns(table)
+    if not table.has_header:
+        return _read_without_header([*map(list, zip(*columns.values(), strict=True))], source)
+    is_known = any(_find_field(x) or _find_level(x) is not None for x in table.columns)
+    if not is_known and len(table.columns[-1].split()) >= _LEAST_DEFINITION_WORDS:
+        rows = [table.columns, *map(list, zip(*columns.values(), strict=True))]
+        return _read_without_header(rows, source)
+    return _make_entries(columns, source)
+
+
+def read_tabbed_codebook(source: Source) -> list[Entry]:
+    """Text with tabs in it. It may have no header, and a code may have no definition."""
+    lines = [*islice(filter(str.strip, source.text.lines()), MAX_LABELS + 2)]
+    try:
+        rows = [*csv.reader(lines, delimiter="\t", strict=True)]
+    except csv.Error:  # its quotes are a part of its texts
+        rows = [line.split("\t") for line in lines]
+    if any(cell.strip().lower() in _HEADINGS for row in rows[:2] for cell in row if row[1:]):
+        return read_codebook(source)
+    return _read_without_header(rows, source)
+
+
+def _read_columns(table: Table) -> Columns:
+    rows = [*islice(table.rows(), MAX_LABELS + 2)]  # enough to be refused
+    return {name: [as_cell(row[name]).strip() for row in rows] for name in table.columns}
+
+
+def _read_lone_column(table: Table) -> list[Entry]:
+    [(heading, names)] = _read_columns(table).items()
+    if table.has_header and heading.lower() in _CODE_HEADINGS:
+        notify(f"{heading!r} is read as the heading of {table.path}. If not, put 'name' above it.")
+    elif table.has_header and heading.lower() not in _LONE_HEADINGS:
+        names.insert(0, heading)
+    return [{"name": name} for name in names if name]
+
+
+def _read_without_header(rows: list[list[str]], source: Source) -> list[Entry]:
+    """A number if there is one, a name, and then its definition."""
+    width = max(map(len, rows))
+    cells = [[row[at].strip() if row[at:] else "" for row in rows] for at in range(width)]
+    headings = ["code", "definition", *(f"column {at + 1}" for at in range(2, width))]
+    if width > 2 and _all_fit(_NUMERIC, cells[0]):
+        headings = ["number", "code", "definition", *headings[3:]]
+    return _make_entries(dict(zip(headings, cells, strict=False)), source)
+
+
+def _normalise(heading: str) -> str:
+    """Its words in the singular: "Example quotes (optional)" is "example quote"."""
+    words = re.sub(r"\(.*\)", "", as_words(heading).lower()).strip(" .:*")
+    return re.sub(r"(?<=\w\w[^s])s\b", "", re.sub(r"ies\b", "y", words))
+
+
+def _find_field(heading: str) -> str | None:
+    if heading.lower() in FIELDS and heading.lower() not in ("name", "code"):
+        return heading.lower()
+    words = _normalise(heading)
+    return next((field for field, known in _FIELDS.items() if re.fullmatch(known, words)), None)
+
+
+def _find_level(heading: str) -> int | None:
+    if _find_field(heading) is not None:
+        return None
+    words = _normalise(heading)
+    for wording in (words, re.sub(r" (name|label|title)$", "", words)):
+        for level, known in enumerate(_LEVELS):
+            if re.fullmatch(known, wording):
+                is_name = level == _CODES and wording != words  # "Code name"
+                return _NAMES if is_name else level
+    return None
+
+
+def _all_fit(pattern: re.Pattern[str], cells: list[str]) -> bool:
+    return all(pattern.fullmatch(cell) for cell in cells if cell)
+
+
+def _count(cells: list[str]) -> int:
+    """How many different values there are."""
+    return len({*cells} - {""})
+
+
+def _assign_fields(columns: Columns, source: Source) -> dict[str, list[str]]:
+    """The headings that fill each field."""
+    fields: dict[str, list[str]] = {}
+    for heading in columns:
+        field = _find_field(heading)
+        if field:
+            fields.setdefault(field, []).append(heading)
+    for field, headings in fields.items():  # a column that has the field's own name is all of it
+        fields[field] = [heading for heading in headings if heading.lower() == field] or headings
+
+    levels = {x: level for x in columns if (level := _find_level(x)) is not None}
+    levels = {heading: level for heading, level in levels.items() if any(columns[heading])}
+    name = _choose_names(columns, levels, fields, source)
+    fields = {field: [x for x in headings if x != name] for field, headings in fields.items()}
+    fields["name"] = [name]
+    for heading in sorted(levels.keys() - {name}, key=lambda x: (levels[x], x)):
+        cells = columns[heading]
+        is_code = _all_fit(_CODE, cells) or (levels[heading], levels.get(name)) == (_CODES, _NAMES)
+        if is_code and _count(cells) >= _count(columns[name]):
+            fields["code"] = [heading, *fields.get("code", [])]
+        elif levels[heading] > levels.get(name, 0) and not _all_fit(_NUMERIC, cells):
+            fields.setdefault("group", []).append(heading)
+    return {
+        field: headings[:1] if field in ("code", "group") else headings
+        for field, headings in fields.items()
+    }
+
+
+def _choose_names(
+    columns: Columns, levels: dict[str, int], fields: dict[str, list[str]], source: Source
+) -> str:
+    """The heading over the labels."""
+    for heading in columns:
+        if heading.lower() == "name":
+            return heading
+    worded = [heading for heading in levels if not _all_fit(_CODE, columns[heading])]
+    unknown = [x for x in columns if _find_field(x) is None and _find_level(x) is None]
+    definitions = fields.get("description", [])
+    if worded:
+        finest = min(levels[heading] for heading in worded)
+        likely = [heading for heading in worded if levels[heading] == finest]
+        codes = [*(x for x in levels if x not in worded), *fields.get("code", [])]
+        has_more_codes = any(_count(columns[x]) > _count(columns[likely[0]]) for x in codes)
+        if finest > _CODES and has_more_codes:  # a code frame: categories, with numbered wordings
+            likely = definitions[:1] or unknown
+    else:
+        likely = [x for x in levels if x.lower() in _LONE_HEADINGS]
+        if not likely and (levels or fields):
+            likely = [x for x in unknown if not _all_fit(_CODE, columns[x])]
+        likely = likely or [x for x in levels if not _all_fit(_NUMERIC, columns[x])]
+        likely = likely or definitions[:1] or [*levels]
+    if len(likely) != 1:
+        raise InputError(
+            f"It is not evident which column of {source.path} holds the labels: "
+            f"{listed(likely or columns)}. Its first row must name the columns: "
+            "call that one 'name'."
+        )
+    if likely[0] not in levels:
+        notify(f"Reading the labels from the column {likely[0]!r} of {source.path}.")
+    return likely[0]
+
+
+def _make_entries(columns: Columns, source: Source) -> list[Entry]:
+    fields = _assign_fields(columns, source)
+    used = {heading for headings in fields.values() for heading in headings}
+    if unused := [heading for heading in columns if heading not in used and any(columns[heading])]:
+        notify(f"Ignored {listed(unused)} in {source.path}. A label's fields are {listed(FIELDS)}.")
+    entries = []
+    for at in range(len(columns[fields["name"][0]])):
+        cells = {field: [columns[x][at] for x in headings] for field, headings in fields.items()}
+        entries.append({field: "\n".join(filter(None, each)) for field, each in cells.items()})
+    # Under Sortal's own headings a cell means just what it says.
+    if fields["name"][0].lower() not in _LONE_HEADINGS:
+        entries = [*map(_split_path, entries)]
+    group = fields.get("group", [""])[0]
+    if group.lower() == "group":
+        return entries
+    if _find_level(group) is not None:
+        _fill_groups_down(entries, group, source)
+    return _without_parents(entries, source)
+
+
+def _split_path(entry: Entry) -> Entry:
+    """shipping>>delivery is the label delivery in the group shipping."""
+    *above, name = _STEP.split(entry["name"])
+    if not (name and any(above)):
+        return entry
+    return entry | {"name": name, "group": entry.get("group") or above[-1]}
+
+
+def _fill_groups_down(entries: list[Entry], heading: str, source: Source) -> None:
+    """A category that is written once stands for the rows below it too, as a merged cell does."""
+    groups = [entry["group"] for entry in entries if entry["group"]]
+    if len({*groups}) < len(groups):
+        return
+    catch_alls = catch_alls_among([entry["name"] for entry in entries if entry["name"]])
+    above, filled = "", []
+    for entry in entries:
+        above = entry["group"] or above
+        if above != entry["group"] and entry["name"] not in catch_alls:
+            entry["group"] = above
+            filled.append(entry["name"])
+    if filled:
+        notify(f"In {source.path}, {listed(filled, 5)} took the {heading!r} of the row above.")
+
+
+def _without_parents(entries: list[Entry], source: Source) -> list[Entry]:
+    """A row that others are under is their group, and no label beside them."""
+    names_by_code = {entry["code"]: entry["name"] for entry in entries if entry.get("code")}
+    for entry in entries:
+        group = entry.get("group", "")
+        entry["group"] = names_by_code.get(group) or group
+        if not entry["name"]:  # a category on a row of its own
+            entry["name"], entry["group"] = entry["group"], ""
+    groups = {entry["group"] for entry in entries if entry["group"]}
+    parents = [x for x in entries if x["name"] in groups and x["name"] != x["group"]]
+    if parents:
+        names = listed(entry["name"] for entry in parents)
+        notify(f"In {source.path}, {names} have codes below them, and so are groups, not labels.")
+    return [x for x in entries if x["name"] not in groups or x["name"] == x["group"]]
