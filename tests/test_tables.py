@@ -7,6 +7,7 @@ import tracemalloc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from table_files import EXPORTS, TEXTS, grid_of, opened, sort_into
 
 from sortal import InputError, Notice
 from sortal._io.tables import Table, read_table, read_texts, text_columns, write_rows
@@ -80,6 +81,56 @@ def test_another_encoding_can_be_named(table):
     ]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Посылка до сих пор не пришла."),
+        ("cp1253", "Το δέμα δεν ήρθε ποτέ."),  # noqa: RUF001
+        ("cp1250", "Przesyłka nie dotarła, proszę o zwrot pieniędzy."),
+        ("cp1252", "Die Größe ist falsch, für 20 €."),
+        ("gbk", "快递太慢了。我被重复扣款了两次。"),
+        ("cp932", "荷物が届きません。"),
+    ],
+)
+def test_a_code_page_is_found_and_named(tmp_path, encoding, text):
+    (tmp_path / "in.txt").write_bytes(f"{text}\n".encode(encoding) * 3)
+    for path in (tmp_path / "in.txt", tmp_path):
+        _, texts, said = opened(path)
+        assert (texts[0].splitlines()[0], "--encoding" in said) == (text, True)
+
+
+@pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m", "a +ZeVnLIqe- b", "😀", "é"])
+def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
+    (tmp_path / "in.txt").write_text(text, "utf-8")
+    assert opened(tmp_path / "in.txt")[1:] == ([text], "")
+
+
+def test_one_bad_byte_garbles_nothing(table):
+    with pytest.raises(InputError, match=r"line 8, is not valid utf-8.*--encoding"):
+        opened(EXPORTS / "one_bad_byte.csv")
+    with pytest.raises(InputError, match="line 62, is not valid utf-8"):
+        table("\n".join([*TEXTS * 10, "It didn\u2019t come.", ""]).encode() + b"\xe9", "in.txt")
+
+
+@pytest.mark.parametrize("heading", ["message", "remark"])
+def test_rows_may_leave_out_their_last_empty_cells(tmp_path, heading):
+    path = tmp_path / "in.csv"
+    path.write_text((EXPORTS / "short_rows.csv").read_text().replace("message", heading))
+    table, texts, said = opened(path)
+    assert [row["note"] for row in table.rows()] == ["call back", "", "", ""] * 3
+    assert (texts[0], "9 rows with too few cells" in said) == (TEXTS[0], True)
+
+
+def test_protected_cells_are_read_and_kept(tmp_path):
+    source = EXPORTS / "protected_ids.csv"
+    assert sort_into(tmp_path / "out.csv", source) == ""
+    assert [row[:3] for row in grid_of(tmp_path / "out.csv")] == grid_of(source)
+    sort_into(tmp_path / "out.xlsx", source)
+    for name in ("out.csv", "out.xlsx"):
+        row = next(read_table(tmp_path / name).rows())
+        assert (row["Order"], row["Date"]) == ("0010", "3/13/2026")
+
+
 def test_repeated_and_missing_column_names_lose_no_cell(table):
     (row,) = table(",note,note,text\n1,2,3,4\n").rows()
     assert row == {"": "1", "note": "2", "note (3)": "3", "text": "4"}
@@ -129,20 +180,24 @@ def test_no_evident_column(table):
 
 
 @pytest.mark.parametrize(
-    "cell", ["=1+1", " =A1", "+SUM(A1)", "-2+3+cmd|' /C calc'!A0", "@SUM(1)", '=HYPERLINK("x")']
+    "cell",
+    [
+        *["=1+1", " =A1", "+SUM(A1)", "-2+3+cmd|' /C calc'!A0", "@SUM(1)", '=HYPERLINK("x")'],
+        *["+A1&B1 is on my bill", "-SUM (A1) is too", "-1+ $b$2", '+"a"&A:A', '="a"&B1&"b"'],
+    ],
 )
 def test_formulas_are_guarded(cell):
     assert guard(cell) == f"'{cell}"
 
 
 @pytest.mark.parametrize(
-    "cell", ["-5", "+44 20 7946", "@sam thanks!", "- late", "'tis", "a=b", "="]
+    "cell", ["-5", "+44 (0)20 7946", "@sam thanks!", "- late", "'tis", "a=b", "="]
 )
 def test_harmless_cells_are_left_alone(cell):
     assert guard(cell) == cell
 
 
-@given(st.text("'=+-@a(|! "))
+@given(st.text("'=+-@a1(|!\" "))
 def test_guarding_loses_nothing(cell):
     assert unguard(guard(cell)) == cell
 

@@ -19,7 +19,7 @@ Input = Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)]
 class Reading:
     column: Annotated[list[str] | None, flag("NAME", "The text column. Repeat to join.")] = None
     sheet: Annotated[str | None, flag("NAME", "The sheet of a workbook.")] = None
-    encoding: Annotated[str | None, flag("NAME", "If it is not UTF-8, UTF-16 or cp1252.")] = None
+    encoding: Annotated[str | None, flag("NAME", "Such as cp1251.  [default: found]")] = None
     header_row: Annotated[
         int | None, flag("N", "The row that names the columns, or 0 for none.  [default: found]")
     ] = None

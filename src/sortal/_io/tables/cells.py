@@ -23,8 +23,10 @@ def split_list(cell: str) -> list[str]:
 
 
 def as_cell(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(float(value))
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):

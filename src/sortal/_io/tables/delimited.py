@@ -11,7 +11,8 @@ from sortal._io.messages import InputError, counted, notify
 from sortal._io.tables.body import Body, announce, headings_of
 from sortal._io.tables.cells import as_cell, utf8
 from sortal._io.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
-from sortal._io.tables.formulas import guard, unguard
+from sortal._io.tables.formulas import guard, is_guarded, unguard
+from sortal._io.tables.kinds import WORDS, kind_of
 from sortal._io.tables.lines import read_plain, without_trailing_blanks
 from sortal._io.tables.sources import MAX_CHARACTERS, Source
 from sortal._io.tables.table import Original, Row, Table
@@ -37,7 +38,7 @@ def _is_evident(dialect: Dialect) -> bool:
     layout, has_tabs = dialect.layout, dialect.separator == "\t"
     if dialect.is_spaced or not layout.body:
         return False
-    if has_tabs and (layout.is_named or dialect.source.text.encoding == "utf_16"):
+    if has_tabs and (layout.is_named or dialect.source.text.encoding.startswith("utf-16")):
         return True
     is_marked = layout.is_evident or dialect.source.header_row == 0
     return is_marked and dialect.agreement >= _LEAST_TEXT_AGREEMENT
@@ -78,7 +79,7 @@ def _table(dialect: Dialect) -> Table:
         format=".tsv" if has_tabs else ".csv",
         has_header=bool(layout.header),
         separator="," if is_lone else dialect.separator,
-        needs_bom=file.encoding not in ("utf_8", "utf-8", "ascii"),
+        needs_bom=file.encoding not in ("utf-8", "ascii"),
         header_row=layout.header_row,
         encoding=file.encoding,
         headings=headings,
@@ -170,32 +171,56 @@ class _Records:
     def __init__(self, dialect: Dialect, width: int) -> None:
         self.dialect, self._width = dialect, width
         self._body = Body(dialect.layout, dialect.source.path)
+        self._named = max((max(line.filled) + 1 for line in dialect.layout.header), default=width)
+        self._has_told = False
 
     def __iter__(self) -> Iterator[Record]:
-        return self._of_one_column() if self.dialect.separator == NO_SEPARATOR else self._checked()
+        if self.dialect.separator == NO_SEPARATOR:
+            return self._of_one_column()
+        return self._of_several_columns()
 
     def _of_one_column(self) -> Iterator[Record]:
         rows = _rows_below_header(self.dialect)
         texts = without_trailing_blanks(NO_SEPARATOR.join(x) if x else None for _, x, _ in rows)
         return ((at, [text], 0) for at, text in enumerate(texts, self.dialect.layout.start))
 
-    def _checked(self) -> Iterator[Record]:
+    def _of_several_columns(self) -> Iterator[Record]:
         dialect, width = self.dialect, self._width
-        named = max((max(line.filled) + 1 for line in dialect.layout.header), default=width)
         rows = (row for row in _rows_below_header(dialect) if any(map(str.strip, row[1])))
+        short_rows = first_short_line = 0
         for row in rows if dialect.source.header_row == 0 else self._body.records(rows):
-            if len(cells := row[1]) != width:
-                is_shifted = len(cells) > dialect.width and any(map(str.strip, cells[named:]))
-                if len(cells) < named or is_shifted or any(map(str.strip, cells[width:])):
-                    raise InputError(
-                        f"{dialect.source.path}, line {row[2]}: the row has "
-                        f"{counted(len(cells), 'cell')}, and the "
-                        f"{'header names' if dialect.layout.header else 'first row has'} "
-                        f"{counted(named, 'column')}. Mend the row, or put quotes around any "
-                        f"cell that holds {dialect.separator!r} or a line break."
-                    )
+            _, cells, line = row
+            if len(cells) != width:
+                self._check_cells(cells, line)
+                if len(cells) < self._named:
+                    short_rows += 1
+                    first_short_line = first_short_line or line
                 cells[:] = [*cells, *[""] * width][:width]
             yield row
+        if short_rows and not self._has_told:
+            self._has_told = True
+            notify(
+                f"{dialect.source.path} has {counted(short_rows, 'row')} with too few cells, the "
+                f"first in line {first_short_line:,}. The last cells are read as empty."
+            )
+
+    def _check_cells(self, cells: list[str], line: int) -> None:
+        """A row may leave out empty cells at its end, or have more. None may be out of place."""
+        dialect, named = self.dialect, self._named
+        if len(cells) < named:
+            # What follows an unquoted line break has words where the table has ids or dates.
+            first = dialect.layout.columns.get(0)
+            is_sound = not (first and first.holds_values and kind_of(cells[0]) in WORDS)
+        else:
+            end = named if len(cells) > dialect.width else self._width
+            is_sound = not any(map(str.strip, cells[end:]))
+        if not is_sound:
+            raise InputError(
+                f"{dialect.source.path}, line {line}: the row has {counted(len(cells), 'cell')}, "
+                f"and the {'header names' if dialect.layout.header else 'first row has'} "
+                f"{counted(named, 'column')}. Mend the row, or put quotes around any "
+                f"cell that holds {dialect.separator!r} or a line break."
+            )
 
 
 def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
@@ -246,7 +271,7 @@ def _write(file: BinaryIO, lines: Iterable[list[str]], like: Table, separator: s
     writer = csv.writer(text, delimiter=separator)
     for cells in lines:
         safe = [*map(guard, cells)]
-        guarded += safe != cells
+        guarded += safe != cells and any(map(is_guarded, safe))
         writer.writerow(safe)
     if guarded:
         notify(

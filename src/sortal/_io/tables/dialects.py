@@ -71,8 +71,15 @@ class Dialect:
 
     @cached_property
     def agreement(self) -> float:
-        body = self.layout.body
-        return mean(len(line.cells) == self.width for line in body) if body else 1.0
+        """The share of rows that have the header's width. One that stops short counts as half."""
+        may_be_short = bool(self.layout.header) and not self.is_spaced
+
+        def score(width: int) -> float:
+            if may_be_short and 1 < width < self.width:
+                return _LEAST_AGREEMENT
+            return float(width == self.width)
+
+        return mean([score(len(line.cells)) for line in self.layout.body] or [1.0])
 
     @property
     def is_table(self) -> bool:

@@ -47,12 +47,18 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
 
 
 def _of_texts(folder: Path, names: list[str], encoding: str | None) -> Table:
+    files = {}
+    for name in names:
+        source = replace(Source.at(folder / name), encoding=encoding)
+        if source.size() > MAX_CHARACTERS:
+            raise InputError(f"{source.path} is past the limit of 50 MB for a text. Split it.")
+        files[name] = source.text_quietly()
+    guessed = [f"{name} as {file.encoding}" for name, file in files.items() if not file.is_unicode]
+    if guessed and not encoding:
+        notify(f"Reading {listed(guessed, 3)}. If their letters come out wrong, give --encoding.")
+
     def rows() -> Iterator[Row]:
-        for name in names:
-            source = replace(Source.at(folder / name), encoding=encoding)
-            if source.size() > MAX_CHARACTERS:
-                raise InputError(f"{source.path} is past the limit of 50 MB for a text. Split it.")
-            yield {"file": name, "text": "".join(source.text_quietly().lines())}
+        return ({"file": name, "text": "".join(file.lines())} for name, file in files.items())
 
     return Table(folder, ["file", "text"], rows, ".csv")
 

@@ -4,20 +4,19 @@ import codecs
 import functools
 import gzip
 import io
-import math
+import re
 import shutil
 import sys
 import tempfile
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self, cast
 
-import charset_normalizer
-
-from sortal._io.messages import InputError, notify
+from sortal._io.messages import InputError, listed, notify
 
 STANDARD_INPUT = Path("-")
 MAX_CHARACTERS = 50_000_000  # of a cell, a line, or a file that is one text
@@ -25,11 +24,10 @@ MAX_CHARACTERS = 50_000_000  # of a cell, a line, or a file that is one text
 _MAX_UNPACKED, _MAX_RATIO = 500_000_000, 50
 # The encoding is judged on this much of a file, so that memory stays flat on a large one.
 _HEAD_BYTES = 16 << 20
-# In order of preference. Left to its own ranking, the detector takes short cp1252 files for
-# cp1250, and UTF-8 with few accents or many emoji for cp1252.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_FIRST_CHARACTERS = 16  # a NUL among these marks a file that is not text
-_NOT_ASCII = bytes(range(128, 256))
+_FIRST_BYTES = 32  # a NUL among these marks UTF-16, or a file that is not text
+_SHOWN_CHARACTERS = 1000  # of a line, in which a notice looks for an example
+_REPLACEMENT = "\ufffd"
+_NOT_ASCII = re.compile(r"[^\s,;\"]{0,20}[^\x00-\x7f][^\s,;\"]{0,20}")  # a word with such a letter
 
 
 @dataclass(frozen=True)
@@ -90,28 +88,46 @@ class Source:
     @functools.cached_property
     def text(self) -> "TextFile":
         file = self.text_quietly()
-        if file.encoding == "cp1252" and not self.encoding:
+        if not (self.encoding or file.is_unicode):
+            lines = (line for line in file.lines() if not line.isascii())
+            words = _NOT_ASCII.findall(next(lines, "")[:_SHOWN_CHARACTERS])
+            example = f", with words such as {listed(words[:2])}" if words else ""
             notify(
-                f"Reading {self.path} as cp1252. If its letters come out wrong, give --encoding."
+                f"Reading {self.path} as {file.encoding}{example}. "
+                "If its letters come out wrong, give --encoding."
             )
         return file
 
     def text_quietly(self) -> "TextFile":
-        return TextFile(self.path, self.open, _named(self.encoding) or self._detected())
+        return TextFile(self.path, self.open, _look_up(self.encoding or self._detect_encoding()))
 
-    def _detected(self) -> str:
-        if len(head := self.head(_HEAD_BYTES)) == _HEAD_BYTES:
-            head = head.rstrip(_NOT_ASCII)  # the cut may have fallen inside a character
-        matches = charset_normalizer.from_bytes(
-            head, cp_isolation=_USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda each: _USUAL_ENCODINGS.index(each.encoding), default=None)
-        if match is None or "\0" in str(match)[:_FIRST_CHARACTERS]:
+    def _detect_encoding(self) -> str:
+        head = self.head(_HEAD_BYTES)
+        if _is_utf8(head):
+            return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+        import chardet
+
+        encoding = chardet.detect(
+            head,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,  # or it takes Café for a DOS code page
+            max_bytes=_HEAD_BYTES,
+            prefer_superset=True,
+            compat_names=False,
+        )["encoding"]
+        if encoding is None:
             raise InputError(
-                f"{self.path} is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8 text, "
+                f"{self.path} is not text. Save it as UTF-8 text, "
                 "or name its encoding with --encoding."
             )
-        return "utf-8-sig" if match.bom and match.encoding == "utf_8" else match.encoding
+        return encoding
+
+
+def _is_utf8(head: bytes) -> bool:
+    """For the most part: chardet takes UTF-8 with one bad byte for a code page, and garbles it."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head, len(head) < _HEAD_BYTES)
+    bad = text.count(_REPLACEMENT) - head.count(_REPLACEMENT.encode())
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return bad <= good and b"\0" not in head[:_FIRST_BYTES]
 
 
 class _Gzip(gzip.GzipFile):
@@ -140,9 +156,7 @@ def _spool(path: Path) -> Callable[[], BinaryIO]:
     return reopen
 
 
-def _named(encoding: str | None) -> str | None:
-    if encoding is None:
-        return None
+def _look_up(encoding: str) -> str:
     try:
         "".encode(encoding)  # rot13 is a codec too
         return codecs.lookup(encoding).name
@@ -158,6 +172,10 @@ class TextFile:
     open: Callable[[], BinaryIO]
     encoding: str
 
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding.startswith("utf")
+
     def lines(self, longest: int = MAX_CHARACTERS) -> Iterator[str]:
         """Each line, with its ending as it is in the file."""
         try:
@@ -171,6 +189,16 @@ class TextFile:
                     yield line if number > 1 else line.removeprefix("\ufeff")
         except UnicodeError as error:
             raise InputError(
-                f"{self.path} is not valid {self.encoding} throughout. Save it as UTF-8, "
-                "or name its encoding with --encoding (such as --encoding cp1252)."
+                f"{self.path}{self._find_bad_line()} is not valid {self.encoding}. Mend its "
+                "letters and save it as UTF-8, or name its encoding with --encoding (such as "
+                "--encoding cp1252)."
             ) from error
+
+    def _find_bad_line(self) -> str:
+        """For a message. The decoder reads ahead, so its error does not tell."""
+        file = io.TextIOWrapper(self.open(), self.encoding, "surrogateescape", newline="")
+        with file, suppress(UnicodeError):
+            for number, line in enumerate(iter(lambda: file.readline(MAX_CHARACTERS), ""), 1):
+                if re.search("[\udc80-\udcff]", line):
+                    return f", line {number},"
+        return ""
