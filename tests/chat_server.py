@@ -76,13 +76,17 @@ def _completion(content):
 
 
 @contextmanager
-def chat_server(respond):
+def chat_server(respond, tls=None):
     """`respond(request)` gives the reply's words, a Response, HANG or HANG_UP.
 
     The server has `url`, `requests`, and `respond`, which a test may replace.
+    With an SSLContext as `tls`, it speaks HTTPS.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http", "https")
         server.respond, server.requests = respond, []
         server.lock, server.closing = threading.Lock(), threading.Event()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,5 +1,6 @@
 """The cache saves work, and never changes or stops a run."""
 
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -50,6 +51,16 @@ def test_the_cache_holds_no_text_and_is_capped(model, empty_cache, monkeypatch, 
     model.predict(TEXTS)
     assert encoded == [*TEXTS, TEXTS[0]]
     assert b"private" not in (empty_cache / "vectors.sqlite").read_bytes()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permissions are POSIX's")
+def test_the_files_are_private_in_a_folder_that_others_can_read(model, empty_cache):
+    empty_cache.chmod(0o755)
+    (empty_cache / "vectors.sqlite").touch(0o644)
+    model.predict(TEXTS)
+    cache.write_blob("graph", b"some bytes")
+    cache.Store("answers", 1).write({b"key": b"row"})
+    assert {path.stat().st_mode & 0o777 for path in empty_cache.iterdir()} == {0o600}
 
 
 def test_a_corrupt_cache_is_replaced(model, empty_cache, encoded):

@@ -78,7 +78,7 @@ def test_several_requests_go_at_once_after_the_first(server):
 
 
 def test_a_second_run_asks_nothing_even_about_unusable_replies(server):
-    server.respond = lambda request: None if request.number % 3 else f"Hm: {request.text}"
+    server.respond = lambda request: f"Hm: {request.text}"
     assert ask(server.url) == ([None] * 12, Usage(calls=12, unusable=12, tokens=12 * TOKENS))
     assert ask(server.url + "/") == ([None] * 12, Usage(reused=12, unusable=12))
     assert len(server.requests) == 12
@@ -157,7 +157,7 @@ def test_a_text_cannot_leave_its_place_in_the_prompt(server):
         (Response(404, "model 'small' not found"), "'small', in --teacher-model"),
         (Response(400, "small is not a valid model ID"), "'small', in --teacher-model"),
         (Response(404, b"404 page not found"), "usually ends in /v1"),
-        (Response(200, b"<html>\x1b[2JWelcome"), "not a chat completion"),
+        (Response(200, b"\x1b[2JWelcome"), "not a chat completion"),
         (Response(200, itertools.repeat(b"x" * 65536)), "not a chat completion"),
         (Response(429, "insufficient_quota"), "credit"),
         (Response(429, headers={"Retry-After": "3600"}), "a wait of 3,600 seconds"),
@@ -210,15 +210,15 @@ def drip():
     ("fault", "message"),
     [
         (lambda: Response(503, "overloaded"), r"503 \(overloaded\).*tried 7 times"),
-        (lambda: HANG, "did not answer within 0.8 seconds"),
-        (lambda: Response(200, drip()), "did not answer within 0.8 seconds"),
-        (lambda: Response(400, "Your credit is used up"), "refused 5 texts in a row"),
+        pytest.param(lambda: HANG, "not answer within 0.4 seconds", marks=pytest.mark.slow),
+        pytest.param(lambda: Response(200, drip()), "within 0.4 seconds", marks=pytest.mark.slow),
+        (lambda: Response(400, "Something is amiss"), "5 texts in a row"),
     ],
 )
 def test_after_a_lasting_failure_the_next_run_asks_only_what_is_left(
     server, monkeypatch, fault, message
 ):
-    monkeypatch.setenv("SORTAL_TEACHER_TIMEOUT", "0.8")
+    monkeypatch.setenv("SORTAL_TEACHER_TIMEOUT", "0.4")
     answered = {query.text for query in QUERIES[:3]}
     server.respond = lambda request: "delivery" if request.text in answered else fault()
     with pytest.raises(TeacherFailed, match=f"{message}.*so far are kept"):

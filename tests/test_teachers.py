@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sortal import InputError, Label
 from sortal._engines.teachers import Query, Question, TeacherFailed, Usage, open_teacher
-from sortal._engines.teachers.replies import ReplyReader
+from sortal._engines.teachers.replies import ReplyReader, read_replies
 from sortal._text.labels import gather, keys
 
 LABELS = gather(
@@ -53,6 +53,12 @@ def read(reply, labels=LABELS, multi_label=False):
         ('```json\n{"category": "billing"}\n```', "billing"),
         ('{"reason": "not urgent", "label": "billing"}', "billing"),
         ('{"label": 1}', "1"),
+        ('Here it is: {"label": "billing"}', "billing"),
+        ('{"label": "billing"}\n\nIt mentions a charge [1].', "billing"),
+        ('It says {"error": "urgent"}, so:\n{"Category": "billing", "sure": 0.9}', "billing"),
+        ("{'label': 'billing'}", "billing"),
+        ('{"choices": [{"message": {"content": "Billing."}}]}', "billing"),
+        (1.0, "1"),
         ("<think>urgent\nor not?</think>\nbilling", "billing"),
         ("urgent\n</think>billing", "billing"),
         (1, "1"),
@@ -75,6 +81,9 @@ def test_a_label_is_understood_however_it_is_dressed(reply, label):
         "billing\nurgent",
         "<think>billing",
         '{"label": "billing", ',
+        'So: {"label": "billing", "reason": "It is',
+        '{"label": "billing"} or {"label": "urgent"}',
+        '{"choices": [{"message": {"content": "billing"}, "finish_reason": "length"}]}',
         '{"label": null}',
         pytest.param("[" * 100_000, id="deep"),
         None,
@@ -98,6 +107,13 @@ def test_a_reply_that_does_not_name_one_label_is_of_no_use(reply):
         ('{"labels": []}', []),
         ("None.", []),
         ([], []),
+        ("billing|urgent", ["billing", "urgent"]),
+        ("['billing', 'urgent']", ["billing", "urgent"]),
+        ("[billing, urgent]", ["billing", "urgent"]),
+        ('The tags are ["billing", "urgent"], I think.', ["billing", "urgent"]),
+        ('{"labels": ["C", "billing", "urgent", "card_arr', None),
+        ('["C", "billing", "urgent", "card_arr', None),
+        ("[C, billing, urgent, card_arr", None),
         (["refunds"], None),
         ("Sorry, I cannot say, urgent", None),
         (None, None),
@@ -105,6 +121,22 @@ def test_a_reply_that_does_not_name_one_label_is_of_no_use(reply):
 )
 def test_tags_are_understood_and_no_tag_is_an_answer(reply, tags):
     assert read(reply, multi_label=True) == tags
+
+
+@pytest.mark.parametrize("reply", ["None of these.", "none", '{"label": "None of the above"}'])
+def test_none_of_these_is_the_catch_all_or_else_no_label(reply):
+    assert list(read_replies([reply], QUESTION)[0]) == [0, 0]
+    with_other = Question(gather(["billing", "delivery", "other"]))
+    assert list(read_replies([reply], with_other)[0]) == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_kept"),
+    [("", False), (None, False), ("<think>Hm", False), ('{"label": "bil', False), ("Hm.", True)],
+)
+def test_no_cut_or_empty_reply_is_kept(reply, is_kept):
+    list(open_teacher(lambda _: [reply], QUESTION, model="v1").answer(QUERIES[:1]))
+    assert open_teacher(len, QUESTION, model="v1").is_kept(QUERIES[0]) == is_kept
 
 
 def test_a_name_that_two_groups_share_needs_its_group():
@@ -208,6 +240,20 @@ def test_a_damaged_cache_costs_a_notice_and_not_the_run(deliver, empty_cache):
     (empty_cache / "answers.sqlite").write_bytes(b"not a database" * 100)
     with pytest.warns(UserWarning, match="cache cannot be used"):
         assert len(list(open_teacher(deliver, QUESTION, model="v1").answer(QUERIES))) == 25
+
+
+def test_a_failure_does_not_claim_answers_that_a_full_cache_lost(deliver, monkeypatch):
+    connect = sqlite3.connect
+
+    def full(*arguments):
+        database = connect(*arguments)
+        database.execute("PRAGMA max_page_count = 1")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", full)
+    teacher = open_teacher(lambda x: 1 / 0 if deliver.seen else deliver(x), QUESTION, model="v1")
+    with pytest.raises(TeacherFailed, match="pays for these answers again"):
+        list(teacher.answer(QUERIES))
 
 
 @pytest.mark.parametrize("teacher", ["ollama", "me:secret@127.0.0.1/v1", "http://me:secret@", 7])

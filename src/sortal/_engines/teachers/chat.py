@@ -1,279 +1,197 @@
 """A client for servers that speak OpenAI's chat protocol."""
 
-import ipaddress
-import json
-import os
 import re
 import threading
 import time
-import weakref
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import httpx
 import tenacity
 
-from sortal._engines.teachers.patience import VARIABLE, timeout_seconds
-from sortal._engines.teachers.protocol import TeacherFailed
-from sortal._engines.teachers.replies import without_thinking
-from sortal._io.messages import InputError
-
-KEY_VARIABLE = "SORTAL_TEACHER_KEY"
-_PATH = "/chat/completions"
-_TRIES = 7
-_TRIES_AFTER_SILENCE = 2  # each costs a whole timeout
-_FIRST_PAUSE_SECONDS = 0.5  # doubled each time, so that the tries span half a minute
-_LONGEST_PAUSE_SECONDS = 120  # a server that asks for more has run out of quota
-_CONNECT_SECONDS = 10
-_MOST_TOKENS = 1024  # room for a model that thinks aloud, and an end to one that rambles
-_MOST_BYTES = 1_000_000  # far past a reply of that many tokens
-_QUOTED_CHARACTERS = 300
-
-# Servers give one status, 400, for all of these, so only their words tell them apart.
-_ABOUT_THE_TEXT = re.compile(r"context|too (long|large)|content.?(filter|policy|management)")
-_ABOUT_THE_MODEL = re.compile(
-    r"(invalid|unknown|valid|such|provide an?|missing) model"
-    r"|model\b.{0,200}(not found|not exist|required)"
+from sortal._engines.teachers.connection import Connection, TimedOut
+from sortal._engines.teachers.dialect import Dialect, Prompt
+from sortal._engines.teachers.failures import (
+    Caller,
+    ServerError,
+    TextRefused,
+    TryAgain,
+    Unexplained,
+    sort_failure,
 )
-_ABOUT_THE_KEY = re.compile(r"api.?key")
-_OPTIONAL = {
-    "response_format": re.compile(r"response.?format|json.?schema|grammar|structured"),
-    "temperature": re.compile(r"temperature"),
-    "max_tokens": re.compile(r"max_tokens"),
-}
+from sortal._engines.teachers.patience import VARIABLE, Pace
+from sortal._engines.teachers.replies import without_thinking
+from sortal._engines.teachers.responses import Completion, read_response
 
+# The room for a reply, in tokens: enough for a little thinking, and an end to rambling.
+USUAL_ROOM = 1024
+# A reply that was cut gets more room, and one that a server has no space for gets less.
+_ROOM_STEP = 4
+_LEAST_ROOM = 64
+_MOST_ROOM = 16_384
 
-class Completion(NamedTuple):
-    text: str
-    tokens: int
+# Each pause is twice the last.
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 16
+# Each costs a whole timeout.
+_TRIES_AFTER_SILENCE = 2
 
+# A prompt that Ollama has cut to fit has the tokens of its context, which is a power of two, or of
+# half of it, give or take the few that it keeps from the start.
+_CUT_PROMPT_SIZES = {2**power + more for power in range(11, 19) for more in (-1, 0, 2)}
+# No ordinary text has so many characters to a token, so some of the prompt was not read.
+_MOST_CHARACTERS_A_TOKEN = 8
+# A smaller count than this is no context's size.
+_SMALLEST_CONTEXT = 500
 
-class TextRefused(TeacherFailed):
-    """The server would not answer this prompt, though it may answer others."""
-
-
-class _Passing(TeacherFailed):
-    """A failure that may not happen again."""
-
-    def __init__(self, message: str, tries: int = _TRIES) -> None:
-        super().__init__(message)
-        self.tries = tries
+# vLLM counts the room for the reply against the context.
+_TOO_MUCH_ROOM = re.compile(
+    r"max_\w*tokens.{0,40}(too large|greater than|must be|less than)"
+    r"|[1-9]\d* (in the (completion|output)|output tokens)"
+)
+# OpenAI reports some replies that were cut as errors.
+_TOO_LITTLE_ROOM = re.compile(r"output limit was reached")
 
 
 class Chat:
     """Making one sends nothing. Several threads may use it at once."""
 
     def __init__(self, url: str, model: str | None = None) -> None:
-        given = _parsed(url)
-        base = given.path.rstrip("/").removesuffix(_PATH)
-        self._url = given.copy_with(userinfo=b"", path=base + _PATH, fragment=None)
-        self._login = (given.username, given.password) if given.userinfo else None
-        self._key = _key()
-        self._model, self._timeout = model, timeout_seconds()
-        self._address = f"{given.scheme}://{given.netloc.decode()}{base}"  # a query may hold a key
-        self._refused_fields: set[str] = set()
-        self._not_before = 0.0  # a server's Retry-After holds for every thread
-        self.has_answered = False
-        self.identity = (str(self._url), model)
-        self.description = f"{model} at {self._address}" if model else self._address
+        self._connection = Connection(url)
+        self._model = model
+        self._dialect = Dialect(azure_key=self._connection.is_azure)
+        self._room = USUAL_ROOM  # as the last answer had it
+        self._longest_prompt = 0  # in tokens, of those that were read whole
+        self._has_answered = False
+        self.has_worked = False  # in this run, or in an earlier one
+        self.pace = Pace()
+        self.address = self._connection.address
+        self.cache_key = (str(self._connection.url), model)
+        self.description = f"{model} at {self.address}" if model else self.address
 
-    def reply(self, prompt: str) -> str:
-        """The model's answer to one prompt, without its thinking."""
-        return without_thinking(self.complete([{"role": "user", "content": prompt}]).text)
+    def reply(
+        self, prompt: str, *, max_tokens: int = USUAL_ROOM, schema: dict[str, Any] | None = None
+    ) -> str:
+        """The model's whole answer to one prompt, without its thinking.
 
-    def complete(
-        self,
-        messages: list[dict[str, str]],
-        schema: dict[str, Any] | None = None,
-        stopping: threading.Event | None = None,
-    ) -> Completion:
-        """The reply follows `schema` if the server can see to that. `stopping` ends the retries."""
-        stop = stopping or threading.Event()
-        body: dict[str, Any] = {"messages": messages, "temperature": 0, "max_tokens": _MOST_TOKENS}
-        if self._model:
-            body["model"] = self._model
-        if schema:
-            form = {"name": "answer", "strict": True, "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": form}
+        `max_tokens` is the room to start with. TextRefused means that other prompts may work.
+        """
+        room = max(max_tokens, self._room)
+        completion = self.complete(Prompt(prompt, schema=schema), threading.Event(), room)
+        return without_thinking(completion.text)
 
-        def pause(seconds: float) -> None:
-            if stop.wait(max(seconds, self._not_before - time.monotonic())):
-                raise TeacherFailed(f"The request to {self._address} was called off.")
+    def complete(self, prompt: Prompt, stopping: threading.Event, room: int = 0) -> Completion:
+        """A reply that is whole and not empty. `stopping` ends the retries."""
+        paid: list[Completion] = []
+        try:
+            self._ask_until_whole(prompt, room or self._room, stopping, paid)
+        except TextRefused as refusal:
+            refusal.tokens = sum(completion.tokens for completion in paid)
+            raise
+        return paid[-1]._replace(tokens=sum(completion.tokens for completion in paid))
 
+    def _ask_until_whole(
+        self, prompt: Prompt, room: int, stopping: threading.Event, paid: list[Completion]
+    ) -> None:
+        """Adds each completion to `paid`. Unless it raises, the last one is the answer."""
+        rooms_tried = set()
+        while room >= _LEAST_ROOM and room not in rooms_tried:
+            rooms_tried.add(room)
+            completion = self._request_patiently(prompt, room, stopping)
+            if completion is None:
+                room //= _ROOM_STEP
+                continue
+            paid.append(completion)
+            self._check_was_read(prompt, completion)
+            if completion.is_cut:
+                room = min(room * _ROOM_STEP, _MOST_ROOM)
+                continue
+            if not without_thinking(completion.text):
+                raise TextRefused(f"The teacher at {self.address} sent an empty reply.")
+            self._room = room
+            return
+        if room < _LEAST_ROOM:
+            raise TextRefused(f"The prompt is too long for the context of {self.description}.")
+        raise Unexplained(
+            f"The teacher at {self.address} was cut off at the limit on its reply's length, even "
+            f"with room for {max(rooms_tried):,} tokens. If the model thinks aloud, turn that off "
+            "or choose another."
+        )
+
+    def _check_was_read(self, prompt: Prompt, completion: Completion) -> None:
+        if completion.is_filtered:
+            raise TextRefused(
+                f"The teacher at {self.address} refused it, or its content filter did."
+            )
+        read = completion.prompt_tokens
+        characters = len(prompt.instructions) + len(prompt.text)
+        is_too_few = _SMALLEST_CONTEXT <= read < characters / _MOST_CHARACTERS_A_TOKEN
+        if read > self._longest_prompt and (read in _CUT_PROMPT_SIZES or is_too_few):
+            raise TextRefused(
+                f"The teacher at {self.address} read only {read:,} tokens of the prompt, and so "
+                "lost the labels at its start. Give the server a longer context: for Ollama, set "
+                "OLLAMA_CONTEXT_LENGTH."
+            )
+        self._longest_prompt = max(self._longest_prompt, read)
+
+    def _request_patiently(
+        self, prompt: Prompt, room: int, stopping: threading.Event
+    ) -> Completion | None:
         def is_spent(state: Any) -> bool:
             return bool(state.attempt_number >= state.outcome.exception().tries)
 
-        pause(0)
-        return tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_Passing),
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TryAgain),
             stop=is_spent,
-            wait=tenacity.wait_exponential(_FIRST_PAUSE_SECONDS)
+            wait=tenacity.wait_exponential(_FIRST_PAUSE_SECONDS, max=_LONGEST_PAUSE_SECONDS)
             + tenacity.wait_random(0, _FIRST_PAUSE_SECONDS),
-            sleep=pause,
+            sleep=stopping.wait,  # type: ignore[arg-type]
             reraise=True,
-        )(self._attempt, body)
+        )
+        try:
+            return retrying(self._request, prompt, room, stopping)
+        except TryAgain as failure:
+            raise failure.lasting from None
 
-    def _attempt(self, wanted: dict[str, Any]) -> Completion:
-        """A request, made again without any optional field that the server turns down."""
-        dropped = set(self._refused_fields)
+    def _request(self, prompt: Prompt, room: int, stopping: threading.Event) -> Completion | None:
+        """In the form that the server takes. None if it has no space for so long a reply."""
+        dialect = self._dialect
         while True:
-            body = {name: value for name, value in wanted.items() if name not in dropped}
-            response, content = self._post(body)
-            if response.is_success:
-                completion = self._completion(content)
-                self._refused_fields |= dropped
-                self.has_answered = True
-                return completion
-            if not (field := self._field_at_fault(response.status_code, content.lower(), body)):
-                raise self._failure(response, content)
-            dropped.add(field)
+            outcome = self._send(dialect, prompt, room, stopping)
+            if isinstance(outcome, Completion):
+                self._dialect = dialect
+                self._has_answered = self.has_worked = True
+                return outcome
+            if outcome.mentions(_TOO_LITTLE_ROOM):
+                return Completion("", is_cut=True)
+            if outcome.status in (400, 422) and outcome.mentions(_TOO_MUCH_ROOM):
+                return None
+            adapted = dialect.adapt(outcome, prompt, is_proven=self._has_answered)
+            if adapted is None:
+                break
+            dialect = adapted
 
-    @cached_property
-    def _client(self) -> httpx.Client:
-        try:
-            client = httpx.Client(
-                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-                auth=None if self._key else self._login,
-                timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)),
-                follow_redirects=False,
-                # A transport of our own turns off the environment's proxies.
-                transport=httpx.HTTPTransport() if _is_this_machine(self._url.host) else None,
-            )
-        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
-            raise TeacherFailed(
-                f"No connection to {self._address} can be set up ({type(error).__name__}). Check "
-                "HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A SOCKS proxy needs: pip install socksio"
-            ) from None
-        weakref.finalize(self, client.close)
-        return client
+        caller = Caller(self.address, self._model, self._connection.has_key, self.has_worked)
+        failure = sort_failure(outcome, caller)
+        if isinstance(failure, TryAgain):
+            self.pace.hold_all(failure.wait)
+        raise failure
 
-    def _post(self, body: dict[str, Any]) -> tuple[httpx.Response, str]:
-        deadline, content = time.monotonic() + self._timeout, b""
-        data = json.dumps(body).encode()  # as ASCII, which a lone surrogate survives
-        headers = {"Content-Type": "application/json"}
-        try:
-            with self._client.stream("POST", self._url, content=data, headers=headers) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > _MOST_BYTES:
-                        break
-                    if time.monotonic() > deadline:  # httpx times only the gap between chunks
-                        raise httpx.ReadTimeout("")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise _Passing(
-                f"The teacher at {self._address} cannot be reached ({self._quoted(str(error))}). "
-                "Check the URL, and that the server is running.",
-                _TRIES if self.has_answered else 1,
-            ) from None
-        except httpx.TimeoutException:
-            raise _Passing(
-                f"The teacher at {self._address} did not answer within {self._timeout:g} seconds. "
-                f"Check the server or, if it needs longer, raise {VARIABLE}.",
-                _TRIES_AFTER_SILENCE,
-            ) from None
-        except httpx.HTTPError as error:
-            raise _Passing(
-                f"The teacher at {self._address} keeps breaking off ({self._quoted(str(error))})."
-            ) from None
-        return response, content.decode(errors="replace")
-
-    def _completion(self, content: str) -> Completion:
-        try:
-            reply = json.loads(content)
-            text = reply["choices"][0]["message"].get("content") or ""
-            if isinstance(text, list):
-                text = "".join(part.get("text", "") for part in text)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise (TextRefused if self.has_answered else TeacherFailed)(
-                f"The teacher at {self._address} sent something that is not a chat completion "
-                f"({self._quoted(content)}). Give the URL of its API, which usually ends in /v1."
-            ) from None
-        tokens = 0
-        with suppress(LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            used = reply["usage"]
-            tokens = int(
-                used.get("total_tokens") or used["prompt_tokens"] + used["completion_tokens"]
-            )
-        return Completion(str(text), tokens)
-
-    def _field_at_fault(self, status: int, said: str, body: dict[str, Any]) -> str | None:
-        if status in (400, 422, 500, 501):
-            for field, mention in _OPTIONAL.items():
-                if field in body and mention.search(said):
-                    return field
-        causes = (_ABOUT_THE_TEXT, _ABOUT_THE_MODEL, _ABOUT_THE_KEY)
-        unexplained = status in (400, 422) and not any(cause.search(said) for cause in causes)
-        if unexplained and "response_format" in body and not self.has_answered:
-            return "response_format"
-        return None
-
-    def _failure(self, response: httpx.Response, content: str) -> TeacherFailed:
-        status, said = response.status_code, content.lower()
-        quoted = f" ({self._quoted(content)})" if content.strip() else ""
-        what = f"The teacher at {self._address} answered {status}{quoted}."
-        if status < 400:
-            return TeacherFailed(f"{what} Sortal follows no redirect: give the final URL.")
-        if status in (401, 403) or (status == 400 and _ABOUT_THE_KEY.search(said)):
-            mend = "Check the key in" if self._key else "It needs a key: put one in"
-            return TeacherFailed(f"{what} {mend} {KEY_VARIABLE}.")
-        if status == 402 or "insufficient_quota" in said:
-            return TeacherFailed(f"{what} Check the account's credit.")
-        if status in (408, 429) or status >= 500:
-            if (pause := _retry_after(response)) > _LONGEST_PAUSE_SECONDS:
-                return TeacherFailed(f"{what} It asks for a wait of {pause:,.0f} seconds.")
-            self._not_before = max(self._not_before, time.monotonic() + pause)
-            return _Passing(f"{what} It was tried {_TRIES} times: try again later.")
-        if status == 413 or _ABOUT_THE_TEXT.search(said):
-            return TextRefused(what)
-        if status in (404, 405) or _ABOUT_THE_MODEL.search(said):
-            mend = f"Check the model's name, {self._model!r}," if self._model else "Name a model"
-            return TeacherFailed(
-                f"{what} {mend} in --teacher-model, and check the URL, which usually ends in /v1."
-            )
-        return TextRefused(what) if self.has_answered else TeacherFailed(what)
-
-    def _quoted(self, content: str) -> str:
-        """A server's own words: short, printable, and without a secret that they echo."""
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            error = json.loads(content)["error"]
-            content = str(error if isinstance(error, str) else error["message"])
-        for secret in (self._key, self._login and self._login[1], self._url.query.decode()):
-            content = content.replace(secret, "***") if secret else content
-        words = " ".join(content.split())[:_QUOTED_CHARACTERS]
-        return "".join(filter(str.isprintable, words))
-
-
-def _parsed(url: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL, ValueError):
-        parsed = httpx.URL(url.strip())
-        if parsed.scheme in ("http", "https") and parsed.host and 0 <= (parsed.port or 0) < 2**16:
-            return parsed
-    # It is not quoted, since it may hold a password.
-    raise InputError("The teacher's URL cannot be read. Write it as http://127.0.0.1:11434/v1.")
-
-
-def _key() -> str:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
-    return key
-
-
-def _is_this_machine(host: str) -> bool:
-    with suppress(ValueError):
-        address = ipaddress.ip_address(host)
-        address = getattr(address, "ipv4_mapped", None) or address
-        return address.is_loopback or address.is_unspecified
-    return bool(re.fullmatch(r"(.+\.)?localhost\.?|127(\.\d+)+", host))
-
-
-def _retry_after(response: httpx.Response) -> float:
-    """In seconds. The header holds either those or a date."""
-    header = response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError, OverflowError):
-        return max(0.0, float(parsedate_to_datetime(header).timestamp()) - time.time())
-    return 0.0
+    def _send(
+        self, dialect: Dialect, prompt: Prompt, room: int, stopping: threading.Event
+    ) -> Completion | ServerError:
+        body = dialect.build_request(prompt, self._model, room)
+        with self.pace.take_turn(stopping) as under_way:
+            seconds = self.pace.seconds_allowed(room / USUAL_ROOM)
+            start = time.monotonic()
+            try:
+                response = self._connection.post(body, seconds, azure_key=dialect.azure_key)
+            except TimedOut:
+                self.pace.record_timeout()
+                silence = Unexplained(
+                    f"The teacher at {self.address} did not answer within {seconds:g} seconds. "
+                    f"Check the server or, if it needs longer, raise {VARIABLE}."
+                )
+                raise TryAgain(silence, _TRIES_AFTER_SILENCE if self._has_answered else 1) from None
+            outcome = read_response(response, prompt.text, self._connection.quote)
+            if isinstance(outcome, Completion):
+                self.pace.record_answer((time.monotonic() - start) / under_way)
+        return outcome

@@ -2,12 +2,12 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 
-from sortal._engines.teachers.asking import Keep, Reply
 from sortal._engines.teachers.patience import VARIABLE, timeout_seconds
 from sortal._engines.teachers.protocol import TeacherFailed
+from sortal._engines.teachers.reply_teacher import Keep, Reply
 from sortal._io.messages import counted
 
 TeacherFunction = Callable[[list[str]], Iterable[object]]
@@ -43,14 +43,16 @@ def _time_limit(seconds: float) -> Iterator[None]:
 class Function:
     def __init__(self, function: TeacherFunction, name: str | None) -> None:
         self._function = function
-        self.identity: object | None = ("function", name) if name else None
+        self.cache_key: object | None = ("function", name) if name else None
         shown = name or getattr(function, "__name__", type(function).__name__)
         self.description = f"the function {shown}"
 
-    def ask(self, texts: list[str], keep: Keep) -> Iterator[Reply]:
+    def ask(
+        self, texts: list[str], keep: Keep, *, has_worked: bool
+    ) -> Generator[Reply, None, None]:
         for start in range(0, len(texts), _BATCH):
             batch = texts[start : start + _BATCH]
-            replies = [Reply(*pair) for pair in zip(batch, self._call(batch), strict=True)]
+            replies = list(map(Reply, batch, self._call(batch)))
             keep(replies)
             yield from replies
 

@@ -12,13 +12,18 @@ class Kept:
     """In memory for this run, and in Sortal's cache too if `on_disk`."""
 
     def __init__(self, on_disk: bool) -> None:
-        self.on_disk = on_disk
         self._store = Store("answers", _MOST_ANSWERS) if on_disk else None
         self._memory: dict[bytes, bytes] = {}
         self._writing = threading.Lock()  # SQLite makes a second writer sleep, and then try again
 
+    @property
+    def has_lost_some(self) -> bool:
+        """Whether any that were meant for the disk are not there, as when it is full."""
+        return self._store is not None and self._store.has_failed
+
     def read(self, keys: list[bytes]) -> dict[bytes, bytes]:
-        if self._store and (missing := [key for key in keys if key not in self._memory]):
+        missing = [key for key in keys if key not in self._memory]
+        if self._store and missing:
             self._memory.update(self._store.read(missing))
         return {key: self._memory[key] for key in keys if key in self._memory}
 

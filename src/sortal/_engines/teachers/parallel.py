@@ -4,7 +4,7 @@ import contextvars
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -19,7 +19,7 @@ def as_finished(
     jobs: Iterable[Job],
     at_once: Callable[[], int],
     stopping: threading.Event | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Each job's result, as it comes. After a failure no job starts, and those under way finish.
 
     `stopping` is set to tell them not to try again. They run on daemon threads, because a

@@ -46,8 +46,9 @@ class Query:
 class Answer:
     """A number from 0 to 1 for each label, NaN where the teacher did not look.
 
-    For one label a row they sum to 1, and for tags each stands alone. A reply that names no label
-    has no scores. A kept answer costs no tokens.
+    For one label a row they sum to 1, and for tags each stands alone. All are 0 where the teacher
+    says "none of these" and there is no catch-all. An unusable reply has no scores. A kept answer
+    costs no tokens.
     """
 
     scores: Scores | None
@@ -60,7 +61,7 @@ class Usage:
 
     calls: int = 0  # put to the teacher
     reused: int = 0  # answered from what was kept
-    unusable: int = 0  # of either kind, whose reply named no label
+    unusable: int = 0  # of either kind, that got no usable answer
     tokens: int = 0
 
 
