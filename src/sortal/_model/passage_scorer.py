@@ -62,8 +62,8 @@ class PassageScorer:
 
     def score(self, texts: Sequence[str], encoder: Encoder) -> Scored:
         if not self.head.reads_sentences:
-            vectors, truncated = encoder.encode(texts)
-            return Scored(self.score_vectors(vectors), vectors, truncated)
+            encoded = encoder.encode(texts)
+            return Scored(self.score_vectors(encoded.vectors), encoded.vectors, encoded.truncated)
         parts = [*map(self._reader.split, texts)]
         passages = self._reader.read(texts, parts, encoder.encode)
         truncated = np.array([len(each) > MAX_SENTENCES for each in parts])
