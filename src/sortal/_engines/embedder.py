@@ -9,6 +9,7 @@ import numpy as np
 from joblib import cpu_count
 
 from sortal._engines.encoders import Encoded, EncoderSpec, Vectors, open_encoder
+from sortal._engines.judge_states import JudgeSpec, JudgeStates
 from sortal._io.messages import check_whole_number, progress
 from sortal._methods.head import Floats, unit
 from sortal._methods.threads import at_most_threads
@@ -17,6 +18,7 @@ from sortal._text.labels import Label
 from sortal._text.labels.phrasing import Phrases, phrases
 
 _CHUNK = 128  # texts a thread between steps of the progress bar
+_Row = tuple[Vectors, bool, Any]  # one text's part of an `Encoded`
 
 
 def usable_threads(wanted: int | None) -> int:
@@ -36,9 +38,10 @@ class Embedder:
         self.spec, self.cache, self.device = spec, cache, device
         self._asked_threads, self.threads = threads, usable_threads(threads)
         self._encoder = open_encoder(spec, threads=self.threads, cache=cache, device=device)
-        self._held: dict[str, tuple[Vectors, bool]] = {}
-        self._recent: dict[str, tuple[Vectors, bool]] | None = None
+        self._held: dict[str, _Row] = {}
+        self._recent: dict[str, _Row] | None = None
         self._others: dict[EncoderSpec, Embedder] = {}
+        self._judges: dict[JudgeSpec, JudgeStates] = {}
         self.progress = (0, 0)  # the texts that `hold` has done, and has to do
 
     def of(self, spec: EncoderSpec) -> "Embedder":
@@ -51,6 +54,12 @@ class Embedder:
             )
         return self._others[spec]
 
+    def judge(self, spec: JudgeSpec) -> JudgeStates:
+        """What gives this judge's state for a text, with the same threads and cache."""
+        if spec not in self._judges:
+            self._judges[spec] = JudgeStates(spec, threads=self.threads, cache=self.cache)
+        return self._judges[spec]
+
     def bounded(self) -> AbstractContextManager[Any]:
         """Holds the numerical libraries' own pools to the threads that were asked for."""
         return nullcontext() if self._asked_threads is None else at_most_threads(self.threads)
@@ -58,18 +67,23 @@ class Embedder:
     @contextmanager
     def remembering(self) -> Iterator[None]:
         """Until this ends, `encode` too keeps its vectors."""
-        self._recent = {}
+        earlier = self._recent
+        self._recent = {} if earlier is None else earlier
         try:
             yield
         finally:
-            self._recent = None
+            self._recent = earlier
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """The vectors of one or more texts."""
         held, recent = self._held, {} if self._recent is None else self._recent
         recent |= self._encode([t for t in dict.fromkeys(texts) if not (t in held or t in recent)])
-        vectors, truncated = zip(*(recent.get(text) or held[text] for text in texts), strict=True)
-        return Encoded(np.stack(vectors), np.array(truncated))
+        rows = (recent.get(text) or held[text] for text in texts)
+        vectors, truncated, middle = zip(*rows, strict=True)
+        has_middle = middle[0] is not None
+        return Encoded(
+            np.stack(vectors), np.array(truncated), np.stack(middle) if has_middle else None
+        )
 
     def hold(self, texts: Sequence[str], task: str = "Reading texts") -> Encoded:
         """Like `encode`, with a progress bar, and the vectors are kept for later calls."""
@@ -83,8 +97,13 @@ class Embedder:
                 self.progress = (start + len(chunk), len(new))
         return self.encode(texts) if texts else Encoded(self.background()[:0], np.zeros(0, bool))
 
-    def _encode(self, texts: list[str]) -> dict[str, tuple[Vectors, bool]]:
-        rows = zip(*self._encoder.encode(texts), strict=True) if texts else []
+    def _encode(self, texts: list[str]) -> dict[str, _Row]:
+        if not texts:
+            return {}
+        vectors, truncated, middle = self._encoder.encode(texts)
+        rows = zip(
+            vectors, truncated, [None] * len(texts) if middle is None else middle, strict=True
+        )
         return dict(zip(texts, rows, strict=True))
 
     def means(self, groups: Sequence[Phrases]) -> Floats:

@@ -63,7 +63,7 @@ class TextScorer:
     max_characters: ClassVar[int] = MAX_CHARACTERS
 
     def score(self, texts: Sequence[str], encoder: Encoder) -> Scored:
-        vectors, truncated = encoder.encode(texts)
+        vectors, truncated, _ = encoder.encode(texts)
         return Scored(self.score_vectors(vectors), vectors, truncated)
 
     def score_vectors(self, vectors: Floats) -> Floats:

@@ -22,6 +22,7 @@ class GraphBuilder:
     def __init__(self, weight: Callable[[str], Array], bits: int) -> None:
         """`weight` reads a tensor by name. Matrices are stored with `bits` bits: 7, 8 or 32."""
         self.weight, self.bits = weight, bits
+        self.layer_outputs: list[str] = []  # an architecture adds each layer's, in order
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 

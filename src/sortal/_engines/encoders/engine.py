@@ -23,7 +23,13 @@ from sortal._engines.encoders.architectures import (
 from sortal._engines.encoders.calibrations import calibration_of
 from sortal._engines.encoders.files import damaged, read_settings, read_tokenizer
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
-from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
+from sortal._engines.encoders.protocol import (
+    CHARACTERS_PER_TOKEN,
+    Encoded,
+    EncoderSpec,
+    Vectors,
+    pool_middle,
+)
 from sortal._engines.encoders.runtime import cached_graph, open_session, weight_bits
 from sortal._engines.encoders.weights import Weights
 
@@ -62,6 +68,7 @@ class OnnxEncoder:
         tokenizer, table, session = _load(spec, self._bits, self._calibration, self._stamp)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
         vectors: dict[int, Vectors] = {}
+        middle: dict[int, Any] = {}
         truncated = []
 
         def tokenized(text: str) -> list[int]:
@@ -69,19 +76,25 @@ class OnnxEncoder:
             truncated.append(bool(tokens.overflowing) or len(text) > clip)
             return list(tokens.ids)
 
-        def encoded(call: _Call) -> dict[int, Vectors]:
-            states = session.run(None, {"tokens": table[np.array([*call.values()])]})[0]
-            pairs = zip(call, states[..., : spec.width], strict=True)
-            return {row: _pool(own, spec.method) for row, own in pairs}
+        def run(call: _Call) -> None:
+            last, *inner = session.run(None, {"tokens": table[np.array([*call.values()])]})
+            for at, row in enumerate(call):
+                vectors[row] = _pool(last[at, :, : spec.width], spec.method)
+                if inner:
+                    middle[row] = pool_middle([layer[at] for layer in inner])
 
         # This thread tokenizes while the pool encodes. A pool for each use leaves no thread behind
         # to trouble a fork.
         calls = _calls(map(tokenized, texts), _TOKENS_A_CALL if self._calibration else 0)
         with ThreadPoolExecutor(self._threads) as pool:
             each = pool.map if len(texts) > 1 else map  # one text is not worth starting a thread
-            for found in each(encoded, calls):
-                vectors |= found
-        return Encoded(np.stack([vectors[row] for row in range(len(texts))]), np.array(truncated))
+            list(each(run, calls))
+        rows = range(len(texts))
+        return Encoded(
+            np.stack([vectors[row] for row in rows]),
+            np.array(truncated),
+            np.stack([middle[row] for row in rows]) if middle else None,
+        )
 
 
 def _calls(texts: Iterable[list[int]], limit: int) -> Iterator[_Call]:

@@ -19,6 +19,20 @@ CHARACTERS_PER_TOKEN = 16
 class Encoded(NamedTuple):
     vectors: Vectors  # one unit row a text
     truncated: NDArray[np.bool_]  # whether the text ran past the length limit
+    # The mean of the tokens in each of the middle layers, side by side. They hold a text's form,
+    # where the last layer keeps its subject. An encoder that has no such layers gives None.
+    middle: NDArray[np.float16] | None = None
+
+
+def middle_layers(count: int) -> list[int]:
+    """The positions, among so many layers, of those at a third and two thirds of the depth."""
+    return [count // 3 - 1, 2 * count // 3 - 1] if count >= 3 else []
+
+
+def pool_middle(states: Sequence[Vectors]) -> NDArray[np.float16]:
+    """One text's row of `Encoded.middle`, from its tokens' states in each middle layer."""
+    means = [layer.mean(axis=0) for layer in states]
+    return np.concatenate([mean / np.linalg.norm(mean) for mean in means]).astype(np.float16)
 
 
 class Encoder(Protocol):

@@ -9,7 +9,13 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from sortal._engines.encoders.hub import folder_of
-from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec
+from sortal._engines.encoders.protocol import (
+    CHARACTERS_PER_TOKEN,
+    Encoded,
+    EncoderSpec,
+    middle_layers,
+    pool_middle,
+)
 from sortal._engines.encoders.settings import refuse_custom_modules
 from sortal._io.messages import InputError, needing
 
@@ -29,6 +35,7 @@ def _load(spec: EncoderSpec, device: str, stamp: object) -> Any:
         model.max_seq_length = spec.max_tokens
     if spec.method != "model":
         model.truncate_dim = spec.width
+        model[0].auto_model.config.output_hidden_states = True  # as the built-in engine gives them
     return model.float()
 
 
@@ -64,7 +71,8 @@ class TorchEncoder:
         model = _load(spec, self._device, self._stamp)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
         clipped = [text[:clip] for text in texts]
-        with torch_threads(self._threads):
+        middle: dict[tuple[int, ...], Any] = {}  # by the tokens, since texts are run in any order
+        with torch_threads(self._threads), _keeping_middle_layers(model, middle):
             vectors = model.encode(
                 clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
             )
@@ -72,7 +80,31 @@ class TorchEncoder:
             len(text) > clip or _overflows(model.tokenizer, spec.prompt + text, spec.max_tokens)
             for text in texts
         ]
-        return Encoded(np.asarray(vectors, np.float32), np.array(truncated))
+        encoded = Encoded(np.asarray(vectors, np.float32), np.array(truncated))
+        if spec.method == "model" or not middle:
+            return encoded
+        tokens = _real_tokens(model.tokenize([spec.prompt + text for text in clipped]))
+        return encoded._replace(middle=np.stack([middle[each] for each in tokens]))
+
+
+def _real_tokens(features: Any) -> list[tuple[int, ...]]:
+    """Each text's, without its padding."""
+    pairs = zip(features["input_ids"], features["attention_mask"], strict=True)
+    return [tuple(ids[mask.bool()].tolist()) for ids, mask in pairs]
+
+
+@contextmanager
+def _keeping_middle_layers(model: Any, kept: dict[tuple[int, ...], Any]) -> Iterator[None]:
+    def keep(module: Any, inputs: Any, features: Any) -> None:
+        layers = features.get("all_layer_embeddings", ())[1:]  # the first is the embeddings
+        inner = [layers[at].cpu().numpy() for at in middle_layers(len(layers))]
+        if inner:
+            masks = features["attention_mask"].bool().cpu().numpy()
+            for at, tokens in enumerate(_real_tokens(features)):
+                kept[tokens] = pool_middle([layer[at][masks[at]] for layer in inner])
+
+    with model[0].register_forward_hook(keep):
+        yield
 
 
 def _overflows(tokenizer: Any, text: str, most: int) -> bool:

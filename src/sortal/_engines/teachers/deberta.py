@@ -12,14 +12,14 @@ from safetensors import safe_open
 from tokenizers import Encoding
 
 from sortal._engines.encoders.hub import WEIGHTS
-from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN
+from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Vectors
 from sortal._engines.encoders.runtime import cached_graph, open_session
 from sortal._engines.encoders.settings import read_settings, read_tokenizer
 from sortal._engines.encoders.weights import Weights
 from sortal._io.messages import InputError
 
-# Raise it with any change to graph.py or to these limits, so that graphs and answers are made anew.
-VERSION = 1
+VERSION = 1  # raise it with any change to the answers, so that kept ones are worked out anew
+_GRAPH_VERSION = 2  # raise it with any change to graph.py or to the limits below
 PREMISE_TOKENS = 128  # time grows with length, and a text's kind shows in its opening
 _HYPOTHESIS_TOKENS = 64
 _LONGEST = PREMISE_TOKENS + _HYPOTHESIS_TOKENS + 3  # with [CLS] and two of [SEP]
@@ -38,7 +38,7 @@ class Deberta:
             return build_graph(Weights(folder / WEIGHTS), config, bits, _LONGEST)
 
         self._session = open_session(
-            cached_graph(("judge", VERSION, revision, bits, config), build)
+            cached_graph(("judge", _GRAPH_VERSION, revision, bits, config), build)
         )
         self._tokenizer = read_tokenizer(folder)
         self._unknown = self._tokenizer.token_to_id("[UNK]")
@@ -48,13 +48,21 @@ class Deberta:
 
     def log_odds(self, premise: str, hypothesis: str) -> tuple[float, int]:
         """That the premise entails the hypothesis; and how many tokens were read."""
+        logits, _, tokens = self._run(premise, hypothesis)
+        others = np.logaddexp.reduce(np.delete(logits, self._entailed))
+        return float(logits[self._entailed] - others), tokens
+
+    def state(self, premise: str, hypothesis: str) -> Vectors:
+        """What the model has made of the pair, before its head turns that into an answer."""
+        return self._run(premise, hypothesis)[1]
+
+    def _run(self, premise: str, hypothesis: str) -> tuple[Vectors, Vectors, int]:
         ids = self._tokenizer.post_process(
             self._tokens(premise, PREMISE_TOKENS), self._tokens(hypothesis, _HYPOTHESIS_TOKENS)
         ).ids
         tokens = np.concatenate([self._table[at : at + 1] for at in ids], dtype=np.float32)
-        logits = self._session.run(None, {"tokens": tokens[None]})[0].ravel()
-        others = np.logaddexp.reduce(np.delete(logits, self._entailed))
-        return float(logits[self._entailed] - others), len(ids)
+        logits, state = self._session.run(None, {"tokens": tokens[None]})
+        return logits.ravel(), state.ravel(), len(ids)
 
     def _tokens(self, text: str, most: int) -> Encoding:
         clipped = text[: most * CHARACTERS_PER_TOKEN].encode(errors="replace").decode()

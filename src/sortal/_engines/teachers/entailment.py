@@ -29,6 +29,26 @@ _load = functools.lru_cache(maxsize=1)(Deberta)  # shared by the whole process
 _loading = threading.Lock()
 
 
+def locate_judge(name: str, revision: str | None = None) -> tuple[Path, str]:
+    """Its folder and revision. It is fetched if it is not here."""
+    try:
+        return locate(name, revision or (_REVISION if name == JUDGE else None), _A_JUDGE)
+    except InputError as error:
+        # A judge that the user named wrongly is theirs to mend, and no run goes on without it.
+        if name != JUDGE:
+            raise
+        raise TeacherUnavailable(
+            f"The local judge, {JUDGE} (370 MB), is not on this machine, and could not be "
+            "downloaded from huggingface.co. Run once with a network, or copy its folder here "
+            "and give that as --teacher-model."
+        ) from error
+
+
+def load_judge(name: str, folder: Path, revision: str) -> Deberta:
+    with _loading:
+        return _load(name, folder, revision, weight_bits("int8"))
+
+
 class Entailment:
     """The model is fetched and loaded only when a pair is not kept."""
 
@@ -54,8 +74,7 @@ class Entailment:
         yield from ((pair, value, 0) for pair, value in kept.items())
         if not (missing := [pair for pair in dict.fromkeys(pairs) if pair not in kept]):
             return
-        with _loading:
-            model = _load(self.name, *self._located, self._bits)
+        model = load_judge(self.name, *self._located)
 
         def work_out(pair: Pair) -> tuple[Pair, float, int]:
             value, tokens = model.log_odds(*pair)
@@ -66,17 +85,7 @@ class Entailment:
 
     @functools.cached_property
     def _located(self) -> tuple[Path, str]:
-        try:
-            return locate(self.name, _REVISION if self.name == JUDGE else None, _A_JUDGE)
-        except InputError as error:
-            # A judge that the user named wrongly is theirs to mend, and no run goes on without it.
-            if self.name != JUDGE:
-                raise
-            raise TeacherUnavailable(
-                f"The local judge, {JUDGE} (370 MB), is not on this machine, and could not be "
-                "downloaded from huggingface.co. Run once with a network, or copy its folder here "
-                "and give that as --teacher-model."
-            ) from error
+        return locate_judge(self.name)
 
     def _key(self, pair: Pair) -> bytes:
         revision = _REVISION if self.name == JUDGE else self._located[1]

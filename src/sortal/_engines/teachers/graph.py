@@ -1,8 +1,8 @@
 """Building a DeBERTa entailment model as an ONNX graph, straight from its weights.
 
-The graph takes one pair's token embeddings, shaped (1, tokens, width), and gives its logits.
-As in He et al. (2021), an attention score is the sum of three terms: content to content, content
-to position, and position to content.
+The graph takes one pair's token embeddings, shaped (1, tokens, width), and gives its logits and
+its state. As in He et al. (2021), an attention score is the sum of three terms: content to
+content, content to position, and position to content.
 """
 
 import math
@@ -30,7 +30,8 @@ class _Deberta(GraphBuilder):
         self._relative = self._relative_embeddings()
         self._length = self.node("Shape", "tokens", start=1, end=2)
 
-    def logits(self) -> str:
+    def logits_and_state(self) -> tuple[str, str]:
+        """The state is the first token in the last layer, and all tokens' mean at three quarters."""
         x = self.layer_norm("tokens", "embeddings.LayerNorm", self._epsilon)
         layers = self._config["num_hidden_layers"]
         for index in range(layers):
@@ -43,9 +44,12 @@ class _Deberta(GraphBuilder):
             wide = self.node("Gelu", self.linear(x, f"{name}.intermediate.dense"))
             narrow = self._evened_linear(wide, f"{name}.output.dense")
             x = self._normalised_sum(narrow, x, f"{name}.output")
+            self.layer_outputs.append(x)
+        mean = self.node("ReduceMean", self.layer_outputs[3 * layers // 4 - 1], self.integers(1))
+        state = self.node("Concat", x, mean, axis=2)
         # The head reads one token, so precision is free here.
         pooled = self.node("Gelu", self.linear(x, "pooler.dense", exact=True))
-        return self.linear(pooled, "classifier", exact=True)
+        return self.linear(pooled, "classifier", exact=True), state
 
     def product(
         self, x: str, matrix: Array, bias: Array | None = None, *, exact: bool = False
@@ -136,8 +140,11 @@ def build_graph(
 ) -> bytes:
     """A serialised model for pairs of up to `longest` tokens, whose matrices have `bits` bits."""
     graph = _Deberta(weight, config, bits, longest)
-    logits = graph.logits()
+    logits, state = graph.logits_and_state()
     return graph.serialise(
         {"tokens": (np.float32, (1, "length", config["hidden_size"]))},
-        {logits: (np.float32, (1, 1, len(config["id2label"])))},
+        {
+            logits: (np.float32, (1, 1, len(config["id2label"]))),
+            state: (np.float32, (1, 1, 2 * config["hidden_size"])),
+        },
     )

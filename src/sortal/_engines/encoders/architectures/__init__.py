@@ -1,7 +1,8 @@
 """The transformers that the built-in engine runs. A new one is a line in `ARCHITECTURES`.
 
-Each graph takes token embeddings, shaped (texts, tokens, width), and gives the final hidden states.
-It is given one text, or several of one length, so it needs no padding and no mask.
+Each graph takes token embeddings, shaped (texts, tokens, width), and gives the final hidden states,
+and then those of the middle layers. It is given one text, or several of one length, so it needs no
+padding and no mask.
 """
 
 from collections.abc import Callable
@@ -11,12 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from sortal._engines.encoders.architectures import bert, modernbert
+from sortal._engines.encoders.protocol import middle_layers
 from sortal._engines.encoders.weights import Weights
 
 if TYPE_CHECKING:
     from sortal._engines.encoders.builder import GraphBuilder
 
-GRAPH_VERSION = 2  # raise it with any change to a graph, so that cached ones are rebuilt
+GRAPH_VERSION = 3  # raise it with any change to a graph, so that cached ones are rebuilt
 Config = dict[str, Any]
 
 
@@ -54,4 +56,5 @@ def build_graph(
     )
     states = ARCHITECTURES[config["model_type"]].build(graph, config, "tokens")
     port = (np.float32, ("texts", "length", "width"))
-    return graph.serialise({"tokens": port}, {states: port})
+    middle = [graph.layer_outputs[at] for at in middle_layers(len(graph.layer_outputs))]
+    return graph.serialise({"tokens": port}, dict.fromkeys([states, *middle], port))

@@ -86,6 +86,7 @@ def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
         # A few of MPNet's activations here are huge, and in int8 they would flatten the rest.
         narrow = graph.linear(wide, layer.narrow, exact=kind == "mpnet")
         x = normalised_sum(narrow, x, layer.last_norm)
+        graph.layer_outputs.append(x)
     return x
 
 

@@ -60,6 +60,7 @@ def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
         wide, gate = graph.split(graph.linear(inner, f"{name}.mlp.Wi", biased=biased), 2)
         wide = graph.node("Mul", graph.node("Gelu", wide), gate)
         x = graph.node("Add", x, graph.linear(wide, f"{name}.mlp.Wo", biased=biased))
+        graph.layer_outputs.append(x)
     return normalised(x, "final_norm")
 
 
