@@ -29,6 +29,7 @@ def server():
             status, code = self.server.answer
             self.send_response(status)
             self.send_header("X-Error-Code", code)
+            self.send_header("Content-Type", "text/html" if code == "page" else "text/plain")
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -66,6 +67,13 @@ def downloaded(tiny, hub, tmp_path):
 
 def spec_of(name, prompt=None):
     return resolve(name, precision="int8", prompt=prompt, max_tokens=None)
+
+
+@pytest.mark.parametrize("status", [200, 403])
+def test_a_companys_block_page_is_not_taken_for_a_misspelling(hub, status):
+    hub.answer = (status, "page")
+    with pytest.raises(Unavailable, match="proxy or a firewall"):
+        spec_of("acme/tiny")
 
 
 def test_a_cached_encoder_needs_no_request_and_none_of_sortals_cache(hub, downloaded):

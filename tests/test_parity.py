@@ -13,6 +13,7 @@ import sortal
 from sortal._engines.encoders import open_encoder, resolve
 from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.lexicon import Lexicon
+from sortal._engines.encoders.torch_engine import TorchEncoder
 from sortal._methods.head import unit
 
 pytestmark = pytest.mark.slow
@@ -102,6 +103,16 @@ def test_a_transformer_runs_with_no_torch(library, tmp_path, monkeypatch, kind, 
     assert found.truncated.tolist() == [False] * 6 + [True]
     assert (ours(spec_of(tmp_path, "int8")).vectors * expected).sum(axis=1).min() > 0.99
     assert Lexicon(spec_of(tmp_path)).embeddings().shape[1] == WIDTH
+
+
+@pytest.mark.parametrize("kind", ["bert", "modernbert"])
+def test_the_middle_layers_are_those_that_a_gpu_would_give(library, tmp_path, kind):
+    spec = spec_of(save_random(tmp_path, kind))
+    on_torch = TorchEncoder(spec, 1, "cpu", ()).encode(TEXTS)
+    assert on_torch.middle.shape == (len(TEXTS), 2 * WIDTH)
+    for cache in (False, True, True):
+        np.testing.assert_allclose(ours(spec, cache=cache).middle, on_torch.middle, atol=1e-3)
+        np.testing.assert_allclose(ours(spec, cache=cache).vectors, on_torch.vectors, atol=2e-5)
 
 
 @pytest.mark.parametrize(

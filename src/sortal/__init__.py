@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sortal._estimators.tagger import Tagger, tag
     from sortal._model.predictions import Predictions
     from sortal._text.labels import Label
+    from sortal._workflows.read_table import read_table
 
 __version__ = "0.2.0"
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "classify",
     "load",
     "pipeline",
+    "read_table",
     "tag",
 ]
 

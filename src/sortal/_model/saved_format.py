@@ -210,6 +210,7 @@ LABEL_FIELDS = {
     "other": "other",
     "matches": "matches",
     "formerly": "formerly",
+    "code": "code",
 }
 # Each option's keyword of the estimator. The last five are a tagger's alone.
 OPTIONS = {

@@ -132,6 +132,14 @@ def _choose(files: list[str]) -> list[str]:
     return wanted + [f for f in older if f.replace("pytorch_model.bin", WEIGHTS) not in files]
 
 
+def _blocked(model: str, role: Role) -> Unavailable:
+    return Unavailable(
+        f"{model} is not on this machine, and a web page came in place of huggingface.co's "
+        "answer: a proxy or a firewall is blocking it. Ask for it to be allowed, or copy the "
+        f"model's folder here and give it as {role.flag}."
+    )
+
+
 def _download(name: str, revision: str | None, role: Role) -> Path:
     from huggingface_hub import errors, model_info, snapshot_download
 
@@ -152,6 +160,8 @@ def _download(name: str, revision: str | None, role: Role) -> Path:
         raise InputError(
             f"{model} has no revision {revision!r}. Give a commit, a tag or a branch after the @."
         ) from error
+    except json.JSONDecodeError as error:
+        raise _blocked(model, role) from error
     except (errors.HFValidationError, errors.HTTPError, OSError) as error:  # type: ignore[attr-defined]
         # A download that fails reports a missing file, with the hub's answer as its cause.
         response = getattr(error, "response", getattr(error.__cause__, "response", None))
@@ -160,6 +170,14 @@ def _download(name: str, revision: str | None, role: Role) -> Path:
             raise Unavailable(
                 f"{model} is not on this machine, and huggingface.co is busy or down (HTTP "
                 f"{status}). Try again in a few minutes."
+            ) from error
+        if response is not None and "text/html" in response.headers.get("content-type", ""):
+            raise _blocked(model, role) from error
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise Unavailable(
+                f"{model} is not on this machine, and the certificate that came from "
+                "huggingface.co is not trusted. If your company inspects traffic, put its "
+                "certificate in the system's store, or name it in SSL_CERT_FILE."
             ) from error
         if status or isinstance(error, errors.HFValidationError):
             raise InputError(

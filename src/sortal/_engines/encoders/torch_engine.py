@@ -35,7 +35,8 @@ def _load(spec: EncoderSpec, device: str, stamp: object) -> Any:
         model.max_seq_length = spec.max_tokens
     if spec.method != "model":
         model.truncate_dim = spec.width
-        model[0].auto_model.config.output_hidden_states = True  # as the built-in engine gives them
+        model[0].auto_model.config.output_hidden_states = True
+        model[0].register_forward_hook(_add_middle_layers)
     return model.float()
 
 
@@ -71,40 +72,37 @@ class TorchEncoder:
         model = _load(spec, self._device, self._stamp)
         clip = spec.max_tokens * CHARACTERS_PER_TOKEN
         clipped = [text[:clip] for text in texts]
-        middle: dict[tuple[int, ...], Any] = {}  # by the tokens, since texts are run in any order
-        with torch_threads(self._threads), _keeping_middle_layers(model, middle):
-            vectors = model.encode(
-                clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
-            )
+        with torch_threads(self._threads):
+            if spec.method == "model":
+                vectors = model.encode(
+                    clipped, prompt=spec.prompt, normalize_embeddings=True, show_progress_bar=False
+                )
+                middle = None
+            else:
+                vectors, middle = _vectors_and_middle(model, clipped, spec.prompt)
         truncated = [
             len(text) > clip or _overflows(model.tokenizer, spec.prompt + text, spec.max_tokens)
             for text in texts
         ]
-        encoded = Encoded(np.asarray(vectors, np.float32), np.array(truncated))
-        if spec.method == "model" or not middle:
-            return encoded
-        tokens = _real_tokens(model.tokenize([spec.prompt + text for text in clipped]))
-        return encoded._replace(middle=np.stack([middle[each] for each in tokens]))
+        return Encoded(np.asarray(vectors, np.float32), np.array(truncated), middle)
 
 
-def _real_tokens(features: Any) -> list[tuple[int, ...]]:
-    """Each text's, without its padding."""
-    pairs = zip(features["input_ids"], features["attention_mask"], strict=True)
-    return [tuple(ids[mask.bool()].tolist()) for ids, mask in pairs]
+def _add_middle_layers(module: Any, inputs: Any, features: dict[str, Any]) -> None:
+    """Runs after the transformer, and gives each text what the built-in engine would."""
+    layers = features.pop("all_layer_embeddings")[1:]  # the first is the embeddings
+    inner = [layers[at].cpu().numpy() for at in middle_layers(len(layers))]
+    masks = features["attention_mask"].bool().cpu().numpy()
+    if inner:
+        features["middle"] = [
+            pool_middle([layer[row][mask] for layer in inner]) for row, mask in enumerate(masks)
+        ]
 
 
-@contextmanager
-def _keeping_middle_layers(model: Any, kept: dict[tuple[int, ...], Any]) -> Iterator[None]:
-    def keep(module: Any, inputs: Any, features: Any) -> None:
-        layers = features.get("all_layer_embeddings", ())[1:]  # the first is the embeddings
-        inner = [layers[at].cpu().numpy() for at in middle_layers(len(layers))]
-        if inner:
-            masks = features["attention_mask"].bool().cpu().numpy()
-            for at, tokens in enumerate(_real_tokens(features)):
-                kept[tokens] = pool_middle([layer[at][masks[at]] for layer in inner])
-
-    with model[0].register_forward_hook(keep):
-        yield
+def _vectors_and_middle(model: Any, texts: list[str], prompt: str) -> tuple[Any, Any]:
+    rows = model.encode(texts, prompt=prompt, output_value=None, show_progress_bar=False)
+    vectors = np.stack([row["sentence_embedding"].cpu().numpy() for row in rows])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors, np.stack([row["middle"] for row in rows]) if "middle" in rows[0] else None
 
 
 def _overflows(tokenizer: Any, text: str, most: int) -> bool:

@@ -31,7 +31,7 @@ class _Deberta(GraphBuilder):
         self._length = self.node("Shape", "tokens", start=1, end=2)
 
     def logits_and_state(self) -> tuple[str, str]:
-        """The state is the first token in the last layer, and all tokens' mean at three quarters."""
+        """The state is the last layer's first token, and the tokens' mean in an earlier layer."""
         x = self.layer_norm("tokens", "embeddings.LayerNorm", self._epsilon)
         layers = self._config["num_hidden_layers"]
         for index in range(layers):
