@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 import zipfile
 
 import openpyxl
@@ -12,6 +13,7 @@ import pandas as pd
 import pyarrow
 import pyarrow.parquet
 import pytest
+from conftest import run_python
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table as ExcelTable
@@ -91,6 +93,97 @@ def test_an_excel_table_takes_in_the_new_columns(tmp_path):
     table = openpyxl.load_workbook(output).active.tables["Table1"]
     assert (table.ref, table.autoFilter.ref) == ("A1:D7", "A1:D7")
     assert table.column_names == ["ID", "text", "predicted", "confidence"]
+
+
+@pytest.mark.parametrize("name", ["table_with_note", "table_name_clash"])
+def test_a_tables_columns_are_named_as_its_cells_are(tmp_path, name):
+    output = tmp_path / "out.xlsx"
+    assert sort_into(output, EXPORTS / f"{name}.xlsx") == ""
+    sheet = openpyxl.load_workbook(output).active
+    table, headings = sheet.tables["T"], [cell.value for cell in sheet[1]]
+    assert (table.ref, table.autoFilter.ref) == (sheet.dimensions, sheet.dimensions)
+    assert table.column_names == headings
+    assert len({heading.lower() for heading in headings}) == len(headings)
+    assert read_table(output).columns[-2:] == ["predicted", "confidence"]
+
+
+def test_a_filter_and_a_print_area_take_in_a_note_and_the_results(tmp_path):
+    made = openpyxl.load_workbook(EXPORTS / "filter_with_note.xlsx")
+    made.active.print_area = "A1:C6"
+    made.save(path := tmp_path / "in.xlsx")
+    output = tmp_path / "out.xlsx"
+    assert sort_into(output, path) == ""
+    sheet = openpyxl.load_workbook(output).active
+    assert (sheet.auto_filter.ref, sheet.print_area) == ("A1:G6", "'Sheet'!$A$1:$G$6")
+    assert parts_of(output)["xl/workbook.xml"].count(b"$A$1:$G$6") == 2
+
+
+def with_table(path, rows, **settings):
+    made = openpyxl.load_workbook(workbook(path, Form=rows))
+    made.active.add_table(ExcelTable(displayName="Table1", ref=f"A1:B{len(rows)}", **settings))
+    made.save(path)
+    return path
+
+
+@pytest.mark.parametrize(("beside", "kind"), [([], "queryTable"), (["", "=COUNT(A:A)"], None)])
+def test_a_table_that_cannot_be_widened_is_named(tmp_path, beside, kind):
+    rows = [["ID", "text"], [9, "late", *beside], *enumerate(TEXTS)]
+    path, output = with_table(tmp_path / "in.xlsx", rows, tableType=kind), tmp_path / "out.xlsx"
+    assert "outside the table 'Table1'" in sort_into(output, path)
+    assert openpyxl.load_workbook(output).active.tables["Table1"].ref == "A1:B8"
+
+
+def test_a_totals_row_in_any_language_is_no_record(tmp_path):
+    rows = [["ID", "text"], *enumerate(TEXTS), ["Ergebnis", 6]]
+    path = with_table(tmp_path / "in.xlsx", rows, totalsRowCount=1)
+    _, texts, said = opened(path)
+    assert (texts, "Ergebnis" in said) == (TEXTS, True)
+    sort_into(output := tmp_path / "out.xlsx", path)
+    assert [row[2] for row in grid_of(output)] == ["predicted", *LABELS, ""]
+
+
+def test_a_strict_workbook(tmp_path):
+    def strict(xml):
+        usual = rb"http://schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+        return re.sub(usual, rb"http://purl.oclc.org/ooxml/\1/", xml)
+
+    path = workbook(tmp_path / "in.xlsx", Sheet=[["id", "text"], *enumerate(TEXTS)])
+    sort_into(tmp_path / "out.xlsx", rewritten(path, dict.fromkeys(parts_of(path), strict)))
+    assert opened(tmp_path / "out.xlsx")[1] == TEXTS
+
+
+@pytest.mark.parametrize(("main", "what"), [("word/document.xml", "a document"), ("", "a zip")])
+def test_another_kind_of_archive_is_called_what_it_is(tmp_path, main, what):
+    with zipfile.ZipFile(path := tmp_path / "in.docx", "w") as archive:
+        link = f'<Relationship Id="1" Type="a/officeDocument" Target="{main}"/>'
+        archive.writestr("_rels/.rels", f"<Relationships>{link if main else ''}</Relationships>")
+    with pytest.raises(InputError, match=f"is {what}"):
+        read_table(path)
+
+
+def test_an_empty_sheet_is_named(tmp_path):
+    path = workbook(tmp_path / "in.xlsx", Tickets=[["text"], TEXTS[:1]], Spare=[])
+    with pytest.raises(InputError, match=r"The sheet 'Spare' of .* has no rows"):
+        read_table(path, sheet="Spare")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no cap on the size of a file")
+@pytest.mark.parametrize(("rows", "room"), [(2, 2000), (2000, 2000)])
+def test_a_full_disk_gives_its_error_alone(tmp_path, rows, room):
+    code = f"""
+import resource, signal, sys
+from pathlib import Path
+from sortal._apps import command
+from sortal._io.tables import Table, save_rows
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
+rows, like = [dict(a="b")] * {rows}, Table(Path(), [], list, ".csv")
+command.app = lambda **_: save_rows(Path(sys.argv[1]), ["a"], rows, like)
+command.main()
+"""
+    run = run_python("-B", "-c", code, tmp_path / "out.xlsx")
+    assert run.err == "Error: File too large. Nothing was left half-written.\n"
+    assert (run.status, [*tmp_path.glob("*.*")]) == (1, [])
 
 
 def test_a_formula_that_shows_nothing_is_not_written_over(tmp_path):

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,7 @@ QUESTION = "What went wrong with your order?"
         ("no_header.csv", 3, "I forgot my password"),
         ("one_question.csv", 60, " "),
         ("qualtrics.csv", 6, TEXTS[-1]),
+        ("protected_ids.csv", 12, "Nobody came"),
         ("quote.tsv", 2, "I was charged twice"),
         ("sidenote.csv", 3, "I forgot my password"),
         ("slack_day.json", 6, TEXTS[-1]),
@@ -42,6 +44,7 @@ QUESTION = "What went wrong with your order?"
         ("tickets.ods", 2, "My parcel never came"),
         ("title.csv", 2, "My parcel never came"),
         ("title.xlsx", 2, "My parcel never came"),
+        ("two_row_header.csv", 12, "Nobody came"),
         ("unicode_text.txt", 2, "My parcel never came"),
     ],
 )
@@ -115,6 +118,48 @@ def test_a_response_is_the_text_unless_it_answers_a_message(tmp_path):
     assert opened(saved(tmp_path / "in.csv", grid))[1] == TEXTS
     grid = [["question", "response"], *((QUESTION, text) for text in TEXTS)]
     assert opened(saved(tmp_path / "in.csv", grid))[1] == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wordier"),
+    [("scopus.csv", "Abstract", "References"), ("tweets_with_bio.csv", "full_text", "description")],
+)
+def test_a_wordier_column_does_not_win_over_one_that_is_called_a_text(name, right, wordier):
+    with pytest.raises(InputError, match=f"'{right}', '{wordier}' are as likely"):
+        opened(EXPORTS / name)
+
+
+LONG = "Thinking about your most recent order from our shop, tell us about {} in your own words."
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        grid_of(EXPORTS / "long_headings.csv")[0][1:],
+        [f"{LONG.format(x)} {LONG.format('it')}" for x in ("the bad", "the good")],
+        [LONG.format("it"), LONG.format("it") + " And why?"],
+        [LONG.format("it")] * 2,
+        ['What\'s "bad"?', "And\xa0what\nis good?"],
+    ],
+    ids=range(5),
+)
+def test_the_names_that_are_offered_work_as_they_are_printed(tmp_path, headings):
+    columns = [TEXTS, [text.upper() for text in TEXTS]]
+    path = saved(tmp_path / "in.csv", [["id", *headings], *zip(range(6), *columns, strict=True)])
+    with pytest.raises(InputError) as error:
+        opened(path)
+    offers = str(error.value).partition("one of: ")[2]
+    names = re.findall(r"""(?:^|, )(?:(\d) \(.*?['"]\)|'(.*?)'|"(.*?)")""", offers)
+    assert [opened(path, "".join(name))[1] for name in names[:2]] == columns
+
+
+def test_a_column_by_a_telling_part_or_by_its_number():
+    path = EXPORTS / "long_headings.csv"
+    assert opened(path, "what went wrong")[1] == opened(path, "2")[1]
+    assert (len(opened(path, "2")[1]), opened(path, "2")[1][0]) == (12, TEXTS[0])
+    for name, problem in [("what went", "fits several"), ("rong", "no column"), ("4", "no column")]:
+        with pytest.raises(InputError, match=problem):
+            opened(path, name)
 
 
 def test_two_likely_columns_are_both_named():

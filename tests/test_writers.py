@@ -1,6 +1,7 @@
 """Two writers at once, and writing over what is already there. Nothing may be lost."""
 
 import copy
+import io
 import multiprocessing
 import sys
 import threading
@@ -11,7 +12,9 @@ import pytest
 from conftest import TICKETS, TOPICS, read_csv, start_sortal, write_csv
 
 import sortal
+from sortal._apps.command.terminal import prepare_streams
 from sortal._io.locks import writing_alone
+from sortal._io.tables import read_table, save_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 FORK = multiprocessing.get_context("fork")
@@ -177,3 +180,37 @@ def test_a_second_run_for_one_output_is_refused(cli, tiny_model, monkeypatch):
         assert first.result().size == 60
     assert (second.status, "Another run is writing" in second.err) == (2, True)
     assert (len(read_csv("a.csv")), [path.name for path in Path().iterdir()]) == (60, ["a.csv"])
+
+
+def test_an_output_that_is_open_in_excel_is_refused_first(cli, tiny_model, encoded, monkeypatch):
+    """Windows refuses to open such a file for writing."""
+
+    def open_unless_held(path, mode="r", *others, **options):
+        if path.name == "out.xlsx" and mode != "rb":
+            raise PermissionError(13, "Permission denied")
+        return usual(path, mode, *others, **options)
+
+    usual = Path.open
+    Path("out.xlsx").touch()
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    run = cli("predict", tiny_model, TICKETS, "-o", "out.xlsx")
+    assert (run.status, "Close out.xlsx" in run.err, encoded) == (2, True, [])
+
+
+def test_results_are_kept_if_the_output_is_opened_during_the_run(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    table = read_table(TICKETS)
+    with pytest.raises(sortal.InputError, match=r"results are in out \(2\)\.csv\. Close out\.csv"):
+        save_rows(tmp_path / "out.csv", table.columns, table.rows(), table)
+    assert read_csv(tmp_path / "out (2).csv") == read_csv(TICKETS)
+
+
+def test_output_that_windows_redirects_loses_no_letter(monkeypatch):
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    prepare_streams()
+    print("доставка ≥ 5", end="", flush=True)
+    assert sys.stdout.buffer.getvalue().decode() == "доставка ≥ 5"

@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +20,14 @@ def check_folder_of(path: Path) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
+    if path.is_file() and os.access(path, os.W_OK):
+        try:
+            path.open("r+b").close()
+        except PermissionError:  # on Windows, while a spreadsheet has it open
+            raise InputError(
+                f"Cannot write {path}: another program has it open. Close {path.name}, or "
+                "choose another name."
+            ) from None
 
 
 def _remove(path: Path) -> None:
@@ -42,8 +51,11 @@ def _aside(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
+def replacing(path: Path, *, is_precious: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete.
+
+    If another program holds `path` by then, a precious file is kept under a name beside it.
+    """
     path = path.resolve()  # write through a link, not over it
     with _aside(path) as part:
         with part.open("xb") as file:
@@ -52,7 +64,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        part.replace(path)
+        try:
+            part.replace(path)
+        except PermissionError as error:
+            if not is_precious:
+                raise PermissionError(error.errno, error.strerror, path) from error
+            names = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
+            spare = part.rename(next(name for name in names if not name.exists()))
+            raise InputError(
+                f"Cannot replace {path}: another program has it open, or it is read-only. The "
+                f"results are in {spare.name}. Close {path.name}, and give them its name."
+            ) from error
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import sys
 import warnings
 
 from sortal._apps.command.commands import app
-from sortal._apps.command.terminal import say
+from sortal._apps.command.terminal import prepare_streams, say
 from sortal._io.messages import InputError, Notice
 
 
@@ -15,6 +15,7 @@ def main() -> None:
     """Exit with 0 when done, 2 when the user's input is at fault, and 1 otherwise."""
     # Imports and rows make many objects and few cycles, so searching for those often is wasted.
     gc.set_threshold(50_000)
+    prepare_streams()
     warnings.simplefilter("default", Notice)
     warnings.showwarning = lambda message, *_: say(f"Note: {message}")
     # Unwinding removes the half-written file, as after Ctrl-C.
@@ -27,6 +28,8 @@ def main() -> None:
     except OSError as error:  # a full disk, say
         place = f": {os.fsdecode(error.filename)}" if error.filename else ""
         say(f"Error: {error.strerror or error}{place}. Nothing was left half-written.")
+        # What a library left open fails again as it is collected, for the same cause.
+        sys.unraisablehook = lambda _: None
         sys.exit(1)
     finally:
         signal.signal(signal.SIGTERM, earlier)

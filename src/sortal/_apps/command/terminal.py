@@ -1,5 +1,7 @@
 """Showing users' text on a terminal, as text and never as markup or control codes."""
 
+import io
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,6 +13,14 @@ from rich.text import Text
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _WIDTH_OFF_TERMINAL = 120
+
+
+def prepare_streams() -> None:
+    """Windows gives redirected output a code page, which lacks most of the world's letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
 
 
 def printable(text: str) -> str:

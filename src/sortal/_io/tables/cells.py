@@ -22,6 +22,13 @@ def split_list(cell: str) -> list[str]:
     return [re.sub(r"\\([\\|])", r"\1", item) for item in _ITEM.findall(cell)]
 
 
+def without_needless_point(value: Any) -> Any:
+    """7 for 7.0, from the formats that store every number as a float."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
+
+
 def as_cell(value: object) -> str:
     if isinstance(value, str):
         return value

@@ -1,7 +1,7 @@
 """Finding the column that the user named, or the one that evidently holds the texts."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from sortal._io.messages import InputError, listed, notify
@@ -12,46 +12,31 @@ from sortal._io.tables.evident import (
     candidates,
     likeliest,
 )
-from sortal._io.tables.kinds import loosely
+from sortal._io.tables.headings import match_columns, match_in_part, offer_columns
 from sortal._io.tables.paths import cell_of, paths_in
 from sortal._io.tables.table import Row, Table
 from sortal._io.values import CELL_BREAK, as_string
 
 
 def find_column(table: Table, name: str, flag: str) -> str:
-    """The column with this heading, code or question, or else the path that it stands for."""
-    if name in table.columns:
-        return name
-    alike = [column for column in table.columns if column.strip().lower() == name.strip().lower()]
-    alike = alike or [x for x in table.columns if loosely(name) in map(loosely, _names(table, x))]
-    if alike := alike or _paths_called(table, name):
-        if len(alike) == 1:
-            return alike[0]
+    """The column with this heading or question, this path, this number or this part of a name."""
+    found = match_columns(table, name) or _paths_called(table, name) or match_in_part(table, name)
+    if len(found) == 1:
+        return found[0]
+    if found:
         raise InputError(
-            f"{name!r} fits several columns of {table.path}. Give {flag} one of: {listed(alike)}."
+            f"{name!r} fits several columns of {table.path}. "
+            f"Give {flag} one of: {offer_columns(table, found)}."
         )
     raise InputError(
         f"{table.path} has no column {name!r}. "
-        f"Give {flag} one of: {_described(table, [*nested_columns(table), *table.columns])}."
+        f"Give {flag} one of: {offer_columns(table, [*nested_columns(table), *table.columns])}."
     )
 
 
 def nested_columns(table: Table) -> list[str]:
     """The paths that have words in them, the wordiest first."""
     return [x.name for x in all_candidates(table, table.columns) if x.is_nested and x.words]
-
-
-def _names(table: Table, column: str) -> list[str]:
-    return [column, *(table.headings[column].aliases if column in table.headings else ())]
-
-
-def _described(table: Table, columns: Iterable[str], most: int = 20) -> str:
-    """For a message. A survey's code is shown with its question."""
-    columns, shown = list(columns), []
-    for column in columns[:most]:
-        questions = [name for name in _names(table, column)[1:2] if re.match(r"[QV]\d", column)]
-        shown.append(listed([column]) + (f" ({listed(questions)})" if questions else ""))
-    return ", ".join(shown) + (f" and {len(columns) - most:,} more" if columns[most:] else "")
 
 
 def _paths_called(table: Table, name: str) -> list[str]:
@@ -77,21 +62,24 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
     """The columns that --column names, or else the evident one, which is none of `never`."""
     if names:
         return [find_column(table, name, "--column") for name in names]
+    if table.text_columns:
+        notify(f"Reading the texts from {listed(table.text_columns)}. Choose with --column.")
+        return list(table.text_columns)
     if not (columns := [column for column in table.columns if column not in never]):
         raise InputError(f"{table.path} has no column of texts: only {listed(table.columns)}.")
     found = candidates(table, columns)
     found = [each for each in found if each.name not in never] or found
     if len(likely := [each.name for each in likeliest(found)]) > 1:
-        both = f" {_described(table, likely, 5)} are as likely." if found[0].words else ""
+        both = f" {offer_columns(table, likely, 5)} are as likely." if found[0].words else ""
         likely = sorted(likely, key=lambda x: columns.index(x) if x in columns else -1)
         raise InputError(
             f"It is not evident which column of {table.path} holds the texts.{both} "
-            f"Give --column one of: {_described(table, dict.fromkeys([*likely, *columns]))}."
+            f"Give --column one of: {offer_columns(table, dict.fromkeys([*likely, *columns]))}."
         )
-    chosen = f"Reading the texts from the column {_described(table, likely)}."
+    chosen = f"Reading the texts from the column {offer_columns(table, likely)}."
     if len(table.columns) > 1 or likely != table.columns:
         others = [x.name for x in found if x.is_prose and x.name not in likely and not x.is_closed]
-        such = f", such as {_described(table, others[:2])}," if others else ""
+        such = f", such as {offer_columns(table, others[:2])}," if others else ""
         notify(f"{chosen} Choose another{such} with --column.")
     elif not table.has_header:
         notify(

@@ -13,7 +13,7 @@ from sortal._io.tables.cells import as_cell, utf8
 from sortal._io.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
 from sortal._io.tables.formulas import guard, is_guarded, unguard
 from sortal._io.tables.kinds import WORDS, kind_of
-from sortal._io.tables.lines import read_plain, without_trailing_blanks
+from sortal._io.tables.lines import without_trailing_blanks
 from sortal._io.tables.sources import MAX_CHARACTERS, Source
 from sortal._io.tables.table import Original, Row, Table
 
@@ -26,12 +26,12 @@ def read_delimited(source: Source) -> Table:
     return _table(find_dialect(source))
 
 
-def read_text_file(source: Source) -> Table:
-    """A text a line, unless it is evidently a table, as Excel's "Unicode Text" is."""
+def read_if_evident(source: Source) -> Table | None:
+    """For a file whose name does not say that it is a table, as Excel's "Unicode Text" is."""
     dialect = find_dialect(source)
     if source.header_row or (dialect.separator != NO_SEPARATOR and _is_evident(dialect)):
         return _table(dialect)
-    return read_plain(source)
+    return None
 
 
 def _is_evident(dialect: Dialect) -> bool:

@@ -1,4 +1,8 @@
-"""Which column holds the customer's words: not the agent's reply, a status or an address."""
+"""Which column holds the customer's words: not the agent's reply, a status or an address.
+
+Its heading can rule a column out, and the number of words picks among the rest. Where the two
+disagree, or two columns are about as wordy, all are returned so that the user can be asked.
+"""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +16,7 @@ from sortal._io.tables.table import Table
 
 TEXT_HEADINGS = frozenset(
     {"text", "texts", "message", "body", "comment", "comments", "review", "content", "feedback"}
-    | {"answer", "response", "sentence", "description", "tweet"}
+    | {"answer", "response", "sentence", "description", "tweet", "abstract"}
 )
 SAMPLE_ROWS = 500
 _STAFF = {"agent", "developer", "internal", "private", "staff", "admin", "owner", "assignee"}
@@ -23,17 +27,21 @@ _REPLIES = {"reply", "replies", "response", "responses", "answer", "note", "note
 _LATER = {"last", "latest", "public"}  # a ticket's comments, after the first
 _CUSTOMER = {"customer", "user", "requester", "client", "guest"}
 _MESSAGES = (TEXT_HEADINGS - _REPLIES) | {"complaint", "ticket", "request", "query", "inquiry"}
+_MESSAGES |= {"ab"}  # the abstract, in Web of Science's tables
 _TOPICS = {"issue", "problem", "subject"}
 _TITLES = {"subject", "title", "summary"}
 _MOST_HEADING_WORDS = 4  # a longer one is a question, which may be about an agent
 _MOST_CHOICES = 12  # distinct cells of a status, or of a closed question
 _LEAST_PROSE_WORDS = 4  # in a cell, on average
+_LEAST_MESSAGE_WORDS = 3  # the same, under a heading that says that it is a message
+_MOST_RIVALS = 50  # each column is compared with these
+_JUDGED_CHARACTERS = 1000  # of a cell
 # Words, or single characters of the scripts that put no spaces between words.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]+[.,;:!?\"')]*(?!\S)")
 _LOGGED = re.compile(r"\d[^;]{5,25}\d\d( [AP]M)?;[^; ]*;")  # Jira's comments: when;who;what
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """A column, or a path into one, and the texts that its first rows have."""
 
@@ -88,6 +96,21 @@ class Candidate:
         is_marked = is_later or not _REPLIES.isdisjoint(self.terms)
         return is_marked and _CUSTOMER.isdisjoint(self.terms)
 
+    @property
+    def is_called_a_message(self) -> bool:
+        """A description may as well be of an author or a product."""
+        is_marked = not (_MESSAGES - {"description"}).isdisjoint(self.terms[-1:])
+        return is_marked and not (self.is_staffs or self.is_reply)
+
+    def rivals(self, wordier: "Candidate") -> bool:
+        """Whether its heading makes it as likely as a column with far more words."""
+        if wordier.is_called_a_message or not wordier.terms or not self.is_called_a_message:
+            return False
+        is_filled = 2 * len(self.cells) > len(wordier.cells)
+        is_worded = self.words >= _LEAST_MESSAGE_WORDS * len(self.cells)
+        is_varied = wordier.is_closed or not self.is_closed
+        return is_filled and is_worded and is_varied and self.depth <= wordier.depth
+
     def gives_way_to(self, other: "Candidate") -> bool:
         """Whether `other` is likelier to be the customer's words, however many this one has."""
         if not other.words or other.is_staffs:
@@ -122,11 +145,11 @@ def all_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
             if inner:
                 containers.add(column)
             elif isinstance(cell, str) and cell.strip():
-                found[column].cells.append(cell[:1000])
+                found[column].cells.append(cell[:_JUDGED_CHARACTERS])
             texts = {path: (x, listed) for path, x, listed in inner[::-1] if isinstance(x, str)}
             for path, (text, listed) in reversed(texts.items()):
                 new = Candidate(path, path.rpartition(".")[2], is_nested=True, is_in_list=listed)
-                found.setdefault(path, new).cells.append(text[:1000])
+                found.setdefault(path, new).cells.append(text[:_JUDGED_CHARACTERS])
     every = [x for x in found.values() if x.cells or x.name not in containers] or [*found.values()]
     return sorted(every, key=lambda each: -each.words)
 
@@ -138,13 +161,19 @@ def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
     for each in every:
         if each.name.strip().lower() == "text" and (each.cells or not has_nested):
             return [each]
-    rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:50]
+    rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:_MOST_RIVALS]
     kept = [x for x in every if not any(x is not y and x.gives_way_to(y) for y in rivals)]
     return kept or every
 
 
 def likeliest(found: list[Candidate]) -> list[Candidate]:
-    """The evident one alone, or else all that are about as likely as the first."""
+    """The evident one alone, or else all that are about as likely."""
+    wordiest = _find_wordiest(found)
+    rivals = [each for each in found if each not in wordiest and each.rivals(wordiest[0])]
+    return rivals + wordiest
+
+
+def _find_wordiest(found: list[Candidate]) -> list[Candidate]:
     close = [each for each in found if 2 * each.words >= found[0].words]
     if nested := [each for each in close if each.is_nested and each.heading == "text"]:
         close = nested

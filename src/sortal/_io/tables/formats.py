@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sortal._io.files import replacing
-from sortal._io.messages import InputError, check_whole_number, notify
-from sortal._io.tables import delimited, folders, jsons, parquet, workbooks, xlsx
+from sortal._io.messages import InputError, check_whole_number, listed, notify
+from sortal._io.tables import delimited, folders, jsons, papers, parquet, spss, workbooks, xlsx
 from sortal._io.tables.evident import TEXT_HEADINGS
+from sortal._io.tables.headings import is_position
 from sortal._io.tables.kinds import loosely
 from sortal._io.tables.sources import STANDARD_INPUT, Source
 from sortal._io.tables.table import Original, Row, Table, Writer, extends, weight
+from sortal._io.tables.text_files import read_text_file
 from sortal._io.values import chunks
 
 
@@ -61,7 +63,12 @@ FORMATS = {
     ".json": Format(jsons.read_json, jsons.write_json),
     ".jsonl": Format(jsons.read_jsonl, jsons.write_jsonl),
     ".ndjson": Format(jsons.read_jsonl, jsons.write_jsonl),
-    ".txt": Format(delimited.read_text_file),
+    ".sav": Format(spss.read_spss, signature=spss.SIGNATURE),
+    ".zsav": Format(spss.read_spss),
+    ".ris": Format(papers.read_papers),
+    ".nbib": Format(papers.read_papers),
+    ".ciw": Format(papers.read_papers),
+    ".txt": Format(read_text_file),
 }
 
 
@@ -76,7 +83,7 @@ def read_table(
     """Open a table. The `expected` column names help to find its sheet and its header."""
     if header_row is not None:
         check_whole_number(header_row, "--header-row", 0)
-    wanted = {loosely(name) for name in expected if name.strip()}
+    wanted = {loosely(name) for name in expected if name.strip() and not is_position(name)}
     if path != STANDARD_INPUT and path.is_dir():
         table = folders.read_folder(path, encoding)
     else:
@@ -91,6 +98,11 @@ def read_table(
         )
     if not table.columns or next(table.rows(), None) is None:
         hint = ", or give --header-row 0 if its header is a record" if table.header_row else ""
+        if table.sheets[1:]:
+            raise InputError(
+                f"The sheet {table.sheet!r} of {table.path} has no rows. "
+                f"Give --sheet one of: {listed(table.sheets)}{hint}."
+            )
         raise InputError(f"{table.path} has no rows. Check that it is the right file{hint}.")
     return table
 
@@ -119,7 +131,7 @@ def _read_unnamed(source: Source) -> Table:
     cells = [cell.strip(' "').lower() for cell in re.split("[,;\t|]", first)]
     if source.headings & {*cells} or (cells[1:] and not re.search("[,;|] |[.!?]$", first)):
         return delimited.read_delimited(source)
-    return delimited.read_text_file(source)
+    return read_text_file(source)
 
 
 def output_format(path: Path) -> str:
@@ -231,7 +243,7 @@ def save_rows(
     provenance: str | Callable[[], str] = "",
 ) -> None:
     format = output_format(path)
-    with replacing(path) as file:
+    with replacing(path, is_precious=True) as file:
         write_rows(
             file, format, columns, rows, like, keep_layout=keep_layout, provenance=provenance
         )

@@ -143,6 +143,11 @@ class Column:
         return 3 * long >= len(self.cells) and not self.holds_values
 
     @property
+    def is_closed(self) -> bool:
+        """Whether its cells are a few choices, each of which comes again and again."""
+        return 2 * len({*self.cells}) <= len(self.cells)
+
+    @property
     def is_mostly_questions(self) -> bool:
         return 2 * sum(cell.endswith(("?", "\uff1f")) for cell in self.cells) > len(self.cells)
 

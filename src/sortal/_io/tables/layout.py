@@ -188,6 +188,22 @@ class _Candidate:
         is_plain = Kind.STATEMENT not in self.line.kinds and Kind.VALUE not in self.line.kinds
         return len(above) > 1 and fills_gaps and is_plain and self._leaves_out_an_id(first)
 
+    def has_subheadings_of(self, first: Line) -> bool:
+        """Whether its cells are none of the choices below them, as a record's would be."""
+        own = self.line.filled
+        closed = [at for at in own.keys() & self.columns.keys() if self.columns[at].is_closed]
+        if self.like_values or any(own[at] in self.columns[at].cells for at in closed):
+            return False
+        if any(self.line.kinds[at] is Kind.STATEMENT for at in own.keys() - closed):
+            return False
+        strangers = [at for at in closed if not self.columns[at].holds_values]
+        unlike = len(strangers) + self.over_values
+        # A heading that spans several columns is written over the first of them alone.
+        spanned = [
+            at for at in self.core & own.keys() - first.filled.keys() if at > min(first.filled)
+        ]
+        return bool(spanned) and unlike > 0 and unlike + self.over_texts > 1
+
     def _leaves_out_an_id(self, first: Line) -> bool:
         left_out = (first.filled.keys() - self.line.filled.keys()) & self.core
         return any(self.columns[at].holds_values for at in left_out)
@@ -279,6 +295,8 @@ def _header_height(lines: Sequence[Line], at: int, source: Source) -> int:
     if height > 1 or source.header_row is not None or at + 2 >= len(lines):
         return height
     second = _Candidate(lines, at + 1, source)  # units, say, or the headings in another language
+    if second.has_subheadings_of(lines[at]):
+        return 2
     is_varied = len({*second.line.filled.values()}) == len(second.line.filled)
     is_plain = not (second.like_values or second.like_texts or second.follows_gap)
     return 2 if second.over_values > 1 and is_varied and is_plain else 1

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 _CHUNK_BYTES = 1 << 20
+_STRICT = "{http://purl.oclc.org/ooxml/"
 _UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -24,6 +25,37 @@ class SheetPart(NamedTuple):
 class Size(NamedTuple):
     cells: int  # up to the last of each row, with the empty ones between
     unsaved_formulas: int  # a program that calculates nothing saves no values
+
+
+class Area(NamedTuple):
+    """A rectangle of cells, with rows and columns counted from 1."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def parse(cls, reference: str) -> "Area":
+        """From A1:C6, or from A1 alone."""
+        corners = re.findall(r"([A-Z]+)\$?(\d+)", reference)
+        (left, top), (right, bottom) = corners[0], corners[-1]
+        return cls(column_number(left), int(top), column_number(right), int(bottom))
+
+    def overlaps(self, other: "Area") -> bool:
+        shares_rows = self.top <= other.bottom and other.top <= self.bottom
+        return shares_rows and self.left <= other.right and other.left <= self.right
+
+
+class ExcelTable(NamedTuple):
+    """What Excel's "Format as Table" makes."""
+
+    part: str
+    name: str
+    area: Area
+    totals_rows: int  # at its end
+    has_header: bool
+    is_filled_by_a_query: bool
 
 
 def column_number(letters: str | bytes) -> int:
@@ -62,6 +94,24 @@ class Package:
             is_visible = sheet.get("state", "visible") == "visible"
             found.append(SheetPart(sheet.attrib["name"], parts.get(link, ""), is_visible))
         return found
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether it was saved as "Strict Open XML", whose namespaces are others."""
+        return ElementTree.fromstring(self.archive.read(self.workbook)).tag.startswith(_STRICT)
+
+    def tables_on(self, sheet: SheetPart) -> Iterator[ExcelTable]:
+        for _, kind, part in self.related(sheet.part):
+            if kind == "table":
+                table = ElementTree.fromstring(self.archive.read(part))
+                yield ExcelTable(
+                    part,
+                    table.get("displayName", ""),
+                    Area.parse(table.attrib["ref"]),
+                    totals_rows=int(table.get("totalsRowCount", 0)),
+                    has_header=table.get("headerRowCount") != "0",
+                    is_filled_by_a_query=table.get("tableType", "worksheet") != "worksheet",
+                )
 
     def size_of(self, sheet: SheetPart, most: int) -> Size:
         """Counted on the bytes, a hundred times faster than parsing them. It stops past `most`."""

@@ -1,7 +1,7 @@
 """Choosing the sheet that holds the texts, and reading its cells as a table."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from statistics import mean
@@ -12,6 +12,7 @@ from sortal._io.tables.body import Body, announce, headings_of
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.kinds import Column, Kind, Line, loosely, word_count
 from sortal._io.tables.layout import JUDGED_ROWS, Layout, find_layout
+from sortal._io.tables.package import Area
 from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Heading, Row, Table
 
@@ -26,6 +27,7 @@ class Sheet:
     name: str
     is_visible: bool
     rows: Callable[[], Iterator[list[Any]]]  # from A1 on, with None for an empty cell
+    totals: Mapping[int, Area] = field(default_factory=dict)  # Excel's tables, by their totals row
 
 
 class Placed(NamedTuple):
@@ -57,6 +59,8 @@ def read_sheet(sheet: Sheet, others: Sequence[Sheet], source: Source) -> Placed:
     left = min((next(i for i, x in enumerate(row) if x is not None) for row in own), default=0)
     places = range(left, max(map(len, own), default=1))
     below = [row for row in grid if row[0] >= layout.start]
+    if source.header_row != 0:
+        below = [row for row in below if not _skip_totals(sheet, *row, source)]
     if len(places) == 1:  # in a lone column, an empty cell is an empty text
         filled, end = dict(below), below[-1][0] if below else 0
         below = [(number, filled.get(number, [])) for number in range(layout.start, end + 1)]
@@ -78,6 +82,18 @@ def read_sheet(sheet: Sheet, others: Sequence[Sheet], source: Source) -> Placed:
         table, sheets=names, sheet=sheet.name, header_row=layout.header_row, headings=headings
     )
     return Placed(table, layout, places, [number for number, _ in below])
+
+
+def _skip_totals(sheet: Sheet, number: int, cells: list[Any], source: Source) -> bool:
+    """Whether this is a table's totals row, and holds nothing else. If so, a notice names it."""
+    area = sheet.totals.get(number)
+    if area is None:
+        return False
+    line = Line(number, [*map(as_cell, cells)])
+    if not all(area.left <= at + 1 <= area.right for at in line.filled):
+        return False
+    notify(f"Skipped the totals in row {number:,} of {source.path}: {listed([str(line)])}.")
+    return True
 
 
 def _without_padding(cells: list[Any]) -> list[Any]:

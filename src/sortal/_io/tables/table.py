@@ -46,6 +46,7 @@ class Table:
     encoding: str | None = None
     headings: dict[str, Heading] = field(default_factory=dict)  # of every column, or of none
     original: Original | None = None
+    text_columns: Sequence[str] = ()  # where the format says which they are
     # What Sortal recorded inside the file about its results, or "". A writer calls it last.
     provenance: Callable[[], str] = str
 

@@ -11,6 +11,7 @@ from functools import cache, partial
 from typing import Any
 
 from sortal._io.messages import InputError, counted, notify
+from sortal._io.tables.cells import without_needless_point
 from sortal._io.tables.package import Package, Size
 from sortal._io.tables.properties import read_provenance
 from sortal._io.tables.sheets import MAX_CELLS, Sheet, choose_sheet, read_sheet, too_large
@@ -37,11 +38,14 @@ def read_workbook(source: Source) -> Table:
             raise InputError(
                 f"{source.path} unpacks to more than the limit of 1 GB. Save it as .csv."
             )
-        if {member.filename for member in members} & {"content.xml", "xl/workbook.bin"}:
+        package = Package(data)
+        names = {member.filename for member in members}
+        _check_is_workbook(package, names, source)
+        if names & {"content.xml", "xl/workbook.bin"} or package.is_strict:
             return _read_with_calamine(data, source)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
-            return _read_xlsx(data, source)
+            return _read_xlsx(data, package, source)
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # whatever a broken file causes, and Rust's panics
@@ -55,8 +59,23 @@ def read_workbook(source: Source) -> Table:
         ) from error
 
 
+def _check_is_workbook(package: Package, names: set[str], source: Source) -> None:
+    """Other documents are zip archives too."""
+    kind = package.archive.read("mimetype") if "mimetype" in names else b""
+    if package.workbook.startswith(("word/", "ppt/")) or (kind and b"spreadsheet" not in kind):
+        raise InputError(
+            f"{source.path} is a document or a presentation, and not a table. Save it as .txt, "
+            "with a text on each line, or paste its table into a spreadsheet."
+        )
+    if not names & {"content.xml", "[Content_Types].xml", package.workbook}:
+        raise InputError(
+            f"{source.path} is a zip archive, and not a workbook. Unpack it, and give a file or "
+            "a folder that is in it."
+        )
+
+
 def _read_with_calamine(data: bytes, source: Source) -> Table:
-    """xls, xlsb and ods."""
+    """xls, xlsb, ods, and the Strict Open XML in which openpyxl finds no sheets."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -73,21 +92,17 @@ def _read_with_calamine(data: bytes, source: Source) -> Table:
         if each.typ == SheetTypeEnum.WorkSheet
     ]
     table = read_sheet(choose_sheet(sheets, source), sheets, source).table
-    obstacle = "only an .xlsx workbook can be copied. Save it as .xlsx first"
+    obstacle = "only an ordinary Excel workbook can be copied. Save it as .xlsx first"
     return replace(table, original=Original(table.columns, lambda *_: None, obstacle=obstacle))
 
 
 def _plain(value: Any) -> Any:
-    """These formats store every number as a float."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
-    return None if value == "" else value
+    return None if value == "" else without_needless_point(value)
 
 
-def _read_xlsx(data: bytes, source: Source) -> Table:
+def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
     import openpyxl
 
-    package = Package(data)
     parts = {part.name: part for part in package.sheets}
 
     @cache
@@ -122,7 +137,12 @@ def _read_xlsx(data: bytes, source: Source) -> Table:
             f"{source.path} has {counted(unsaved, 'formula')} with no saved value, read as empty. "
             "If you need the values, open it in a spreadsheet and save it."
         )
-    placed = read_sheet(chosen, sheets, source)
+    totals = {
+        each.area.bottom: each.area
+        for each in package.tables_on(parts[chosen.name])
+        if each.totals_rows
+    }
+    placed = read_sheet(replace(chosen, totals=totals), sheets, source)
     table = placed.table
     # Programs look for the table in the top left corner of the first sheet.
     is_first = chosen.name == package.sheets[0].name
