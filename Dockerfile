@@ -10,6 +10,8 @@ ARG MODEL=model
 COPY --chown=10001 ${MODEL} /home/sortal/model
 USER 10001
 WORKDIR /home/sortal
+# A new volume takes the owner of the folder that it is mounted on, and otherwise belongs to root.
+RUN mkdir -p /tmp/workbench
 ENV HF_HOME=/home/sortal/hub SORTAL_CACHE=/tmp/cache
 # This downloads the encoder, unless the model holds it.
 RUN python -c "import sortal; sortal.load('model', speed='exact').predict(['Getting ready.'])"

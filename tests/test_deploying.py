@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -23,6 +24,12 @@ def test_the_image_runs_as_a_user_who_is_not_root():
     (user,) = [rest for kind, rest in STEPS if kind == "USER"]
     assert int(user) > 0
     assert any(rest.startswith(f"useradd --uid {user} ") for _, rest in STEPS)
+
+
+def test_the_workbenchs_folder_is_made_by_that_user_so_that_a_volume_on_it_is_theirs():
+    (workspace,) = re.findall(r'--workspace=([^"]+)', LINES[-1])
+    as_user = STEPS[[kind for kind, _ in STEPS].index("USER") :]
+    assert ["RUN", f"mkdir -p {workspace}"] in as_user
 
 
 @pytest.mark.slow

@@ -10,43 +10,25 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pytest
+from api_server import metrics, running
 from chat_server import chat_server
 from conftest import TOPICS, serving, varied, wait_until
 from huggingface_hub import InferenceClient
-from prometheus_client.parser import text_string_to_metric_families
 from starlette.exceptions import HTTPException
 
 import sortal
-from sortal._apps.api import Access, application, connections, server_for
+from sortal._apps.api import Access, connections
 from sortal._apps.api.queue import MAX_WAITING, WorkQueue
 from sortal._engines.encoders import engine
 from sortal._estimators.base import model_of
-from sortal._workflows.serving import Service
 
 TEXT = "My parcel never came."
 TOKEN = {"Authorization": "Bearer secret"}
-
-
-@contextmanager
-def running(model, workspace, token=None, **asking):
-    """A client of a server that runs on a thread of this process."""
-    options = {"threads": 2, "device": "cpu", "cache": True}
-    service = Service(model, options, {}, asking, own_encoder=True)
-    server = server_for(application(service, workspace, Access("127.0.0.1", token)))
-    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        (thread := threading.Thread(target=server.run, args=([listener],))).start()
-        try:
-            with httpx.Client(base_url=address, timeout=120) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -70,14 +52,9 @@ def head(path, length, method="POST", extra=""):
     return f"{method} {path} HTTP/1.1\r\n{lines}{extra}\r\n".encode()
 
 
-def metrics(api):
-    families = text_string_to_metric_families(api.get("/metrics").text)
-    return {(x.name, *x.labels.values()): x.value for family in families for x in family.samples}
-
-
 def test_predict_classify_and_tag(api, tiny, tiny_model, tickets):
     texts = [*tickets[0], None]
-    assert api.get("/health").json() == {"status": "ok"}
+    assert api.get("/health").json()["status"] == "ok"
     fields = [{"name": name} for name in TOPICS]
     for path, body, expected in [
         ("/predict", {}, sortal.load(tiny_model).predict(texts)),

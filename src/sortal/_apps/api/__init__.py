@@ -19,11 +19,13 @@ from sortal._apps.api.connections import ImpatientProtocol
 from sortal._apps.api.guard import Access, Guard, refusal
 from sortal._apps.api.metrics import Metrics
 from sortal._apps.api.queue import WorkQueue
-from sortal._workflows.serving import Service
+from sortal._workflows.service import Service
 
 __all__ = ["Access", "serve"]
 
 _PUBLIC = ("/health", "/docs", "/docs.css", "/openapi.json")
+# Further threads for requests that wait for an endpoint, and so use no core.
+_WAITING_ON_TEACHER = 8
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -44,8 +46,9 @@ def application(service: Service, workspace: Path, access: Access) -> ASGIApp:
 
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(title="Sortal", version=metadata.version("sortal"), docs_url=None, redoc_url=None)
-    queue = WorkQueue(service.threads + 1)
-    metrics = Metrics(service.labels, lambda: queue.length)
+    waiting_on_teacher = _WAITING_ON_TEACHER if service.teacher.is_endpoint else 0
+    queue = WorkQueue(service.threads + 1 + waiting_on_teacher)
+    metrics = Metrics(service, queue)
     service.observers.append(metrics.count)
     app.include_router(routes.router(service, queue, metrics))
     mounted = workbench.mount(

@@ -6,7 +6,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 # While it is a client's turn to send or to read, it must move this many bytes in this many seconds,
 # or finish. A bare timeout would let it hold on by sending a byte now and then.
-LEAST_BYTES, PATIENCE_SECONDS = 1000, 10.0
+LEAST_BYTES = 1000
+PATIENCE_SECONDS = 10.0
 
 
 class ImpatientProtocol(H11Protocol):

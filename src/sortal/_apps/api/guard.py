@@ -16,7 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sortal import InputError
 
-MAX_BODY, MAX_UPLOAD = 10_000_000, 100_000_000
+MAX_BODY = 10_000_000
+MAX_UPLOAD = 100_000_000
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
@@ -38,7 +39,8 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def _is_local(host: str) -> bool:
-    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+    address = _address(host)
+    return host == "localhost" or (address is not None and address.is_loopback)
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,21 @@ class Guard:
 
         The `uploads` take a larger body than the rest.
         """
-        self._app, self._access, self._public, self._uploads = app, access, public, uploads
+        self._app = app
+        self._access = access
+        self._public = public
+        self._uploads = uploads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        most, size = MAX_UPLOAD if scope["path"] in self._uploads else MAX_BODY, 0
+        most = MAX_UPLOAD if scope["path"] in self._uploads else MAX_BODY
+        size = 0
         too_large = f"The body is past the limit of {most // 10**6} MB."
 
         async def counting() -> Message:
             nonlocal size
             message = await receive()
-            if (size := size + len(message.get("body", b""))) > most:
+            size += len(message.get("body", b""))
+            if size > most:
                 raise HTTPException(413, too_large)
             return message
 
@@ -99,7 +106,9 @@ class Guard:
         await (refused or self._app)(scope, counting, with_headers)
 
     def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
-        host, origin, token = headers.get("host", ""), headers.get("origin"), self._access.token
+        host = headers.get("host", "")
+        origin = headers.get("origin")
+        token = self._access.token
         if not self._access.knows(host):
             return refusal(
                 403, "This Host is not allowed. Start the server with --allow-host NAME."

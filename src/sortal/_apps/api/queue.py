@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import nullcontext
+from contextlib import contextmanager
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
@@ -18,45 +18,60 @@ Result = TypeVar("Result")
 
 class WorkQueue:
     def __init__(self, threads: int) -> None:
-        self._turns, self.length = asyncio.Semaphore(threads), 0
+        self.turns = asyncio.Semaphore(threads)
+        self.length = 0
 
-    async def run(self, work: Callable[[], Result], lock: asyncio.Lock | None = None) -> Result:
+    @contextmanager
+    def admit(self) -> Iterator[None]:
+        """Around all of a request's waiting and work."""
         if self.length >= MAX_WAITING:
             raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "1"})
         self.length += 1
         try:
-            async with lock or nullcontext(), self._turns:
-                return await asyncio.wrap_future(_started(work))
+            yield
         finally:
             self.length -= 1
 
+    async def run(self, work: Callable[[], Result]) -> Result:
+        with self.admit():
+            async with self.turns:
+                return await run_on_thread(work)
+
     async def run_for(self, request: Request, work: Callable[[], Result]) -> Result:
-        """Like `run`, but the work is dropped if the client hangs up. The body has been read."""
-        gone = threading.Event()
+        """Like `run`, but the work is dropped if the client hangs up."""
+        with listen_for_hang_up(request) as gone:
 
-        async def listen() -> None:
-            while (await request.receive())["type"] != "http.disconnect":
-                pass
-            gone.set()
+            def check(*progress: object) -> None:
+                if gone.is_set():
+                    raise ClientDisconnect
 
-        def check(*progress: object) -> None:
-            if gone.is_set():
-                raise ClientDisconnect
+            def stoppable() -> Result:
+                check()
+                with watching(check):
+                    return work()
 
-        def stoppable() -> Result:
-            check()
-            with watching(check):
-                return work()
-
-        listening = asyncio.create_task(listen())
-        try:
             return await self.run(stoppable)
-        finally:
-            listening.cancel()
 
 
-def _started(work: Callable[[], Result]) -> Future[Result]:
-    """On a daemon thread, since a pool's would hold up Ctrl-C until the work was done."""
+@contextmanager
+def listen_for_hang_up(request: Request) -> Iterator[threading.Event]:
+    """An event that is set once the client has gone. The body has been read."""
+    gone = threading.Event()
+
+    async def listen() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        gone.set()
+
+    listening = asyncio.create_task(listen())
+    try:
+        yield gone
+    finally:
+        listening.cancel()
+
+
+async def run_on_thread(work: Callable[[], Result]) -> Result:
+    """A daemon thread, since a pool's would hold up Ctrl-C until the work was done."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()
 
@@ -67,4 +82,4 @@ def _started(work: Callable[[], Result]) -> Future[Result]:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return future
+    return await asyncio.wrap_future(future)

@@ -4,8 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MAX_TEXTS, MAX_LABELS = 1000, 200
-_TEXTS, _LABELS = ["Where is my parcel?", "I was charged twice."], ["billing", "delivery"]
+MAX_TEXTS = 1000
+MAX_LABELS = 200
+
+_TEXTS = ["Where is my parcel?", "I was charged twice."]
+_LABELS = ["billing", "delivery"]
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Passage = Annotated[str, Field(max_length=2000)]
@@ -64,10 +67,17 @@ class Answer(BaseModel):
             {"predicted": "billing", "confidence": 0.8},
         ],
         notices=[],
+        model=None,
     )
 
     results: list[Result] = Field(description="In the order of the texts.")
     notices: list[str] = Field(description="What the command would have printed as notes.")
+    model: str | None = Field(description="The loaded model's fingerprint, if it answered.")
+
+
+class Health(BaseModel):
+    status: str = Field(description='Always "ok".')
+    model: str | None = Field(description="The fingerprint of the model that is being served.")
 
 
 class ZeroShotParameters(BaseModel):
