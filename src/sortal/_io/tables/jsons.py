@@ -55,6 +55,15 @@ def _record(value: object, place: str) -> Row:
     return {"text": value}
 
 
+def parse_line(line: str, place: str) -> Row:
+    """`place` is for a message, as in "standard input, line 7"."""
+    try:
+        value = _decode(line)
+    except ValueError as error:
+        raise _invalid(place, error) from error
+    return _record(value, place)
+
+
 def _has_a_record_a_line(source: Source) -> bool:
     lines = (line.strip() for line in source.text.lines(_MAX_BYTES) if line.strip())
     first, second = next(lines, ""), next(lines, None)
@@ -66,17 +75,10 @@ def read_jsonl(source: Source) -> Table:
         return read_json(source)  # an array under the wrong name
 
     def rows() -> Iterator[Row]:
+        name = str(source.path)
         for number, line in enumerate(source.text.lines(), 1):
             if not line.isspace() and line:
-                try:
-                    value = _decode(line)
-                except ValueError as error:
-                    raise _invalid(f"{source.path}, line {number}", error) from error
-                yield (
-                    value
-                    if type(value) is dict
-                    else _record(value, f"{source.path}, line {number}")
-                )
+                yield parse_line(line, f"{name}, line {number}")
 
     return Table(
         source.path, keys_of(rows(), source.path), rows, ".jsonl", encoding=source.text.encoding
