@@ -1,60 +1,98 @@
-"""Sorting with suggested labels, unedited, and finding a label that was left out."""
+"""Suggested labels, unedited: the reference codes that they recover, and those that they add.
 
-from sklearn.cluster import KMeans
-from sklearn.metrics import normalized_mutual_info_score
+A reference code is recovered if some suggested label tags its rows at an F1 of 40 or more.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
 
 import sortal
 from benchmarks import sets
-from benchmarks.papers import baselines
 from benchmarks.results import publish
-from sortal._estimators.fitting import fitting_sample
-from sortal._estimators.suggesting import suggest_topics
-from sortal._text.labels import gather
 
-NAMES_SHOWN = 6
-
-
-def suggested(data, known=()):
-    _, texts = fitting_sample(data.texts, known, clean=True, seed=0)
-    return [topic.label for topic in suggest_topics(texts, baselines.embedder(), known)]
+RECOVERED = 0.4
+FEEDBACK = ("ride_reviews", "survey_problems", "survey_candidates")
+NAMED_TOO = ("huliu_cellphone", "banking77", "medical_abstracts", "gnad10_de")
 
 
-def from_nothing(data):
-    def information(groups):
-        return 100 * normalized_mutual_info_score(data.gold, [str(each) for each in groups])
+def score_codes(data, marks):
+    """Each reference code's best F1 with any column of `marks`."""
+    gold = data.marks(data.gold).astype(float)
+    sizes = gold.sum(axis=0)[:, None] + marks.sum(axis=0)
+    return (2 * gold.T @ marks / np.maximum(sizes, 1)).max(axis=1)
 
-    labels, vectors = suggested(data), baselines.vectors(data.texts)
-    runs = (KMeans(len(data.labels), n_init=4, random_state=seed) for seed in range(3))
+
+def tag_with(data, labels, threads):
+    given = sortal.tag(data.texts, labels, teacher="none", threads=threads)
+    return np.array([[label.name in (tags or ()) for label in labels] for tags in given])
+
+
+def describe(data, method, names, marks):
+    scores = score_codes(data, marks)
     return {
         "set": data.name,
-        "classes": len(data.labels),
-        "suggested": len(labels),
-        "NMI": information(sortal.classify(data.texts, labels, teacher="none")),
-        "NMI, k-means": sum(information(run.fit_predict(vectors)) for run in runs) / 3,
-        "the largest": "; ".join(label.name for label in labels[:NAMES_SHOWN]),
+        "method": method,
+        "labels": len(names),
+        "codes recovered": f"{(scores >= RECOVERED).sum()} of {len(scores)}",
+        "mean best F1": 100 * scores.mean(),
     }
 
 
-def left_out(data, name):
-    known = gather([each for each in data.names if each != name])
-    found = suggested(data, known)
-    given = sortal.classify(data.texts, [*known, *found], teacher="none")
-    new = {label.name for label in found}
-    taken = [gold for gold, x in zip(data.gold, given, strict=True) if x in new]
+def measure_recovery(folder, topics, threads):
+    """`topics` is what benchmarks.accuracy.bertopic_peer wrote."""
+    rows, names = [], []
+    for data in (sets.load(folder, name) for name in FEEDBACK):
+        labels = sortal.suggest(data.texts, threads=threads)
+        own = [label.name for label in labels]
+        rows.append(describe(data, "`suggest`, then `tag`", own, tag_with(data, labels, threads)))
+        names.append({"set": data.name, "method": "`suggest`", "names": "; ".join(own)})
+
+        found = topics[data.name]
+        theirs = [topic["name"] for topic in found["topics"]]
+        members = np.array(found["rows"])[:, None] == np.arange(len(theirs))
+        rows.append(describe(data, "BERTopic's own clusters", theirs, members))
+        labels = [sortal.Label(**topic) for topic in found["topics"]]
+        rows.append(describe(data, "BERTopic, then `tag`", theirs, tag_with(data, labels, threads)))
+        names.append({"set": data.name, "method": "BERTopic", "names": "; ".join(theirs)})
+    publish("suggesting", rows)
+
+    for data in (sets.load(folder, name) for name in NAMED_TOO):
+        own = "; ".join(label.name for label in sortal.suggest(data.texts, threads=threads))
+        names.append({"set": data.name, "method": "`suggest`", "names": own})
+    publish("suggested_names", names)
+
+
+def measure_left_out(data, threads):
+    """Each of the set's commonest labels is left out in turn, and then none is."""
+    gold = data.marks(data.gold)
+    commonest = np.argsort(-gold.sum(axis=0))[:10]
+    found = 0
+    for at in commonest:
+        known = [label for label in data.labels if label["name"] != data.names[at]]
+        labels = sortal.suggest(data.texts, known, threads=threads)
+        texts = [set(labels.texts[label.name]) for label in labels]
+        cleaned = [" ".join(text.split()) for text in data.texts]
+        # Most of some proposed label's rows have the code that was left out.
+        found += any(gold[[text in each for text in cleaned], at].mean() > 0.5 for each in texts)
+    further = sortal.suggest(data.texts, data.labels, threads=threads)
     return {
-        "left out": name or "none",
-        "suggested": "; ".join(label.name for label in found) or "nothing",
-        "of its rows found, %": name and 100 * taken.count(name) / data.gold.count(name),
-        "of the found that are its, %": name and 100 * taken.count(name) / max(len(taken), 1),
+        "set": data.name,
+        "left out, and proposed": f"{found} of {len(commonest)}",
+        "proposed with none left out": "; ".join(label.name for label in further) or "nothing",
     }
 
 
 def main():
-    folder = sets.data_folder(__doc__)
-    names = ("agnews", "dbpedia", "banking77", "yahoo")
-    publish("suggesting", [from_nothing(sets.load(folder, name)) for name in names])
-    agnews = sets.load(folder, "agnews")
-    publish("left_out", [left_out(agnews, name) for name in (*agnews.names, None)])
+    parser = sets.parser(__doc__)
+    parser.add_argument("topics", type=Path, help="the file from benchmarks.accuracy.bertopic_peer")
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    measure_recovery(arguments.data, json.loads(arguments.topics.read_text()), arguments.threads)
+    names = ("ride_reviews", "survey_problems", "agnews")
+    rows = [measure_left_out(sets.load(arguments.data, name), arguments.threads) for name in names]
+    publish("left_out", rows)
 
 
 if __name__ == "__main__":

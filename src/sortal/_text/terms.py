@@ -1,72 +1,101 @@
-"""The words and pairs of words in a collection that could name a group of its texts."""
+"""The words and short phrases of a collection, which may name its themes."""
 
-import math
+import functools
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from sortal._text.words import is_keyword, stem
 
-# Words as they are spelt, with "check-in" and "doesn't" whole, and the marks between them.
-_TOKEN = re.compile(r"[^\W_]+(?:[-'\u2019][^\W_]+)*[+#]*|\S")
-_LONGEST = 30  # characters: a longer word is a code, or a sentence in a script with no spaces
+Root = tuple[str, ...]  # the stems of a term's words, which all its forms share
+
+# A longer word is a code, or a sentence in a script with no spaces.
+_LONGEST_WORD = 30
+# Unicode's living scripts have their combining marks below this code point.
+_LAST_MARK = 0xAC00
+# Fewer uses with capitals may all start a sentence.
+_FEWEST_CAPITALISED = 5
+# These may stand inside a phrase, as in "cost of living".
+_LINKING_WORDS = {"of", "in", "on"}
 # What follows one of these is most often a noun, or leads up to one.
-_BEFORE_NOUNS = {"a", "an", "the", "my", "our", "your", "their", "his", "her", "its", "this"}
-_BEFORE_NOUNS |= {"no", "more", "some", "any", "of", "for", "in", "on", "with", "about", "from"}
+_BEFORE_NOUNS = {"a", "an", "the", "my", "our", "your", "their", "his", "her", "its", "no", "of"}
 
 
-class Term(NamedTuple):
-    text: str  # in the group's commonest spelling, in lower case
-    share: float  # of the group's texts that have it
-    noun: float  # the share of its uses that end a noun phrase
+@functools.cache
+def _token_pattern() -> re.Pattern[str]:
+    """Words, with "check-in" whole, and the marks between them. Python's \\w has no vowel signs."""
+    characters = map(chr, range(_LAST_MARK))
+    marks = "".join(each for each in characters if unicodedata.category(each).startswith("M"))
+    word = rf"[^\W_](?:[^\W_]|[{marks}])*"
+    return re.compile(rf"{word}(?:[-'\u2019]{word})*[+#]*|\S")
 
 
-def root(term: str) -> tuple[str, ...]:
-    return tuple(map(stem, term.split()))
+def split_tokens(text: str) -> list[str]:
+    return _token_pattern().findall(unicodedata.normalize("NFC", text))
 
 
-def _terms(text: str) -> Iterator[tuple[str, bool]]:
-    """Each word and pair, and whether it ends a run of words such as "the old town"."""
-    tokens, in_phrase = [*_TOKEN.findall(text.lower()), "."], False
-    usable = [is_keyword(x) and len(x) <= _LONGEST and not {*x} & {*"'\u2019"} for x in tokens]
+def find_root(term: str) -> Root:
+    return tuple(stem(word) for word in term.lower().split())
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _could_be_term(token: str) -> bool:
+    is_contraction = "'" in token or "\u2019" in token
+    return is_keyword(token.lower()) and len(token) <= _LONGEST_WORD and not is_contraction
+
+
+def _find_terms(text: str) -> Iterator[tuple[str, bool]]:
+    """Each word and phrase, and whether it seems to be used as a noun."""
+    tokens = [*split_tokens(text), "."]
+    usable = [_could_be_term(token) for token in tokens]
+    follows_article = False
     for at, token in enumerate(tokens):
-        if usable[at]:
-            yield token, in_phrase and not usable[at + 1]
-            if at and usable[at - 1]:
-                yield f"{tokens[at - 1]} {token}", in_phrase and not usable[at + 1]
-        else:
-            in_phrase = token in _BEFORE_NOUNS
+        if not usable[at]:
+            follows_article = token.lower() in _BEFORE_NOUNS
+            continue
+        # In "the old town", "old" is no noun. In "my top-up failed twice", "top-up" may be.
+        qualifies_next = usable[at + 1] and not usable[at + 2]
+        is_noun = follows_article and not qualifies_next
+        yield token, is_noun
+        if at >= 1 and usable[at - 1]:
+            yield " ".join(tokens[at - 1 : at + 1]), is_noun
+        if at >= 2 and usable[at - 2] and tokens[at - 1].lower() in _LINKING_WORDS:
+            yield " ".join(tokens[at - 2 : at + 1]), True
 
 
 class Terms:
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = [dict(_terms(text)) for text in texts]
-        self._frequency = Counter(
-            x for terms in self._texts for x in dict.fromkeys(map(root, terms))
-        )
-        self._nouns = Counter(
-            x for terms in self._texts for x in {root(term) for term in terms if terms[term]}
-        )
+    """Which passages have each term, and how it is most often written."""
 
-    def commonest(self, most: int) -> list[str]:
-        counts = Counter(term for terms in self._texts for term in terms)
-        spelt = {root(term): term for term, _ in reversed(counts.most_common())}
-        return [spelt[x] for x, count in self._frequency.most_common() if count >= len(x)][:most]
+    def __init__(self, passages: Iterable[str]) -> None:
+        self.of_passage: list[list[Root]] = []
+        self.passages: dict[Root, list[int]] = defaultdict(list)
+        self._spellings: dict[Root, Counter[str]] = defaultdict(Counter)
+        self._noun_uses: Counter[Root] = Counter()
+        for at, passage in enumerate(passages):
+            roots = {}
+            for term, is_noun in _find_terms(passage):
+                root = find_root(term)
+                roots[root] = None
+                self._spellings[root][term] += 1
+                self._noun_uses[root] += is_noun
+            self.of_passage.append(list(roots))
+            for root in roots:
+                self.passages[root].append(at)
 
-    def marking(self, members: Sequence[int], most: int) -> list[Term]:
-        """Those that the texts at `members` have more often than the rest, by TF-IDF."""
-        spellings = Counter(term for member in members for term in self._texts[member])
-        spelt = {root(term): term for term, _ in reversed(spellings.most_common())}
-        counts = Counter(x for member in members for x in {*map(root, self._texts[member])})
+    def spell(self, root: Root) -> str:
+        """Its commonest form, which keeps its capitals only if nobody writes it without them."""
+        spellings = self._spellings[root]
+        forms: Counter[str] = Counter()
+        for spelling, uses in spellings.items():
+            forms[spelling.lower()] += uses
+        form = forms.most_common(1)[0][0]
+        written = [each for each, _ in spellings.most_common() if each.lower() == form]
+        is_proper = form not in written and forms[form] >= _FEWEST_CAPITALISED
+        return written[0] if is_proper else form
 
-        def weight(x: tuple[str, ...]) -> float:
-            share = self._frequency[x] / (len(self._texts) + 1)
-            return (counts[x] - len(members) * share) * -math.log(share)
+    def noun_share(self, root: Root) -> float:
+        return self._noun_uses[root] / self._spellings[root].total()
 
-        # A pair that only one text has is that text's own wording.
-        roots = [x for x in reversed(spelt) if weight(x) > 0 and counts[x] >= len(x)]
-        return [
-            Term(spelt[x], counts[x] / len(members), self._nouns[x] / (self._frequency[x] + 1))
-            for x in sorted(roots, key=weight, reverse=True)[:most]
-        ]
+    def count(self, passages: Sequence[int]) -> Counter[Root]:
+        return Counter(root for at in passages for root in self.of_passage[at])

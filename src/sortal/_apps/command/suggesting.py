@@ -2,14 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from sortal._apps.command import flags
+from sortal._apps.command.analysis_flags import Where
 from sortal._apps.command.app import command
 from sortal._apps.command.flags import Encoding, Labelling, Machine, flag
 from sortal._apps.command.reading import Input, Reading
 from sortal._apps.command.terminal import say, show_table
 from sortal._io.messages import counted
+
+if TYPE_CHECKING:
+    from sortal._estimators.suggest import Codebook
 
 
 @command
@@ -25,37 +29,77 @@ def suggest(
     number: Annotated[
         int | None, flag("N", "How many.  [default: as the texts suggest]", "--number", "-n")
     ] = None,
+    where: Where = None,
     teacher: Annotated[
-        str | None, flag("URL", "A chat endpoint that names the groups, from a few texts of each.")
+        str | None, flag("URL", "A chat endpoint that drafts the labels, from a sample.")
     ] = None,
     teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
+    question: Annotated[
+        str | None, flag("TEXT", "What the endpoint's labels should answer.")
+    ] = None,
+    budget: Annotated[
+        int | None, flag("N", "The most texts that the endpoint is sent.  [default: 200]")
+    ] = None,
     no_clean: flags.NoClean = False,
     seed: flags.Seed = 0,
 ) -> None:
-    """Propose labels from the texts alone, or only those that your labels miss."""
-    from sortal._workflows import suggesting
+    """Propose a codebook from the texts alone, or only the labels that yours miss."""
+    from sortal._workflows.suggestions import suggest_for_file
 
     known = labelling.chosen() if labelling.label or labelling.labels else []
-    options = encoder_flags.options() | machine.options()
-    topics, data = suggesting.suggest(
+    codebook, data = suggest_for_file(
         reading.of(source),
         known,
+        where,
         output,
-        options,
         number=number,
-        clean=not no_clean,
-        seed=seed,
         teacher=teacher,
         teacher_model=teacher_model,
+        question=question,
+        budget=budget,
+        clean=not no_clean,
+        seed=seed,
+        **encoder_flags.options(),
+        **machine.options(),
     )
     if not output:
         sys.stdout.buffer.write(data)
-    if not topics:
-        say("Your labels cover every group of texts that was found.")
-    elif output:
-        rows = [(t.label.name, f"{t.share:.0%}", ", ".join(t.label.keywords)) for t in topics]
-        show_table(sys.stderr, ["label", "share", "keywords"], rows, "lrt")
-        then = (
-            "Add those that you want to your own" if known else "Edit it, and give it as --labels"
-        )
-        say(f"Wrote {counted(len(topics), 'label')} to {output}. {then}.")
+        sys.stdout.buffer.flush()
+    if not codebook:
+        say("Your labels cover every theme that was found.")
+        return
+    if output:
+        _show_labels(codebook)
+    say(_describe_coverage(codebook, is_further=bool(known)))
+    if output:
+        then = "Add those that you want to yours" if known else "Edit it, and give it as --labels"
+        say(f"Wrote {counted(len(codebook), 'label')} to {output}. {then}.")
+
+
+def _show_labels(codebook: "Codebook") -> None:
+    from sortal._workflows.suggestions import format_share
+
+    rows = []
+    group = ""
+    for label in codebook:
+        if label.group != group:
+            group = label.group
+            rows.append((group, "", ""))
+        name = f"  {label.name}" if group else label.name
+        example = label.examples[0] if label.examples else ""
+        rows.append((name, format_share(codebook.shares[label.name]), example))
+    show_table(sys.stderr, ["label", "share", "a typical text"], rows, "lrt")
+
+
+def _describe_coverage(codebook: "Codebook", *, is_further: bool) -> str:
+    covered = (
+        f"These labels cover about {codebook.coverage:.0%} of the "
+        f"{counted(codebook.rows, 'row')} that were read."
+    )
+    if is_further:
+        return covered
+    rest = max(0, 1 - codebook.coverage - codebook.unanswered)
+    return (
+        f"{covered} {codebook.unanswered:.0%} are blank or no answer, and {rest:.0%} say "
+        "something rarer or vaguer."
+    )

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sortal._estimators.base import Estimator, embedder_for, model_of
-from sortal._estimators.fitting import fitting_sample
-from sortal._estimators.suggesting import suggest_topics
+from sortal._estimators.codebook.sample import sample_rows
+from sortal._estimators.suggest import write_codebook
 from sortal._io.messages import InputError, collecting_notices
 from sortal._text.labels import Label, gather
 from sortal._text.labels.files import read_labels
@@ -34,11 +34,10 @@ def suggested(view: View) -> list[dict[str, Any]]:
     task, sorter = Task.of(view.question), view.sorter
     with collecting_notices():
         known = gather(task.labels.values()) if task.labels else []
-        texts = fitting_sample(sorter.texts, known, clean=True, seed=0).texts[:_SUGGESTED_FROM]
+        sample = sample_rows(sorter.texts, known, most=_SUGGESTED_FROM)
         embedder = sorter.embedder.of(embedder_for(task.estimator(sorter.options)).spec)
-        topics = suggest_topics(texts, embedder, known)
-    entries = as_entries(topic.label for topic in topics)
-    return [entry | {"share": topic.share} for entry, topic in zip(entries, topics, strict=True)]
+        codebook = write_codebook(sample, embedder, known)
+    return [entry | {"share": codebook.shares[entry["name"]]} for entry in as_entries(codebook)]
 
 
 def from_file(name: str, data: bytes) -> list[dict[str, Any]]:

@@ -1,0 +1,239 @@
+"""Grouping a collection's clauses by theme, with no teacher.
+
+A bar is a cosine, as a multiple of the catalogue's `step` or of the collection's `reach`.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal._estimators.codebook.collection import Collection
+from sortal._estimators.codebook.names import Name, choose_entry, choose_name, choose_term
+from sortal._methods.dense_groups import assign, choose_covering, find_centres, find_groups
+from sortal._methods.evidence import Ints
+from sortal._methods.head import Floats, unit
+from sortal._text.labels import Label
+from sortal._text.labels.phrasing import named
+from sortal._text.terms import find_root
+
+# More labels than this are no longer one codebook that a person holds in mind.
+MOST_THEMES = 40
+
+# There are far more groups than themes at first, so that a rare theme gets one to itself: this
+# many times the root of the number of clauses, and at most one for every few clauses.
+_GROUPS_FACTOR = 2.5
+_CLAUSES_A_GROUP = 3
+# How near a clause is to the centre of a group that it helps to make, and to a theme that it has.
+_IN_GROUP = 0.93
+_IN_THEME = 0.8
+
+# Two groups whose centres are this near are one theme.
+_SAME_THEME = 1.44
+# If the catalogue has a name for each, they have to be nearer: "lost card", "card not working".
+_SAME_LISTED_THEME = 1.65
+# A group of fewer texts than this may lack a name only for being small. Two such merge sooner.
+_SMALL_GROUP = 8
+_SAME_SMALL_THEME = 0.7
+# The clauses of no group are shared among the catalogue's entries, one for this many of them.
+_STRAYS_AN_ENTRY = 5
+
+# A theme's merit is its rows, times what its name's fit has over this. So a rare theme is kept
+# if its name is exact, and a common one even if its name is only fair.
+_POOR_FIT = 0.9
+# The least merit of a theme, for each row of the collection.
+_LEAST_MERIT = 0.003
+# Two texts make a theme among fewer than this many, and three among more.
+_FEW_TEXTS = 45
+# Where fewer labels are wanted than there are themes, those that are this near may share one.
+_RELATED = 0.4
+# A label that the user has covers a theme that is this near to its name.
+_COVERED = 0.75
+
+
+class Group(NamedTuple):
+    clauses: Ints
+    name: Name
+
+
+class _Candidate(NamedTuple):
+    clauses: Ints
+    name: Name | None
+
+
+def group_by_theme(
+    collection: Collection, known: Sequence[Label], number: int | None, seed: int
+) -> list[Group]:
+    """`number` themes, or as many as there are, that the `known` labels miss."""
+    candidates = [
+        _name_clauses(collection, clauses)
+        for clauses in split_finely(collection, collection.subjects, seed)
+    ]
+    candidates = _merge_duplicates(collection, candidates)
+    candidates = _merge_duplicates(collection, _regroup_strays(collection, candidates))
+    candidates.sort(key=lambda candidate: -_measure_merit(collection, candidate))
+    missed = _drop_covered(collection, candidates, known)
+
+    themes = [Group(*each) for each in missed if each.name and _is_theme(collection, each)]
+    if number is None:
+        return themes[:MOST_THEMES]
+    if number < len(themes):
+        return _broaden(collection, themes, number)
+    rest = [each for each in missed if not _is_theme(collection, each)]
+    return _add_lesser(collection, themes, rest, number)
+
+
+def split_finely(collection: Collection, clauses: Ints, seed: int) -> list[Ints]:
+    """Many small groups of like clauses. Some clauses are in none."""
+    if not len(clauses):
+        return []
+    count = min(_GROUPS_FACTOR * math.sqrt(len(clauses)), len(clauses) / _CLAUSES_A_GROUP)
+    points, seeds = collection.points[clauses], collection.catalogue.vectors
+    found = find_groups(points, seeds, math.ceil(count), _IN_GROUP * collection.reach, seed)
+    return [clauses[rows] for rows in found]
+
+
+def gather_clauses(collection: Collection, centres: Floats) -> list[Ints]:
+    """The clauses of each centre, the nearest first."""
+    clauses = collection.subjects
+    found = assign(collection.points[clauses], centres, _IN_THEME * collection.reach)
+    return [
+        sort_by_nearness(collection, clauses[rows], centre)
+        for rows, centre in zip(found, centres, strict=True)
+    ]
+
+
+def sort_by_nearness(collection: Collection, clauses: Ints, centre: Floats) -> Ints:
+    return clauses[np.argsort(-collection.points[clauses] @ centre, kind="stable")]
+
+
+def place_groups(collection: Collection, groups: Sequence[Group]) -> Floats:
+    """Each one's centre, which lies halfway between its clauses and its name."""
+    centres = find_centres(collection.points, [group.clauses for group in groups])
+    return unit(centres + np.reshape([group.name.vector for group in groups], centres.shape))
+
+
+def place_labels(collection: Collection, labels: Sequence[Label]) -> list[Group]:
+    """A group for each of the user's labels or an endpoint's, of the clauses nearest to it."""
+    names = [
+        Name(label.name, collection.embed_label(label), 0, label.description, label.group)
+        for label in labels
+    ]
+    found = gather_clauses(collection, np.array([name.vector for name in names]))
+    return [Group(clauses, name) for clauses, name in zip(found, names, strict=True)]
+
+
+def _name_clauses(collection: Collection, clauses: Ints) -> _Candidate:
+    return _Candidate(clauses, choose_name(collection, clauses))
+
+
+def _measure_merit(collection: Collection, candidate: _Candidate) -> float:
+    if candidate.name is None:
+        return 0
+    return collection.count_rows(candidate.clauses) * (candidate.name.fit - _POOR_FIT)
+
+
+def _is_theme(collection: Collection, candidate: _Candidate) -> bool:
+    fewest = 2 if len(collection.texts) < _FEW_TEXTS else 3
+    if len(collection.find_texts(candidate.clauses)) < fewest:
+        return False
+    least = max(1, _LEAST_MERIT * collection.rows.sum())
+    return bool(_measure_merit(collection, candidate) >= least)
+
+
+def _is_fragment(collection: Collection, candidate: _Candidate) -> bool:
+    is_small = len(collection.find_texts(candidate.clauses)) < _SMALL_GROUP
+    return is_small and not _is_theme(collection, candidate)
+
+
+def _merge_duplicates(collection: Collection, candidates: list[_Candidate]) -> list[_Candidate]:
+    """Merge the nearest two, and name them afresh, until none are near enough."""
+    while len(candidates) > 1:
+        centres = find_centres(collection.points, [each.clauses for each in candidates])
+        margins = centres @ centres.T / collection.catalogue.step
+        margins -= _find_merging_bars(collection, candidates)
+        np.fill_diagonal(margins, -1)
+        if margins.max() < 0:
+            break
+        pair = np.unravel_index(margins.argmax(), margins.shape)
+        merged = _name_clauses(collection, np.concatenate([candidates[at].clauses for at in pair]))
+        candidates = [merged, *(each for at, each in enumerate(candidates) if at not in pair)]
+    return candidates
+
+
+def _find_merging_bars(collection: Collection, candidates: list[_Candidate]) -> Floats:
+    is_listed = [bool(each.name and each.name.description) for each in candidates]
+    is_fragment = [_is_fragment(collection, each) for each in candidates]
+    bars = np.full((len(candidates), len(candidates)), _SAME_THEME)
+    bars[np.ix_(is_listed, is_listed)] = _SAME_LISTED_THEME
+    bars[np.ix_(is_fragment, is_fragment)] = _SAME_SMALL_THEME
+
+    # A name that another repeats is no second theme: "battery" beside "battery life". Two of the
+    # catalogue's are the same only if one is a whole part of the other: "maps and location".
+    names = [(at, each.name) for at, each in enumerate(candidates) if each.name]
+    for at, name in names:
+        root = find_root(name.text)
+        for other_at, other in names:
+            parts = [find_root(part) for part in (other.text, *other.text.split(" and "))]
+            is_held = not name.description and other.description and set(root) <= set(parts[0])
+            if is_held or root in parts:
+                bars[at, other_at] = -1 / collection.catalogue.step  # which any cosine passes
+    return bars
+
+
+def _regroup_strays(collection: Collection, candidates: list[_Candidate]) -> list[_Candidate]:
+    """Among few or varied texts, a theme's clauses may be nearer to its name than to each other."""
+    kept = [each for each in candidates if not _is_fragment(collection, each)]
+    strays = np.setdiff1d(collection.subjects, [at for each in kept for at in each.clauses])
+    points, entries = collection.points[strays], collection.catalogue.vectors
+    least = _IN_THEME * collection.reach
+    count = min(MOST_THEMES, len(strays) // _STRAYS_AN_ENTRY)
+    chosen = choose_covering(points @ entries.T - least, np.ones(len(strays)), count)
+    found = assign(points, entries[chosen], least)
+    return kept + [_name_clauses(collection, strays[rows]) for rows in found if len(rows) > 1]
+
+
+def _drop_covered(
+    collection: Collection, candidates: list[_Candidate], known: Sequence[Label]
+) -> list[_Candidate]:
+    if not named(known):
+        return candidates
+    labels = np.array([collection.embed_label(label) for label in named(known)])
+    taken = {find_root(label.name) for label in known}
+    return [
+        each
+        for each in candidates
+        if (labels @ collection.find_direction(each.clauses)).max()
+        < _COVERED * collection.catalogue.step
+        and not (each.name and find_root(each.name.text) in taken)
+    ]
+
+
+def _broaden(collection: Collection, themes: list[Group], number: int) -> list[Group]:
+    """The themes that stand best for the rest, each with those that are related to it."""
+    centres = place_groups(collection, themes)
+    least = _RELATED * collection.catalogue.step
+    rows = np.array([collection.count_rows(theme.clauses) for theme in themes], float)
+    chosen = choose_covering(centres @ centres.T - least, rows, number)
+    broad: list[Group] = []
+    for at, related in zip(chosen, assign(centres, centres[chosen], least), strict=True):
+        clauses = np.concatenate([themes[each].clauses for each in related])
+        name = choose_name(collection, clauses) or choose_entry(collection, clauses)
+        taken = {each.name.text for each in [*broad, *(themes[other] for other in chosen)]}
+        is_better = name.fit >= 1 and name.text not in taken
+        broad.append(Group(clauses, name if is_better else themes[at].name))
+    return broad
+
+
+def _add_lesser(
+    collection: Collection, themes: list[Group], rest: list[_Candidate], number: int
+) -> list[Group]:
+    """More labels are wanted than there are clear themes, so small groups and poor names do."""
+    themes = list(themes)
+    for clauses, name in rest:
+        name = name or choose_term(collection, clauses) or choose_entry(collection, clauses)
+        taken = {find_root(theme.name.text) for theme in themes}
+        if len(themes) < number and find_root(name.text) not in taken:
+            themes.append(Group(clauses, name))
+    return themes

@@ -1,0 +1,163 @@
+"""Naming a group of clauses: from the catalogue or, where that has nothing, in their own words.
+
+A fit is a cosine, as a multiple of the catalogue's `step`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal._estimators.codebook.collection import Collection
+from sortal._methods.evidence import Ints
+from sortal._methods.head import Floats
+from sortal._text.labels import as_words
+from sortal._text.language import needs_multilingual
+from sortal._text.terms import Root, find_root
+
+# Below this, the nearest entry is often another sense of a word: "books" for booking a ride.
+_ENTRY_FITS = 1.24
+# From here on, the entry is the name, whatever the texts call it.
+_ENTRY_IS_SURE = 1.44
+# A term is in the clauses themselves, so it is near them more easily than an entry is.
+_TERM_HANDICAP = 0.38
+# Below this, after its handicap, a term is one word among many that the group uses.
+_TERM_FITS = 1.1
+# A phrase says more than a word does.
+_PHRASE_BONUS = 0.11
+
+_TERMS_TRIED = 25
+# A name is in this share of the group's clauses, and this share of its uses are in the group.
+_NAME_COVERS = 0.2
+_NAME_USES_INSIDE = 0.3
+# This share of an English name's uses is as a noun: "super" and "drive" name nothing.
+_AS_NOUN = 0.15
+# An English word that the encoder does not know may be misspelt, unless this many clauses have it.
+_USES_OF_A_REAL_WORD = 4
+
+_KEYWORDS = 5
+# A keyword earns a tag, so this share of its uses has to be in the group, and it has to fit.
+_KEYWORD_USES_INSIDE = 0.4
+_KEYWORD_FITS = 0.9
+
+
+class Name(NamedTuple):
+    text: str
+    vector: Floats
+    fit: float
+    description: str = ""  # a term has none, and no group
+    group: str = ""
+
+
+def choose_name(collection: Collection, clauses: Ints) -> Name | None:
+    """None where no name fits well enough for a person to trust it."""
+    entry = choose_entry(collection, clauses)
+    if collection.is_english and entry.fit >= _ENTRY_IS_SURE:
+        return entry
+
+    roots = _list_terms(collection, clauses)
+    roots = [root for root in roots if _could_name(collection, root, clauses)]
+    term = _choose_among(collection, roots, clauses)
+    if not term or term.fit < _TERM_FITS or _is_foreign(collection, clauses):
+        return entry if entry.fit >= _ENTRY_FITS else None
+    if entry.fit < _ENTRY_FITS or not collection.is_english:
+        return term
+    says_more = not set(find_root(term.text)) <= set(find_root(entry.text))
+    return term if says_more and term.fit > entry.fit else entry
+
+
+def choose_entry(collection: Collection, clauses: Ints) -> Name:
+    """The catalogue's nearest, however poor."""
+    catalogue = collection.catalogue
+    fits = catalogue.vectors @ collection.find_direction(clauses) / catalogue.step
+    for at in np.argsort(-fits, kind="stable"):
+        name, description, group = catalogue.entries[at]
+        if not _names_the_whole(collection, find_root(name)):
+            break
+    return Name(name, catalogue.vectors[at], float(fits[at]), description, group)
+
+
+def choose_term(collection: Collection, clauses: Ints) -> Name | None:
+    """The group's nearest term, however poor."""
+    return _choose_among(collection, _list_terms(collection, clauses), clauses)
+
+
+def choose_keywords(collection: Collection, clauses: Ints, name: str) -> list[str]:
+    """The group's own terms, none of which holds the name or an earlier one."""
+    terms = collection.terms
+    counts = terms.count(clauses.tolist())
+    roots = [
+        root
+        for root in _list_terms(collection, clauses)
+        if counts[root] >= _KEYWORD_USES_INSIDE * len(terms.passages[root])
+    ]
+    words = [terms.spell(root) for root in roots]
+    cosines = collection.catalogue.embed_terms(words) @ collection.find_direction(clauses)
+    taken = [set(find_root(name))]
+    keywords = []
+    for root, word, cosine in zip(roots, words, cosines, strict=True):
+        is_new = not any(other <= set(root) for other in taken)
+        if is_new and cosine >= _KEYWORD_FITS * collection.catalogue.step:
+            taken.append(set(root))
+            keywords.append(word)
+    return keywords[:_KEYWORDS]
+
+
+def _list_terms(collection: Collection, clauses: Ints) -> list[Root]:
+    """Those that several of the clauses have, the most characteristic first."""
+    terms = collection.terms
+    counts = terms.count(clauses.tolist())
+    roots = [
+        root
+        for root, count in counts.items()
+        if count > 1 and not _names_the_whole(collection, root) and _is_well_spelt(collection, root)
+    ]
+    roots.sort(key=lambda root: -(counts[root] ** 2) / len(terms.passages[root]))
+    return roots[:_TERMS_TRIED]
+
+
+def _names_the_whole(collection: Collection, root: Root) -> bool:
+    """Whether it says no more than the product's name, or the label that all the texts have."""
+    shared = find_root(as_words(collection.inside.name)) if collection.inside else ()
+    return all((word,) in collection.common_words or word in shared for word in root)
+
+
+def _is_well_spelt(collection: Collection, root: Root) -> bool:
+    terms = collection.terms
+    return not collection.is_english or all(
+        collection.is_known(word)
+        or collection.is_known(stem)
+        or len(terms.passages.get((stem,), ())) >= _USES_OF_A_REAL_WORD
+        for word, stem in zip(terms.spell(root).split(), root, strict=True)
+    )
+
+
+def _could_name(collection: Collection, root: Root, clauses: Ints) -> bool:
+    terms = collection.terms
+    inside = np.isin(terms.passages[root], clauses).sum()
+    if inside < max(_NAME_COVERS * len(clauses), _NAME_USES_INSIDE * len(terms.passages[root])):
+        return False
+    if collection.is_english and terms.noun_share(root) < _AS_NOUN:
+        return False
+    if any((word,) in collection.common_words for word in root):
+        return False
+    # A term that is as near as this to the texts that lack it is another word for the product.
+    vector = collection.catalogue.embed_terms([terms.spell(root)])[0]
+    return bool(collection.find_direction_without(root) @ vector < collection.catalogue.step)
+
+
+def _choose_among(collection: Collection, roots: list[Root], clauses: Ints) -> Name | None:
+    if not roots:
+        return None
+    words = [collection.terms.spell(root) for root in roots]
+    vectors = collection.catalogue.embed_terms(words)
+    is_phrase = np.array([len(root) > 1 for root in roots])
+    fits = vectors @ collection.find_direction(clauses) / collection.catalogue.step
+    fits = fits + _PHRASE_BONUS * is_phrase - _TERM_HANDICAP
+    best = int(fits.argmax())
+    return Name(words[best], vectors[best], float(fits[best]))
+
+
+def _is_foreign(collection: Collection, clauses: Ints) -> bool:
+    """An English encoder puts a few texts of another language together, whatever they say."""
+    texts = [collection.texts[at] for at in collection.find_texts(clauses)]
+    return collection.is_english and needs_multilingual(texts)
