@@ -56,6 +56,7 @@ def test_codes_with_memos_and_no_header(tmp_path, suffix):
     ("text", "expected"),
     [
         ("Theme/Code name/No.\nMoney/fees/7\nMoney/tax/8", {"group": "Money", "code": "8"}),
+        ("Theme/Subtheme/Code\nA/Money/fees\nA/Money/tax", {"group": "Money"}),
         ("Code/Sub-code\nMoney/fees\nMoney/tax", {"group": "Money"}),
         ("Code/Label\nFEE/fees\nTAX/tax", {"code": "TAX"}),
         ("Category/Code\nfees/1\ntax/2", {"code": "2"}),
@@ -92,6 +93,18 @@ def test_two_columns_that_could_be_the_labels(tmp_path):
     with pytest.raises(InputError, match=r"'Category', 'Topic'.*call that one 'name'"):
         codebook(tmp_path, "Category/Topic\nfees/Extra\ntax/VAT")
     assert codebook(tmp_path, "Category/name\nfees/Extra\ntax/VAT")[0][0]["name"] == "Extra"
+
+
+def test_other_alone_in_its_category_is_the_catch_all_of_all(tmp_path):
+    entries, _ = codebook(tmp_path, "Category/Label\nMoney/fees\nMoney/tax\nMisc/Other")
+    assert entries[-1] == {"name": "Other", "other": True}
+
+
+def test_a_text_file_has_a_header_only_if_it_evidently_does(tmp_path):
+    (path := tmp_path / "codes.txt").write_text("description\tThe listing was wrong\nfees\n")
+    assert [x["name"] for x in read(path)[0]] == ["description", "fees"]
+    path.write_text("Code;Definition\nfees;Extra\ntax;VAT\n")
+    assert [x["name"] for x in read(path)[0]] == ["fees", "tax"]
 
 
 def test_a_list_of_names_may_have_one_that_is_a_heading_elsewhere(tmp_path):

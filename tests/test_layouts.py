@@ -129,6 +129,22 @@ def test_a_first_record_that_looks_like_a_header(path, grid):
     assert (table.header_row, len(texts)) == (1, sum(map(bool, grid)) - 1)
 
 
+@pytest.mark.parametrize(
+    ("top", "second", "height"),
+    [
+        (["Your order", "", "Anything else"], ["Channel", "Member", "Problems"], 2),
+        (["channel", "member", "problem"], ["Channel used", "Member", "What went wrong?"], 2),
+        (["Q1", "Q2", "Q3"], ["Which channel?", "Are you a member?", "What went wrong?"], 2),
+        (["channel", "member", "problem"], ["Letter", "Unsure", "late"], 1),
+        (["channel", "", "problem"], ["Web", "Unsure", "What about parking?"], 1),
+    ],
+)
+def test_a_second_header_row_with_no_id_column(path, top, second, height):
+    records = [[["Web", "Phone"][n % 2], "Yes" if n % 3 else "No", x] for n, x in enumerate(TEXTS)]
+    texts = opened(saved(path, [top, second, *records]))[1]
+    assert texts == (TEXTS if height == 2 else [second[-1], *TEXTS])
+
+
 def test_header_row_overrides(path):
     saved(path, [["Export"], [], HEADER, *RECORDS])
     assert read_table(path, header_row=4).columns == RECORDS[0]

@@ -3,6 +3,9 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
+import pyreadstat
+
 from benchmarks import sets
 from benchmarks.papers import external
 from benchmarks.processes import measure, scratch_folder
@@ -20,12 +23,30 @@ for path in map(Path, sys.argv[1:]):
     start = time.process_time()
     table = read_table(path)
     rows = (row | {"predicted": "billing", "confidence": 0.75} for row in table.rows())
-    save_rows(path.with_stem("out"), [*table.columns, "predicted", "confidence"], rows, table)
+    out = path.with_name(f"out{table.format}")
+    save_rows(out, [*table.columns, "predicted", "confidence"], rows, table)
 print(time.process_time() - start)
 """
 
 
+# How each format that Sortal only reads writes a record, from its number and its text.
+_RECORDS = {
+    ".ris": "TY  - JOUR\nTI  - Paper {}\nAB  - {}\nPY  - 2024\nER  - \n\n",
+    ".ciw": "PT J\nTI Paper {}\nAB {}\nPY 2024\nER\n\n",
+    ".nbib": "PMID- {}\nTI  - A paper\nAB  - {}\nDP  - 2024\n\n",
+    ".txt": "3/14/26, 09:10 - User {}: {}\n",
+}
+
+
 def saved(path, texts):
+    if path.suffix in _RECORDS:
+        records = map(_RECORDS[path.suffix].format, range(len(texts)), texts)
+        path.write_text("".join(records), "utf-8")
+        return path
+    if path.suffix == ".sav":
+        frame = pd.DataFrame({"id": range(len(texts)), "text": [text[:200] for text in texts]})
+        pyreadstat.write_sav(frame, path, row_compress=True)
+        return path
     rows = ({"id": f"{at:07}", "text": text, "stars": at % 5} for at, text in enumerate(texts))
     save_rows(path, ["id", "text", "stars"], rows, Table(Path(), [], list, ".jsonl"))
     return path
@@ -37,11 +58,11 @@ def growth(scratch, suffix, texts):
     first, *files = (saved(scratch / f"{x}{suffix}", texts[:size]) for x, size in sizes.items())
     runs = [
         [measure(sys.executable, "-c", _JOB, first, path) for path in files]
-        for _ in range(1 if suffix == ".xlsx" else 3)
+        for _ in range(1 if suffix == ".xlsx" else 2)
     ]
     few, many = (min(float(run.output) for run in each) for each in zip(*runs, strict=True))
     return {
-        "format": suffix,
+        "format": "a chat" if suffix == ".txt" else suffix,
         f"{len(texts):,} rows, s": many,
         f"times {len(texts) // 10:,}": many / few,
         f"peak MB, {len(texts) // 10:,} rows": round(runs[0][0].megabytes),
@@ -52,7 +73,7 @@ def growth(scratch, suffix, texts):
 def main():
     texts = external.texts(sets.data_folder(__doc__), 10 * ROWS)
     with scratch_folder() as scratch:
-        suffixes = (".csv", ".tsv", ".jsonl", ".parquet", ".json", ".xlsx")
+        suffixes = (".csv", ".tsv", ".jsonl", ".parquet", ".json", ".xlsx", ".sav", *_RECORDS)
         publish("formats", [growth(scratch, suffix, texts) for suffix in suffixes])
 
 

@@ -16,8 +16,8 @@ _MARK = "\u200e"  # an iPhone puts it before what the app says, and nobody wrote
 _DATE = r"(?P<date>\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}\.?)"
 _TIME = r"(?P<time>(?:\S{2} ?)??\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[^\W\d]{1,7}\.?(?:\s?m\.)?)?)"
 # "3/14/26, 09:10 - " on Android, and "[14/03/2026, 09:10:05] " on an iPhone.
-_STAMP = re.compile(rf"[{_MARK}\u200f]?(?P<open>\[)?{_DATE},? {_TIME}(?(open)\] | [-\u2013] )")
-_AUTHOR = re.compile(r'([^:"\u201c\u201e\n]{1,60}):(?: |$)')
+_STAMP = re.compile(rf"[{_MARK}\u200f]?(?P<open>\[)?{_DATE},?\s{_TIME}(?(open)\]|\s[-\u2013])\s")
+_AUTHOR = re.compile(r'([^:"\u201c\u201e\n]{1,60}):(?:\s|$)')
 _PLACEHOLDER = re.compile(rf"<[^<>\n]+>|{_MARK}.*")  # for a photo, say
 
 

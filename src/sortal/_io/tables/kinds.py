@@ -120,6 +120,7 @@ class Column:
     cells: list[str]  # those that are not blank
     kinds: Counter[Kind]
     is_core: bool  # most rows fill it, unlike a column of side notes
+    is_full: bool  # every row does
 
     @classmethod
     def all_of(cls, lines: Sequence[Line]) -> dict[int, Self]:
@@ -129,7 +130,10 @@ class Column:
             for at, cell in line.filled.items():
                 cells.setdefault(at, []).append(cell)
                 kinds.setdefault(at, Counter())[line.kinds[at]] += 1
-        return {at: cls(cells[at], kinds[at], 2 * len(cells[at]) > len(lines)) for at in cells}
+        return {
+            at: cls(own, kinds[at], 2 * len(own) > len(lines), len(own) == len(lines))
+            for at, own in cells.items()
+        }
 
     @cached_property
     def holds_values(self) -> bool:

@@ -18,6 +18,7 @@ JUDGED_ROWS = 100  # that are not empty
 _MOST_TITLE_ROWS = 40
 _MOST_TITLE_SENTENCES = 3  # above a table that has fewer
 _COMPARED_ROWS = 60  # below a row that may be the header
+_LEAST_SUBHEADING_SIGNS = 3  # a first record may have a rare choice or two by chance
 # SurveyMonkey's second row has these under a question that has one column.
 _OPEN_ANSWER = "open-ended response"
 PLAIN_ANSWERS = frozenset({"response", _OPEN_ANSWER})
@@ -190,19 +191,22 @@ class _Candidate:
 
     def has_subheadings_of(self, first: Line) -> bool:
         """Whether its cells are none of the choices below them, as a record's would be."""
-        own = self.line.filled
-        closed = [at for at in own.keys() & self.columns.keys() if self.columns[at].is_closed]
-        if self.like_values or any(own[at] in self.columns[at].cells for at in closed):
+        own, kinds = self.line.filled, self.line.kinds
+        closed = {at: x for at, x in self.columns.items() if at in own and x.is_closed}
+        # A tick box's column holds nothing but its own heading, in some of its rows.
+        boxes = {at for at, x in closed.items() if {*x.cells} == {own[at]} and not x.is_full}
+        if self.like_values or any(own[at] in closed[at].cells for at in closed.keys() - boxes):
             return False
-        if any(self.line.kinds[at] is Kind.STATEMENT for at in own.keys() - closed):
+        if any(kinds[at] is Kind.STATEMENT for at in own.keys() - closed.keys()):
             return False
-        strangers = [at for at in closed if not self.columns[at].holds_values]
-        unlike = len(strangers) + self.over_values
+        unlike = self.over_values + sum(not column.holds_values for column in closed.values())
         # A heading that spans several columns is written over the first of them alone.
-        spanned = [
-            at for at in self.core & own.keys() - first.filled.keys() if at > min(first.filled)
-        ]
-        return bool(spanned) and unlike > 0 and unlike + self.over_texts > 1
+        gaps = (own.keys() - first.filled.keys()) & (self.core | closed.keys())
+        spans = any(at > min(first.filled) for at in gaps)
+        asks = kinds.count(Kind.PROMPT)
+        explains_codes = asks > 0 and all(map(_QUESTION_CODE.match, first.filled.values()))
+        signs = unlike + spans + max(asks, self.over_texts) + explains_codes
+        return unlike > 0 and (spans or asks > 0) and signs >= _LEAST_SUBHEADING_SIGNS
 
     def _leaves_out_an_id(self, first: Line) -> bool:
         left_out = (first.filled.keys() - self.line.filled.keys()) & self.core

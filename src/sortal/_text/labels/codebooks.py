@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from itertools import islice
 
 from sortal._io.messages import InputError, collecting_notices, listed, notify
@@ -16,9 +17,10 @@ Entry = dict[str, str]  # a label's fields, as text
 # What a heading may be called, for each level of a codebook from the finest up. The finest
 # level that a table has holds its labels, and the next one their groups.
 _LEVELS = (
-    "(sub|child) ?(code|category|theme|topic|label)",
+    "(sub|child) ?(code|label)",
     "name|label|title",
     "code|kode|tag|node|class|intent",
+    "(sub|child) ?(category|theme|topic)",
     "category|categorie|kategorie|topic",
     "theme|domain|net",
 )
@@ -41,6 +43,7 @@ _NUMERIC = re.compile(r"-?\d+([.-]\d+)*\.?")
 _CODE = re.compile(r"\w{0,4}[-_. ]?\d+([.-]\d+)*[a-z.]?")  # 12, 1.2, B7, BIL-02
 # Between a code and its parent, in QualCoder, MAXQDA and NVivo. "age > 65" is one name.
 _STEP = re.compile(r"\s*>>\s*|\s+>\s+(?=[^\W\d])|\s*\\+\s*")
+_MOST_TITLE_LINES = 3
 _LEAST_DEFINITION_WORDS = 3  # more than a heading has
 
 
@@ -53,23 +56,37 @@ def read_codebook(source: Source) -> list[Entry]:
     columns = _read_columns(table)
     if not table.has_header:
         return _read_without_header([*map(list, zip(*columns.values(), strict=True))], source)
-    is_known = any(_find_field(x) or _find_level(x) is not None for x in table.columns)
+    is_known = any(map(_is_known, table.columns))
     if not is_known and len(table.columns[-1].split()) >= _LEAST_DEFINITION_WORDS:
         rows = [table.columns, *map(list, zip(*columns.values(), strict=True))]
         return _read_without_header(rows, source)
     return _make_entries(columns, source)
 
 
-def read_tabbed_codebook(source: Source) -> list[Entry]:
-    """Text with tabs in it. It may have no header, and a code may have no definition."""
+def read_text_codebook(source: Source) -> list[Entry] | None:
+    """A table in a text file, which has a header or tabs. None if it has a name on each line."""
     lines = [*islice(filter(str.strip, source.text.lines()), MAX_LABELS + 2)]
+    if any(map(_is_header, lines[:_MOST_TITLE_LINES])):
+        return read_codebook(source)
+    if not any("\t" in line.strip() for line in lines):
+        return None
     try:
         rows = [*csv.reader(lines, delimiter="\t", strict=True)]
     except csv.Error:  # its quotes are a part of its texts
         rows = [line.split("\t") for line in lines]
-    if any(cell.strip().lower() in _HEADINGS for row in rows[:2] for cell in row if row[1:]):
-        return read_codebook(source)
     return _read_without_header(rows, source)
+
+
+def _is_header(line: str) -> bool:
+    """One heading beside a long cell is not enough: a label may be called "description"."""
+    cells = [cell.strip(' "\r\n') for cell in re.split("[\t,;]", line)]
+    known = [x for x in cells if len(x.split()) < _LEAST_DEFINITION_WORDS and _is_known(x)]
+    is_terse = "\t" in line and all(len(x.split()) < _LEAST_DEFINITION_WORDS for x in cells)
+    return (len(known) > 1 or is_terse) and any(cell.lower() in _HEADINGS for cell in known)
+
+
+def _is_known(heading: str) -> bool:
+    return bool(_find_field(heading)) or _find_level(heading) is not None
 
 
 def _read_columns(table: Table) -> Columns:
@@ -209,7 +226,14 @@ def _make_entries(columns: Columns, source: Source) -> list[Entry]:
         return entries
     if _find_level(group) is not None:
         _fill_groups_down(entries, group, source)
-    return _without_parents(entries, source)
+    entries = _without_parents(entries, source)
+    # Alone in a category, "Other" is for texts that fit no label, and not for that category's.
+    sizes = Counter(entry["group"] for entry in entries)
+    catch_alls = catch_alls_among([entry["name"] for entry in entries if entry["name"]])
+    for entry in entries:
+        if catch_alls == [entry["name"]] and sizes[entry["group"]] == 1:
+            entry["group"] = ""
+    return entries
 
 
 def _split_path(entry: Entry) -> Entry:
@@ -248,5 +272,7 @@ def _without_parents(entries: list[Entry], source: Source) -> list[Entry]:
     parents = [x for x in entries if x["name"] in groups and x["name"] != x["group"]]
     if parents:
         names = listed(entry["name"] for entry in parents)
-        notify(f"In {source.path}, {names} have codes below them, and so are groups, not labels.")
+        notify(
+            f"A code with others below it is their group, and no label: {names} in {source.path}."
+        )
     return [x for x in entries if x["name"] not in groups or x["name"] == x["group"]]

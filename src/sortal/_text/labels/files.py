@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sortal._io.messages import InputError, about
 from sortal._io.tables.sources import Source
-from sortal._text.labels.codebooks import read_codebook, read_tabbed_codebook
+from sortal._text.labels.codebooks import read_codebook, read_text_codebook
 from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
 from sortal._text.labels.label import MAX_LABELS, Label, as_label, check_how_many
 
@@ -27,13 +27,15 @@ def read_labels(path: Path) -> list[Label]:
         with about(str(path), notices=False):
             check_how_many(_fewest_rows(source) - _OTHER_ROWS)
         document = read_codebook(source)
-    elif any("\t" in line.strip() for line in islice(source.text.lines(), MAX_LABELS)):
-        document = read_tabbed_codebook(source)
     else:
-        names = (name.strip() for line in source.text.lines() for name in line.splitlines())
-        document = list(islice(filter(None, names), MAX_LABELS + 1))  # enough to be refused
+        document = read_text_codebook(source) or _read_names(source)
     with about(str(path), notices=False):
         return labels_in(document)
+
+
+def _read_names(source: Source) -> list[str]:
+    names = (name.strip() for line in source.text.lines() for name in line.splitlines())
+    return list(islice(filter(None, names), MAX_LABELS + 1))  # enough to be refused
 
 
 def labels_in(document: object) -> list[Label]:
