@@ -7,12 +7,9 @@ from typer import Argument, Option
 
 from sortal._apps.command.app import command
 from sortal._apps.command.flags import Asking, Deciding, Encoding, Machine, flag
+from sortal._apps.command.sorting import Log
 from sortal._apps.command.terminal import say
 from sortal._io.messages import InputError, needing
-
-Log = Annotated[
-    Path | None, flag("FILE", "A .jsonl file to add the teacher's answers to, for `sortal teach`.")
-]
 
 
 @command

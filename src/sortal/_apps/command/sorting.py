@@ -1,11 +1,15 @@
 """`classify`, `tag` and `predict`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
+
+from typer import Argument
 
 import sortal
 from sortal._apps.command import flags, summary
 from sortal._apps.command.app import command
+from sortal._apps.command.diff_output import show_diff
 from sortal._apps.command.flags import (
     Asking,
     Deciding,
@@ -18,6 +22,12 @@ from sortal._apps.command.flags import (
     switch,
 )
 from sortal._apps.command.reading import Input, Reading
+from sortal._apps.command.terminal import say
+from sortal._io.messages import counted
+
+Log = Annotated[
+    Path | None, flag("FILE", "A .jsonl file to add the teacher's answers to, for `sortal teach`.")
+]
 
 
 @dataclass(frozen=True)
@@ -88,14 +98,50 @@ def predict(
     asking: Asking,
     machine: Machine,
     cluster: flags.Cluster = None,
+    log: Log = None,
 ) -> None:
-    """Sort or tag a file with a saved model or set of questions, learning nothing from it."""
+    """Sort or tag a file with a saved model or set of questions, learning nothing from it.
+
+    JSON Lines from a pipe are answered as they come.
+    """
+    from sortal._workflows.destinations import check_apart
     from sortal._workflows.questions import answer
     from sortal._workflows.sorting import sort
+    from sortal._workflows.stream import follow
 
-    loaded = sortal.load(model, **deciding.options(), **asking.options(), **machine.options())
+    options = deciding.options() | asking.options() | machine.options()
     output = writing.where()
+    check_apart([("INPUT", source), ("--log", log)])
+    check_apart([("-o", output.path), ("--log", log)])
+    followed = None if cluster else follow(model, reading.of(source), output, options, log)
+    if followed is not None:
+        say(f"Sorted {counted(followed, 'row')}.")
+        return
+    if log:
+        options["log"] = log
+    loaded = sortal.load(model, **options)
     if isinstance(loaded, sortal.Questions):
         summary.show(answer(loaded, reading.of(source), output, cluster), output, [*loaded])
     else:
         summary.show(sort(loaded, reading.of(source), output, cluster), output)
+
+
+@command
+def diff(
+    old: Annotated[Path, Argument(metavar="OLD_MODEL", help="The model in use.")],
+    new: Annotated[Path, Argument(metavar="NEW_MODEL", help="The one to take its place.")],
+    source: Input,
+    reading: Reading,
+    machine: Machine,
+    gold: Annotated[
+        str | None, flag("COLUMN", "True labels to score both on.  [default: gold, if it is there]")
+    ] = None,
+    output: Annotated[Path | None, flags.out("OUT", "A file for the rows that change.")] = None,
+) -> None:
+    """Show the rows whose label a new model would change, and each label's score under both."""
+    from sortal._workflows.diff import diff_on_file
+
+    found = diff_on_file(old, new, reading.of(source), gold, output, machine.options())
+    show_diff(found, is_saved=bool(output))
+    if output:
+        say(f"Wrote {counted(len(found.changes), 'row')} to {output}.")

@@ -29,13 +29,17 @@ class StandbyTeacher:
         if self.is_endpoint:
             model = asking.get("teacher_model")
             self.options["teacher"] = SharedUrl.open(str(teacher), model, allowance, answer_log)
-        self._failure = ""
+        self.failure = ""  # the latest
         self._rests_until = 0.0
 
     @property
     def is_available(self) -> bool:
         is_spent = self.is_endpoint and self.allowance.is_used_up
         return self.is_given and not is_spent and time.monotonic() >= self._rests_until
+
+    @property
+    def has_worked(self) -> bool:
+        return self.is_endpoint and self.options["teacher"].chat.has_worked
 
     def try_with(self, work: Callable[[], Result]) -> Result | None:
         """The result of work that asks the teacher. If it cannot be asked, a notice says why."""
@@ -44,10 +48,10 @@ class StandbyTeacher:
                 return work()
             except TeacherFailed as failure:
                 self.failures += 1
-                self._failure = str(failure)
+                self.failure = str(failure)
                 self._rests_until = time.monotonic() + _REST_SECONDS
         if self.is_endpoint and self.allowance.is_used_up:
             self.allowance.notify_used_up()
         elif self.is_given:
-            notify(f"The teacher has failed, so for now the model answers alone. {self._failure}")
+            notify(f"The teacher has failed, so for now the model answers alone. {self.failure}")
         return None

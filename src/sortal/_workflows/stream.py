@@ -1,0 +1,228 @@
+"""`predict` on JSON Lines from a pipe: each line is answered as it comes, with no end needed."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from sortal._engines.teachers import Allowance, TeacherFailed
+from sortal._estimators.base import (
+    Estimator,
+    gives_sentiment,
+    predictor_for,
+    predictor_of,
+    rule_for,
+)
+from sortal._estimators.loading import load
+from sortal._estimators.questions import Questions, questions_of
+from sortal._io.messages import InputError, collecting_notices, listed, notify
+from sortal._io.tables import Row, Table, text_columns
+from sortal._io.tables.cells import as_json
+from sortal._io.tables.columns import text_of
+from sortal._io.tables.evident import TEXT_HEADINGS
+from sortal._io.tables.jsons import parse_line, read_json
+from sortal._io.tables.sources import MAX_CHARACTERS, STANDARD_INPUT, Source
+from sortal._io.tables.table import keys_of
+from sortal._model.predictor import Batch, Chunk, Predictor, batches_of, predict_chunks
+from sortal._workflows.inputs import InputFile
+from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
+from sortal._workflows.sorting import Added, Output
+
+_NAME = Path("standard input")
+# The most that is taken from the pipe at once. All the whole lines in it make one batch.
+_READ_BYTES = 1 << 20
+
+
+class _Part(NamedTuple):
+    """One model's part in the run."""
+
+    estimator: Estimator
+    columns: Sequence[str]
+    added: Added
+
+
+def follow(
+    model: Path, source: InputFile, output: Output, options: dict[str, Any], log: Path | None
+) -> int | None:
+    """Returns how many rows it answered, or None if the input is to be read whole instead.
+
+    `options` are those of `sortal.load`.
+    """
+    if not _can_follow(source, output):
+        return None
+    pipe = cast(io.BufferedReader, sys.stdin.buffer)
+    if not pipe.peek(1).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return None
+    if _needs_every_row(options):
+        notify(
+            "The teacher's rows are chosen from the whole input, so none is written until it ends."
+        )
+        return None
+
+    budget = options.get("budget")
+    allowance = Allowance(USUAL_TOTAL_BUDGET if budget is None else budget, "Raise --budget.")
+    teacher = StandbyTeacher(options, allowance, log)
+    loaded = load(model, **teacher.options)
+
+    reader = _LineReader(pipe)
+    lines = reader.read_lines()
+    if not _is_a_record(lines, source):
+        reader.put_back(lines)
+        return None
+    batches = _parse(chain([lines], iter(reader.read_lines, [])))
+    first = next(batches)
+    table = Table(_NAME, keys_of(first, _NAME), partial(iter, first), ".jsonl")
+    parts = _plan(loaded, table, source, output)
+    return _answer(chain([first], batches), parts, teacher, output.stream or sys.stdout.buffer)
+
+
+def _can_follow(source: InputFile, output: Output) -> bool:
+    is_plain = source == InputFile(STANDARD_INPUT, source.columns)
+    if not is_plain or output.path or output.keep_layout:
+        return False
+    return not (sys.stdin.isatty() or sys.stdin.seekable())
+
+
+def _needs_every_row(options: dict[str, Any]) -> bool:
+    """A promise is about all the rows, and only an endpoint's calls can be counted as they go."""
+    has_judges_budget = options.get("teacher") == "local" and "budget" in options
+    return "agreement" in options or has_judges_budget
+
+
+class _LineReader:
+    def __init__(self, pipe: io.BufferedReader) -> None:
+        self._pipe = pipe
+        self._unfinished = bytearray()
+
+    def read_lines(self) -> list[bytes]:
+        """All that have come, after waiting for one. There are none at the end."""
+        while True:
+            data = self._pipe.read1(_READ_BYTES)
+            self._unfinished += data
+            if len(self._unfinished) > 4 * MAX_CHARACTERS:
+                raise InputError(f"A line of {_NAME} is past the limit of {MAX_CHARACTERS:,}.")
+            if data and b"\n" not in data:
+                continue
+            end = self._unfinished.rfind(b"\n") + 1 if data else len(self._unfinished)
+            lines = bytes(self._unfinished[:end]).splitlines(keepends=True)
+            del self._unfinished[:end]
+            return lines
+
+    def put_back(self, lines: list[bytes]) -> None:
+        """Standard input starts again from these lines, for the reader of whole files."""
+        taken = io.BytesIO(b"".join(lines) + self._unfinished)
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(_Joined(taken, sys.stdin)))
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, first: io.BytesIO, rest: Any) -> None:
+        self._first = first
+        self._rest = rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._first.readinto(buffer) or int(self._rest.buffer.readinto(buffer))
+
+
+def _is_a_record(lines: list[bytes], source: InputFile) -> bool:
+    """Whether the first line is one row, and not a document that holds the rows, or its start."""
+    first = next(filter(bytes.strip, lines), b"")
+    headings = {*TEXT_HEADINGS, *map(str.lower, source.columns)}
+    try:
+        with collecting_notices():
+            record = parse_line(first.decode("utf-8-sig"), "")
+            table = read_json(Source(_NAME, partial(io.BytesIO, first), "", headings=headings))
+    except (InputError, UnicodeError):
+        return False
+    return list(table.rows()) == [record]
+
+
+def _parse(batches: Iterable[list[bytes]]) -> Iterator[list[Row]]:
+    """The rows before a broken line are given before its error."""
+    number = 0
+    for lines in batches:
+        rows = []
+        try:
+            for line in lines:
+                number += 1
+                if line.strip():
+                    rows.append(_parse_line(line, f"{_NAME}, line {number}"))
+        except InputError:
+            yield rows
+            raise
+        yield rows
+
+
+def _parse_line(line: bytes, place: str) -> Row:
+    try:
+        return parse_line(line.decode("utf-8-sig"), place)
+    except UnicodeError:
+        raise InputError(f"{place}: not valid UTF-8. Mend it, or give --encoding.") from None
+
+
+def _plan(
+    loaded: Estimator | Questions, table: Table, source: InputFile, output: Output
+) -> list[_Part]:
+    """The columns of text are settled by the first lines."""
+
+    def plan(estimator: Estimator, own: Sequence[str], prefix: str, extra: Sequence[str]) -> _Part:
+        asked = {x: getattr(output, x) or x in extra for x in ("scores", "wide", "explain")}
+        added = Added(rule_for(estimator), prefix, sentiment=gives_sentiment(estimator), **asked)
+        return _Part(estimator, text_columns(table, source.columns or own), added)
+
+    if not isinstance(loaded, Questions):
+        return [plan(loaded, (), output.prefix, ())]
+    questions = questions_of(loaded)
+    if source.columns and len({x.columns for x in questions.values()} - {()}) > 1:
+        raise InputError("--column cannot stand for the different columns that the questions read.")
+    return [
+        plan(each.estimator, each.columns, f"{output.prefix}{name}_", each.extra_columns)
+        for name, each in questions.items()
+    ]
+
+
+def _answer(
+    batches: Iterable[list[Row]], parts: list[_Part], teacher: StandbyTeacher, out: BinaryIO
+) -> int:
+    names = [name for part in parts for name in part.added.names]
+    predictors: list[Predictor] = []
+    for part in parts:
+        predictor = predictor_of(part.estimator, predictors[0].embedder if predictors else None)
+        predictor.predictions([])  # which gives its verdict now, since the input may never end
+        predictors.append(replace(predictor, explain=part.added.explain))
+
+    def refer(part: _Part, alone: Predictor, texts: list[str]) -> Predictor:
+        found = teacher.try_with(partial(predictor_for, part.estimator, texts, alone.embedder))
+        if teacher.failure and not teacher.has_worked:
+            raise TeacherFailed(teacher.failure)
+        return replace(found or alone, explain=alone.explain)
+
+    def work(chunks: Iterable[Chunk]) -> Iterator[tuple[Any, list[Batch]]]:
+        for rows, cells in chunks:
+            yield rows, batches_of(list(map(refer, parts, predictors, cells)), cells)
+
+    chunks = (
+        (rows, [[text_of(row, part.columns) for row in rows] for part in parts])
+        for rows in batches
+        if rows
+    )
+    count = 0
+    for rows, done in predict_chunks(predictors, chunks, None, work):
+        clashes = [name for name in names if any(name in row for row in rows)]
+        if clashes:
+            raise InputError(f"{_NAME} already has {listed(clashes)}. Give a --prefix.")
+        columns = []
+        for part, batch in zip(parts, done, strict=True):
+            columns += part.added.columns(batch)
+        for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
+            line = as_json(row | dict(zip(names, cells, strict=True))) + "\n"
+            out.write(line.encode(errors="backslashreplace"))
+        out.flush()
+        count += len(rows)
+    return count
