@@ -47,6 +47,11 @@ class Passages:
     def lengths(self) -> Ints:
         return np.diff(self.starts, append=len(self.sentences))
 
+    @property
+    def named(self) -> Floats:
+        """For each text and label, its strongest mention."""
+        return self.best(self.mentions).clip(0)
+
     def best(self, by_sentence: Floats) -> Floats:
         """Each text's highest values, from a table with a row for each sentence."""
         return np.maximum.reduceat(by_sentence, self.starts)

@@ -34,6 +34,10 @@ class Sentiment:
     head: Linear
     digests: Digests  # of the points that a teacher answered, in order
     answers: NDArray[np.uint8]  # for each of them
+    # Of the random points that a teacher answered, how many there were, and how many of its
+    # answers the head gave before it had learned from them. None were checked without a teacher.
+    checked: int = 0
+    agreed: int = 0
 
     def chances(self, points: Sequence[Point], encoder: Encoder) -> Floats:
         """Of positive, negative and neutral. A point that a teacher answered keeps its answer."""

@@ -23,3 +23,12 @@ def common_themes() -> list[str]:
 def opinions() -> list[list[str]]:
     """In threes that differ in little but their sentiment: positive, negative and neutral."""
     return [line.split(" | ") for line in _own_lines("opinions.txt")]
+
+
+def sample_remarks() -> dict[str, list[str]]:
+    """Short texts by their kind: "praise", "blame", "non-answer", and those with a "subject"."""
+    samples: dict[str, list[str]] = {}
+    for line in _own_lines("remarks.txt"):
+        kind, texts = line.split(": ", 1)
+        samples.setdefault(kind, []).extend(texts.split(" | "))
+    return samples
