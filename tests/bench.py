@@ -5,13 +5,14 @@ import io
 import secrets
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import httpx
 from conftest import TICKETS, TOPICS, wait_until
 
 from sortal._apps.api import Access, application, server_for
-from sortal._workflows.serving import Service
+from sortal._workflows.service import Service
 
 
 def service_for(tiny, model=None, **asking):
@@ -66,7 +67,7 @@ class Window:
 
     def open(self, data=None, labels=TOPICS, name="in.csv", reading=(), **question):
         shown = self.preview(name, data or TICKETS.read_bytes(), **dict(reading)).json()
-        asked = {"name": "Topic", "columns": [shown["likeliest"]], **question}
+        asked = {"name": "Topic", "columns": shown["likeliest"], **question}
         asked["labels"] = [x if isinstance(x, dict) else {"name": x} for x in labels]
         self.project = secrets.token_hex(8)
         self.call("PUT", f"/projects/{self.project}", json=self.file | {"questions": [asked]})
@@ -77,7 +78,8 @@ class Window:
         return Window(self.url, self.project, self.question)
 
     def look(self):
-        self.state = self.call("GET", f"/projects/{self.project}?question={self.question}").json()
+        query = f"question={self.question}&client={self.client}"
+        self.state = self.call("GET", f"/projects/{self.project}?{query}").json()
         asked = self.state["question"] or {"id": 0, "labels": []}
         self.question, self.labels = asked["id"], {x["key"]: x for x in asked["labels"]}
         return asked
@@ -101,7 +103,10 @@ class Window:
         }
 
     def send(self, body):
-        return self.request("POST", f"/projects/{self.project}/actions", json=body)
+        path = f"/projects/{self.project}/actions"
+        while (response := self.request("POST", path, json=body)).status_code == 202:
+            time.sleep(0.02)
+        return response
 
     def attempt(self, do, **fields):
         return self.send(self.sent(do, **fields))
@@ -126,11 +131,14 @@ class Window:
         """Every row that matches, by its id: its labels' keys, and who decided."""
         self.look()
         keys = {label["id"]: key for key, label in self.labels.items()}
-        found = self.call("POST", f"{self.path}/search?every=true", json={"order": "file"} | wanted)
+        shown = self.rows("all", **wanted)
         return {
             row["row"]: ([keys[x["label"]] for x in row["labels"]], row["decided_by"])
-            for row in found.json()["rows"]
+            for row in self.rows("shown", shown=shown)
         }
+
+    def rows(self, which="more", **wanted):
+        return self.call("POST", f"{self.path}/rows/{which}", json=wanted).json()["rows"]
 
     def checked(self):
         return {row: keys for row, (keys, _) in self.search(decided_by="person").items()}

@@ -124,9 +124,9 @@ def test_from_a_file_to_the_downloads_by_keyboard_alone(page, service, tmp_path)
         page.keyboard.type("Month")
         expect(page.locator("thead")).to_contain_text("2026-09")
 
-        use(page, "Download", "link", "Shift+Tab")
         files = []
         for what in ("Your file, sorted", "Report", "Model", "Questions file"):
+            use(page, "Report" if what == "Report" else "Download", "link", "Shift+Tab")
             with page.expect_download() as started:
                 use(page, f"Download: {what}")
             started.value.save_as(path := tmp_path / started.value.suggested_filename)
@@ -211,7 +211,7 @@ def test_a_stale_tab_is_told_and_may_insist(page, url):
     expect(page.locator(f".row[data-key='{row}']")).to_contain_text(
         re.compile("billing.*not saved")
     )
-    expect(page.locator("#saving")).to_have_text("A change was not saved")
+    expect(page.locator("#saving")).to_have_text("1 change not saved")
     assert a.checked() == {row: ["billing"]}
     page.get_by_text("Use mine instead").click()
     saved(page)
@@ -322,7 +322,7 @@ def test_the_preview_the_ways_to_labels_and_the_home_page(page, service, tmp_pat
         with page.expect_file_chooser() as chooser:
             page.get_by_text("Load a file").click()
         chooser.value.set_files(LABELS)
-        page.locator("dialog .tick").first.wait_for()
+        page.locator(".codebook li").first.wait_for()
         page.get_by_text("Add these").click()
         page.get_by_label("Edit billing").click()
         page.get_by_text("Merge…").click()
@@ -337,8 +337,8 @@ def test_the_preview_the_ways_to_labels_and_the_home_page(page, service, tmp_pat
         page.get_by_text("Add a question").click()
         page.keyboard.type("Second\n")
         expect(page.locator(".questions [aria-current=page]")).to_have_text("Second")
-        page.get_by_role("button", name="Suggest labels").click()
-        page.locator("dialog .tick").first.wait_for()
+        page.get_by_role("button", name="Suggest labels", exact=True).click()
+        page.locator(".codebook li").first.wait_for()
         page.get_by_text("Add these").click()
         page.locator(".chip").first.wait_for()
 

@@ -60,7 +60,7 @@ def test_rows_can_be_reviewed_before_the_file_is_sorted(url, tickets, monkeypatc
     monkeypatch.setattr(sorter, "_OLD_ROWS", 25)
     a = Window(url).open(texts := as_csv(varied(tickets[0], 250)))
     wait_until(lambda: a.look()["waiting"] == 190)
-    first = a.call("POST", f"{a.path}/search", json={}).json()["rows"]
+    first = a.rows()
     assert {row["decided_by"] for row in first} == {"model"}
     a.answer({first[0]["row"]: ["billing"], 250: ["delivery"]})
     go_on.set()
@@ -92,8 +92,8 @@ def test_searching_and_filtering(a):
     assert [*a.search(decided_by="model")] == those(lambda x: x["decided_by"] == "model")
     shown = []
     for _ in range(2):
-        page = a.call("POST", f"{a.path}/search", json={"shown": shown}).json()
-        shown += [row["row"] for row in page["rows"]]
+        page = a.call("POST", f"{a.path}/rows/more", json={"shown": shown}).json()
+        shown = [row["row"] for row in page["rows"]]
     assert (sorted(shown), shown[-1], page["more"]) == ([*rows], 1, False)
 
 
@@ -103,8 +103,7 @@ def test_tags_have_reasons_and_a_sentiment_that_can_be_corrected(url):
     a.settled()
     (reason,) = a.call("POST", f"{a.path}/reasons", json=[4]).json()["4"]
     assert (reason["label"], reason["words"]) == (a.labels["courier"]["id"], ["courier"])
-    (answer,) = a.answers({4: ["courier"]})
-    a.act("answer", answers=[answer | {"sentiment": {reason["label"]: "mixed"}}])
+    a.act("add tag", rows=[4], label="courier", sentiment="mixed")
     assert a.downloaded()[3]["sentiment"] == "mixed"
     assert a.downloaded()[2]["sentiment"] in ("positive", "negative", "neutral")
     lines = a.call("GET", f"{a.path}/counts").json()["lines"]
@@ -113,7 +112,7 @@ def test_tags_have_reasons_and_a_sentiment_that_can_be_corrected(url):
 
 def test_the_audit_is_blind_teaches_nothing_and_corrects_the_counts(a):
     before = a.search()
-    drawn = a.call("POST", f"{a.path}/search", json={"order": "audit"}).json()["rows"]
+    drawn = a.rows(order="audit")
     assert {(row["decided_by"], *row["labels"]) for row in drawn} == {("hidden",)}
     rows = [row["row"] for row in drawn[:20]]
     assert rows != sorted(rows)

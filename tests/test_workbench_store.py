@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import pytest
@@ -26,7 +27,11 @@ def contents(folder):
 def windows(url):
     listing = Window(url).call("GET", "/projects").json()
     assert not listing["notices"]
-    return {each["file_name"]: Window(url, each["id"]) for each in listing["projects"]}
+    return {
+        each["files"][0]["file_name"]: Window(url, each["id"])
+        for each in listing["projects"]
+        if not each["removed"]
+    }
 
 
 def test_released_workspaces_open_whole_and_once_and_are_left_alone(tiny, tmp_path):
@@ -48,7 +53,7 @@ def test_released_workspaces_open_whole_and_once_and_are_left_alone(tiny, tmp_pa
             window.act("restore label", label="returns")
             assert window.checked()[7] == ["returns"]
             window.assert_download_agrees()
-    assert len(Workspace(tmp_path, {}).projects()) == 3
+    assert len(Workspace(tmp_path, {}).list_projects()) == 3
     assert before.items() <= contents(tmp_path).items()
 
 
@@ -93,11 +98,21 @@ def test_a_correction_follows_its_text_where_the_file_is_now_read_otherwise(
     tmp_path, name, column, position, text
 ):
     review(tmp_path / "old", EXPORTS / name, column, {position: ["a"]})
-    (project,) = (workspace := Workspace(tmp_path, {})).projects()
+    (project,) = (workspace := Workspace(tmp_path, {})).list_projects()
     (question,) = project.questions.values()
     with workspace.store.reading() as db:
-        rows = [*read_rows(db, project)]
+        rows = [*read_rows(db, project.id, project.first_file)]
     assert [rows[row - 1][question.columns[0]] for row in question.answers] == [text]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt"])
+def test_a_review_opens_even_if_its_file_would_now_be_refused(tmp_path, suffix):
+    source = tmp_path / f"in{suffix}"
+    source.write_bytes("text\nCafé naïve déjà.\nÜber alles.\n".encode() + b"One bad \xe9 byte.\n")
+    review(tmp_path / "old", source, "text", {2: ["a"]})
+    workspace = Workspace(tmp_path, {})
+    assert not workspace.notices
+    assert [len(x.questions[1].answers) for x in workspace.list_projects()] == [1]
 
 
 def test_a_damaged_or_newer_review_is_named_and_the_rest_open(tmp_path):
@@ -106,7 +121,7 @@ def test_a_damaged_or_newer_review_is_named_and_the_rest_open(tmp_path):
     (tmp_path / "damaged" / "review.json").write_text("{")
     damaged, newer = (workspace := Workspace(tmp_path, {})).notices
     assert ("is damaged" in damaged, "newer format version 7" in newer) == (True, True)
-    assert len(workspace.projects()) == 1
+    assert len(workspace.list_projects()) == 1
 
 
 def test_format_version_2_opens(tiny, tmp_path):
@@ -117,14 +132,58 @@ def test_format_version_2_opens(tiny, tmp_path):
         assert a.settled()["teacher"]["answers"] == 1
         assert a.look()["audit"]["rows"]
         a.assert_download_agrees()
-        a.act("undo", action=a.state["last_action"]["id"])
+        a.act(
+            "undo",
+            action=a.call("GET", f"/projects/{a.project}/actions").json()["actions"][0]["id"],
+        )
         assert a.checked()[4] == ["couriers"]
+
+
+def test_the_last_workspace_of_format_version_2_opens_whole(tiny, tmp_path):
+    shutil.copytree(FIXTURES / "workbench-v2-full", tmp_path, dirs_exist_ok=True)
+    with running(service_for(tiny), tmp_path) as url:
+        (a,) = windows(url).values()
+        assert a.checked() == {1: ["billing"], 5: ["billing"], 10: ["delivery"]}
+        assert a.settled()["audit"]["rows"] == 1
+        assert a.search(decided_by="teacher") == dict.fromkeys(
+            [2, 3, 6, 7], (["delivery"], "teacher")
+        )
+        history = a.call("GET", f"/projects/{a.project}/actions").json()["actions"]
+        opinion = next(x["id"] for x in history if "second opinion" in x["summary"])
+        undoing = a.act("undo", action=opinion)
+        assert a.look()["teacher"]["answers"] == 0
+        a.act("undo", action=undoing)
+        assert a.look()["teacher"]["answers"] == 4
+
+        assert a.labels["delivery"]["keywords"] == ["couriers", "driver"]
+        (a.labels["couriers"],) = a.state["question"]["removed_labels"]
+        a.act("restore label", label="couriers")
+        assert (a.checked()[10], a.labels["delivery"]["keywords"]) == (["couriers"], [])
+
+        tags = Window(url, a.project, a.state["questions"][1]["id"])
+        (tags.labels["wifi"],) = tags.state["question"]["removed_labels"]
+        tags.act("restore label", label="wifi")
+        assert tags.checked() == {2: [], 3: ["courier"], 7: ["wifi"]}
+        assert tags.downloaded()[2]["mentions_sentiment"] == "mixed"
+        listed = a.call("GET", "/projects").json()["projects"]
+        assert [x["name"] for x in listed if x["removed"]] == ["deleted"]
+
+
+def test_an_erased_project_takes_its_folder_of_version_1_only_if_the_user_agrees(tiny, tmp_path):
+    shutil.copytree(FIXTURES / "release-1/workspace", tmp_path, dirs_exist_ok=True)
+    with running(service_for(tiny), tmp_path) as url:
+        for window, agrees in zip(windows(url).values(), (False, True), strict=True):
+            window.attempt("delete project")
+            listed = window.call("GET", "/projects").json()["projects"]
+            (folder,) = [Path(name) for each in listed for name in each["old_folders"]]
+            window.call("DELETE", f"/projects/{window.project}?with_old_folders={agrees}")
+            assert folder.exists() != agrees
 
 
 def test_a_newer_or_damaged_store_says_which(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "workbench.sqlite")) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(sortal.InputError, match="newer format version 3"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(sortal.InputError, match="newer format version 4"):
         Workspace(tmp_path, {})
     path.write_bytes(b"Not a database at all. " * 50)
     with pytest.raises(sortal.InputError, match="is damaged"):

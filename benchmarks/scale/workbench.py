@@ -49,9 +49,9 @@ class Page:
         assert not question["problem"], question["problem"]
 
     def next_rows(self):
-        found = self.call("POST", f"{self.path}/questions/1/search", json={"shown": self.shown})
-        self.shown = self.shown + [row["row"] for row in found["rows"]]
-        return [row for row in found["rows"] if row["labels"]]
+        found = self.call("POST", f"{self.path}/questions/1/rows/more", json={"shown": self.shown})
+        self.shown = [row["row"] for row in found["rows"]]
+        return [row for row in found["rows"] if row["labels"] and "text" in row]
 
     def act(self, do, **fields):
         body = {"id": secrets.token_hex(8), "client": "benchmark", "seen": 0}
@@ -63,7 +63,7 @@ class Page:
         busy = []
         while not is_over.wait(0.15):
             busy.append(not self.look()["is_settled"])
-            self.call("POST", f"{self.path}/questions/1/rows", json=self.shown)
+            self.call("POST", f"{self.path}/questions/1/rows/shown", json={"shown": self.shown})
         return np.mean(busy)
 
     def correct(self):

@@ -9,7 +9,7 @@ from fastapi import FastAPI, Response
 
 from sortal._apps.workbench import routes
 from sortal._apps.workbench.bench import Bench
-from sortal._workflows.serving import Estimator
+from sortal._workflows.service import Estimator
 
 _KINDS = {
     ".html": "text/html",

@@ -16,7 +16,7 @@ from sortal._workflows.projects import proposals
 from sortal._workflows.projects.actions import AddQuestion
 from sortal._workflows.projects.uploads import Reading
 from sortal._workflows.projects.workspace import Workspace
-from sortal._workflows.serving import Estimator
+from sortal._workflows.service import Estimator
 
 _EXAMPLE = "passenger-feedback.csv"
 # Saving an answer hands the interpreter to the sorting thread dozens of times.
@@ -45,7 +45,7 @@ class Bench:
     def offers(self) -> dict[str, Any]:
         """The model's labels to start from, and no more of the endpoint's URL than its host."""
         return {
-            "starter": self.model and proposals.of_model(self.model),
+            "starter": self.model and proposals.describe_starter(self.model),
             "endpoint": self.endpoint and urlsplit(self.endpoint["teacher"]).hostname,
         }
 

@@ -19,17 +19,20 @@ from pydantic import Field
 from sortal import InputError
 from sortal._apps import report
 from sortal._apps.workbench.bench import Bench
-from sortal._workflows.projects import downloads, proposals, rows, tallies, uploads, views
+from sortal._workflows.projects import columns, downloads, proposals, rows, tallies, uploads, views
 from sortal._workflows.projects.actions import AddQuestion, AnyAction
-from sortal._workflows.projects.edits import Conflict, Sender, history
-from sortal._workflows.projects.finished import StillSorting, finished
+from sortal._workflows.projects.edits import Conflict, Sender
+from sortal._workflows.projects.finished import finished
+from sortal._workflows.projects.history import list_actions
+from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Missing
-from sortal._workflows.projects.wording import in_plain_words
+from sortal._workflows.projects.sorter import StillSorting
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-z-]{8,64}$")]
 Number = Annotated[int, Field(ge=0, lt=2**53)]
 FileName = Annotated[str, Query(max_length=300)]
-_HISTORY_PAGE, _MOST_REASONS = 100, 60
+_HISTORY_PAGE = 100  # actions
+_MOST_REASONS = 60  # rows, which are explained while the page waits
 
 
 @dataclass
@@ -69,7 +72,8 @@ class PageRoute(APIRoute):
             except StillSorting as progress:
                 return reply({"waiting": str(progress)}, 202)
             except Conflict as error:
-                return reply({"error": str(error), "revision": error.revision}, 409)
+                clash = {"error": str(error), "revision": error.revision, "rows": error.rows}
+                return reply(clash, 409)
             except InputError as error:
                 status = 404 if isinstance(error, Missing) else 422
                 return reply({"error": in_plain_words(str(error))}, status)
@@ -103,14 +107,14 @@ def _add_files(routes: APIRouter, bench: Bench) -> None:
 
     @routes.put("/labels")
     async def labels_file(name: FileName, request: Request) -> Response:
-        labels = await run_in_threadpool(proposals.from_file, name, await request.body())
+        labels = await run_in_threadpool(proposals.read_file, name, await request.body())
         return reply({"labels": labels})
 
 
 def _add_projects(routes: APIRouter, bench: Bench) -> None:
     @routes.get("/projects")
     def projects() -> Response:
-        listed = [*map(views.summary, bench.workspace.projects())]
+        listed = views.list_projects(bench.workspace)
         return reply({"projects": listed, "notices": bench.workspace.notices, **bench.offers()})
 
     @routes.put("/projects/{project}")
@@ -124,12 +128,13 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
         return reply({"id": project})
 
     @routes.get("/projects/{project}")
-    def state(project: Id, question: int | None = None) -> Response:
-        return reply(views.state(bench.workspace, project, question) | bench.offers())
+    def state(project: Id, question: int | None = None, client: str = "") -> Response:
+        described = views.describe_project(bench.workspace, project, question, client)
+        return reply(described | bench.offers())
 
     @routes.delete("/projects/{project}")
-    def erase(project: Id) -> Response:
-        bench.workspace.erase(project)
+    def erase(project: Id, with_old_folders: bool = False) -> Response:
+        bench.workspace.erase(project, with_old_folders=with_old_folders)
         return reply({})
 
     @routes.post("/projects/{project}/actions")
@@ -140,8 +145,12 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
     @routes.get("/projects/{project}/actions")
     def actions(project: Id, before: Number = 2**53 - 1) -> Response:
         with bench.workspace.store.reading() as db:
-            found = history(db, project, before, _HISTORY_PAGE)
+            found = list_actions(db, project, before, _HISTORY_PAGE)
         return reply({"actions": found, "more": len(found) == _HISTORY_PAGE})
+
+    @routes.get("/projects/{project}/columns")
+    def column_roles(project: Id) -> Response:
+        return reply(columns.sort_columns(bench.workspace, project))
 
     @routes.get("/projects/{project}/downloads/{what}")
     def download(
@@ -163,24 +172,22 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
 def _add_questions(routes: APIRouter, bench: Bench) -> None:
     path = "/projects/{project}/questions/{question}"
 
-    @routes.post(f"{path}/search")
-    def search(project: Id, question: int, wanted: rows.Search, every: bool = False) -> Response:
-        view = bench.workspace.view(project, question)
-        return reply(rows.everything(view, wanted) if every else rows.page(view, wanted))
-
-    @routes.post(f"{path}/rows")
-    def again(project: Id, question: int, ids: list[int], blind: bool = False) -> Response:
-        return reply(rows.described(bench.workspace.view(project, question), ids, is_blind=blind))
+    @routes.post(f"{path}/rows/{{which}}")
+    def search(
+        project: Id, question: int, which: Literal["more", "shown", "all"], wanted: rows.Search
+    ) -> Response:
+        find = {"more": rows.load_more, "shown": rows.refresh, "all": rows.list_matching}[which]
+        return reply(find(bench.workspace.view(project, question), wanted))
 
     @routes.post(f"{path}/reasons")
     def reasons(
         project: Id, question: int, ids: Annotated[list[int], Body(max_length=_MOST_REASONS)]
     ) -> Response:
-        return reply(rows.reasons(bench.workspace.view(project, question), ids))
+        return reply(rows.explain(bench.workspace.view(project, question), ids))
 
     @routes.post(f"{path}/suggestions")
-    def suggestions(project: Id, question: int) -> Response:
-        return reply({"labels": proposals.suggested(bench.workspace.view(project, question))})
+    def suggestions(project: Id, question: int, within: int | None = None) -> Response:
+        return reply(proposals.suggest(bench.workspace.view(project, question), within))
 
     @routes.put(f"{path}/asking")
     def ask(project: Id, question: int, who: Literal["judge", "endpoint"]) -> Response:
@@ -189,8 +196,14 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
 
     @routes.delete(f"{path}/asking")
     def stop_asking(project: Id, question: int) -> Response:
-        if asking := bench.workspace.view(project, question).asking:
-            asking.stop()
+        consultation = bench.workspace.view(project, question).consultation
+        if consultation:
+            consultation.stop()
+        return reply({})
+
+    @routes.put(f"{path}/sorting")
+    def sort_again(project: Id, question: int) -> Response:
+        bench.workspace.view(project, question).sorter.retry()
         return reply({})
 
     @routes.get(f"{path}/counts")

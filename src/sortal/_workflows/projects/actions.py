@@ -1,25 +1,21 @@
 """Everything that a user can do to a project. The page sends each as JSON, named by `do`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from sortal._io.messages import InputError, counted
-from sortal._workflows.projects.edits import Conflict, Edit, Undoing
-from sortal._workflows.projects.label_actions import (
-    AddLabels,
-    EditLabel,
-    MergeLabel,
-    RemoveLabel,
-    add_labels,
-    as_name,
-    live_label,
-)
-from sortal._workflows.projects.records import LabelFields, Question
-from sortal._workflows.projects.store import value_of
-from sortal._workflows.projects.wording import quoted
+from sortal._workflows.projects import store
+from sortal._workflows.projects.answer_actions import ConfirmRows, GiveAnswers, TagRows
+from sortal._workflows.projects.edits import Edit
+from sortal._workflows.projects.history import Step, Undo
+from sortal._workflows.projects.label_actions import AddLabels, EditLabel, add_labels, as_name
+from sortal._workflows.projects.merges import MergeLabel, RemoveLabel, RestoreLabel, SplitLabel
+from sortal._workflows.projects.messages import quote
+from sortal._workflows.projects.records import LabelFields
+from sortal._workflows.projects.uploads import MAX_ROWS, Reading, choose_free_name
 
-MAX_ROWS_AT_ONCE = 20_000  # so that one action never holds the store for long
-Sentiment = Literal["positive", "negative", "neutral", "mixed"]
+_SETTINGS = ("multi_label", "wording", "sentiment", "multilingual")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +26,7 @@ class RenameProject:
     def apply(self, edit: Edit) -> str:
         name = as_name(self.name, "A project")
         edit.set("projects", edit.project.id, "name", name, "the project was renamed")
-        return f"Renamed the project {quoted(name)}"
+        return f"Renamed the project {quote(name)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +36,8 @@ class DeleteProject:
     def apply(self, edit: Edit) -> str:
         removed = self.do == "delete project"
         edit.force("projects", edit.project.id, "removed", removed)
-        return f"{'Deleted' if removed else 'Restored'} the project {quoted(edit.project.name)}"
+        edit.reply["step"] = "apart"  # Ctrl+Z in a restored project must not delete it again
+        return f"{'Deleted' if removed else 'Restored'} the project {quote(edit.project.name)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,17 +50,35 @@ class AddQuestion:
     sentiment: bool = False
     multilingual: bool = False
     labels: list[LabelFields] = field(default_factory=list)
+    criterion: str | None = None  # makes it a find question, in place of the labels
 
     def apply(self, edit: Edit) -> str:
+        edit.check_not_deleted()
         if not self.columns:
             raise InputError("Choose the column that holds the texts.")
-        if unknown := [name for name in self.columns if name not in edit.project.columns]:
-            raise InputError(f"This file has no column {quoted(unknown[0])}.")
-        fields = {name: x for name, x in asdict(self).items() if name not in ("do", "labels")}
-        fields["name"] = as_name(self.name, "A question")
-        edit.reply["question"] = question = edit.add("questions", edit.project.id, fields)
-        add_labels(edit, question, [], self.labels)
-        return f"Added the question {quoted(fields['name'])}"
+        for file in edit.project.files:
+            _check_has_columns(file.file_name, file.columns, self.columns)
+        name = as_name(self.name, "A question")
+        fields = {x: getattr(self, x) for x in _SETTINGS} | {"name": name, "columns": self.columns}
+        labels = self.labels
+        if self.criterion is not None:
+            if not self.criterion.strip():
+                raise InputError("Say what to look for, such as “a complaint about staff”.")
+            fields |= {"is_find": True, "multi_label": False, "sentiment": False}
+            criterion = LabelFields(name=self.criterion, other=False)
+            labels = [criterion, LabelFields(name="other", other=True)]
+        question = edit.reply["question"] = edit.add("questions", edit.project.id, fields)
+        add_labels(edit, question, [], labels)
+        return f"Added the question {quote(name)}"
+
+
+def _check_has_columns(file_name: str, columns: Sequence[str], wanted: Sequence[str]) -> None:
+    for name in wanted:
+        if name not in columns:
+            raise InputError(
+                f"{file_name} has no column {quote(name)}. Every file of a project needs the "
+                "columns that its questions read, under the same headings."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +94,7 @@ class EditQuestion:
     multilingual: bool | None = None
 
     def apply(self, edit: Edit) -> str:
-        called = quoted(edit.question(self.question).name)
+        called = quote(edit.question(self.question).name)
         for name, value in asdict(self).items():
             if value is not None and name not in ("do", "question"):
                 value = as_name(value, "A question") if name == "name" else value
@@ -95,58 +110,7 @@ class RemoveQuestion:
     def apply(self, edit: Edit) -> str:
         name = edit.question(self.question).name
         edit.force("questions", self.question, "removed", True)
-        return f"Removed the question {quoted(name)}"
-
-
-@dataclass(frozen=True)
-class RowAnswer:
-    row: int
-    labels: list[int] | None  # None takes an answer back
-    sentiment: dict[int, Sentiment] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class GiveAnswers:
-    do: Literal["answer"] = "answer"
-    question: int
-    answers: list[RowAnswer]
-    audit: bool = False
-
-    def apply(self, edit: Edit) -> str:
-        question = edit.question(self.question)
-        if not 0 < len(self.answers) <= MAX_ROWS_AT_ONCE:
-            raise InputError(f"Choose from 1 to {MAX_ROWS_AT_ONCE:,} rows at a time.")
-        for answer in self.answers:
-            self._give(edit, question, answer)
-        first, rows = self.answers[0], len(self.answers)
-        edit.reply |= {"question": question.id, "row": first.row}
-        which = f"Row {first.row:,}" if rows == 1 else counted(rows, "row")
-        if any(answer.labels != first.labels for answer in self.answers):
-            return f"Checked {which}"
-        return f"{which}: {_said(question, first.labels)}"
-
-    def _give(self, edit: Edit, question: Question, answer: RowAnswer) -> None:
-        if not 0 < answer.row <= edit.project.size:
-            raise InputError(f"There is no row {answer.row:,}.")
-        old, new = value_of(edit.db, "answers", question.id, str(answer.row)) or {}, None
-        if answer.labels is not None:
-            labels = sorted({live_label(question, label).id for label in answer.labels})
-            if question.multi_label:  # a removed tag stays out of sight, in case it is restored
-                labels += [x for x in old.get("labels", []) if question.heir(x) is None]
-            elif len(labels) != 1:
-                raise Conflict("This question gives each row exactly one label.")
-            new = {"labels": labels, "newest_label": max(question.all_labels, default=0)}
-            new |= {"audit": True} if self.audit or old.get("audit") else {}
-            felt = {str(x): value for x, value in answer.sentiment.items() if x in labels}
-            new |= {"sentiment": felt} if felt else {}
-        theirs = f"row {answer.row:,} became {_said(question, old.get('labels'))}"
-        edit.set("answers", question.id, str(answer.row), new, theirs)
-
-
-def _said(question: Question, labels: Any) -> str:
-    if labels is None:
-        return "unchecked"
-    return ", ".join(quoted(question.keys[x]) for x in question.heirs(labels)) or "no tags"
+        return f"Removed the question {quote(name)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,21 +124,65 @@ class ForgetTeacher:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Undo(Undoing):
-    do: Literal["undo"] = "undo"
+class AddFile:
+    """Its rows are sorted by the model that was fitted on the first file."""
+
+    do: Literal["add file"] = "add file"
+    upload: str
+    name: str
+    reading: Reading
+
+    def apply(self, edit: Edit) -> str:
+        edit.check_not_deleted()
+        project = edit.project
+        fields, rows = edit.surroundings.uploads.read(self.upload, self.name, self.reading)
+        for file in project.files:
+            if file.upload == self.upload and file.reading["sheet"] == self.reading.sheet:
+                raise InputError(f"This project has that file already, as {file.file_name}.")
+        for question in project.questions.values():
+            _check_has_columns(fields["file_name"], fields["columns"], question.columns)
+        if project.last_row + len(rows) > MAX_ROWS:
+            raise InputError(
+                f"A project can have up to {MAX_ROWS:,} rows. Download the model to sort this file."
+            )
+        taken = {file.file_name for file in project.all_files}
+        fields["file_name"] = choose_free_name(fields["file_name"], taken)
+        store.add_rows(edit.db, project.id, rows, first=project.last_row + 1)
+        edit.add("files", project.id, fields | {"size": len(rows), "start": project.last_row})
+        return f"Added {fields['file_name']}, with {counted(len(rows), 'row')}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoveFile:
+    do: Literal["remove file"] = "remove file"
+    file: int
+
+    def apply(self, edit: Edit) -> str:
+        for file in edit.project.all_files[1:]:
+            if file.id == self.file:
+                edit.force("files", file.id, "removed", True)
+                return f"Removed {file.file_name}"
+        raise InputError("Only a file that was added to this project can be removed.")
 
 
 AnyAction = (
     RenameProject
     | DeleteProject
+    | AddFile
+    | RemoveFile
     | AddQuestion
     | EditQuestion
     | RemoveQuestion
     | AddLabels
     | EditLabel
     | RemoveLabel
+    | RestoreLabel
     | MergeLabel
+    | SplitLabel
     | GiveAnswers
+    | TagRows
+    | ConfirmRows
     | ForgetTeacher
     | Undo
+    | Step
 )

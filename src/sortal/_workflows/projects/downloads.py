@@ -23,10 +23,10 @@ from sortal._text.questions import as_names, questions_as_yaml
 from sortal._workflows.analysis import opening
 from sortal._workflows.analysis import report as reporting
 from sortal._workflows.projects import uploads
-from sortal._workflows.projects.finished import Finished, all_finished, extended, stored_table
+from sortal._workflows.projects.finished import Finished, all_finished, extended, open_stored_table
+from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Project
-from sortal._workflows.projects.task import Task
-from sortal._workflows.projects.wording import in_plain_words
+from sortal._workflows.projects.task import RowLesson, Task
 from sortal._workflows.projects.workspace import Workspace
 
 
@@ -36,7 +36,7 @@ class Download(NamedTuple):
 
 
 def name_for(project: Project, ending: str) -> str:
-    return f"{uploads.stem(project.file_name)}-{ending}"
+    return f"{uploads.stem(project.first_file.file_name)}-{ending}"
 
 
 def results(workspace: Workspace, project: str) -> Download:
@@ -45,8 +45,8 @@ def results(workspace: Workspace, project: str) -> Download:
     now, added = questions[0].view.project, dict[str, list[Any]]()
     names = as_names([each.view.question.name for each in questions])
     for name, done in zip(names, questions, strict=True):
-        found, prefix = done.predictions(done.view.results), f"{name}_" * (len(questions) > 1)
-        added |= done.columns(found, prefix, [*now.columns, *added])[1]
+        found, prefix = done.predictions(done.view.labels), f"{name}_" * (len(questions) > 1)
+        added |= done.columns(found, prefix, [*now.first_file.columns, *added])[1]
 
     def written(table: Table, *, keep_layout: bool) -> Download:
         file, whole = io.BytesIO(), extended(table, added)
@@ -54,9 +54,14 @@ def results(workspace: Workspace, project: str) -> Download:
         return Download(name_for(now, f"sorted{table.format}"), file.getvalue())
 
     # Should the copy be gone, or be read otherwise by a later Sortal, the stored rows stand in.
-    stored = stored_table(workspace, now)
-    with suppress(InputError), workspace.uploads.opened(now.upload, now.file_name) as (path, _):
-        if _has_the_rows(table := uploads.table_at(path, uploads.Reading(**now.reading)), stored):
+    stored = open_stored_table(workspace, now, now.first_file)
+    with (
+        suppress(InputError),
+        workspace.uploads.opened(now.first_file.upload, now.first_file.file_name) as (path, _),
+    ):
+        if _has_the_rows(
+            table := uploads.table_at(path, uploads.Reading(**now.first_file.reading)), stored
+        ):
             with suppress(InputError):
                 return written(table, keep_layout=True)
             return written(table, keep_layout=False)
@@ -115,14 +120,18 @@ def model(workspace: Workspace, project: str) -> Download:
 def _to_save(done: Finished) -> Model:
     """With a student. It knows the audit's answers too, though it learns nothing from them."""
     question, sorter = done.view.question, done.view.sorter
-    embedder = sorter.embedder.of(done.model.encoder)
+    embedder = sorter.tools.open_embedder().of(done.model.encoder)
     audited = [
-        (r, replace(x, weight=0), Source.PERSON) for r, x in question.answers.items() if x.audit
+        RowLesson(r, replace(x, weight=0), Source.PERSON)
+        for r, x in question.answers.items()
+        if x.audit
     ]
     taught = learn(
-        done.model, Task.of(question).lessons(audited, done.model, sorter.texts), embedder
+        done.model, Task.of(question).make_lessons(audited, done.model, sorter.texts), embedder
     )
-    texts = fitting_sample(sorter.sample(), taught.labels, clean=True, seed=0).texts
+    texts = fitting_sample(
+        sorter.texts[: sorter.fitted_rows], taught.labels, clean=True, seed=0
+    ).texts
     return distilled(taught, texts, embedder)
 
 
@@ -132,6 +141,6 @@ def report(workspace: Workspace, project: str) -> tuple[str, reporting.Report]:
     now, first = done[0].view.project, done[0]
     asked = [opening.Question(*each.audited) for each in done]
     with collecting_notices():
-        embedder = first.view.sorter.embedder.of(first.model.encoder)
+        embedder = first.view.sorter.tools.open_embedder().of(first.model.encoder)
         built = reporting.build(asked, by=[], embedder=embedder, title=now.name)
     return name_for(now, "report.html"), replace(built, notes=[*map(in_plain_words, built.notes)])

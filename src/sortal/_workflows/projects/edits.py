@@ -7,15 +7,18 @@ value. That list is all that it takes to find a conflict, and to undo any action
 import json
 import time
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from sortal._io.messages import InputError, collecting_notices
 from sortal._text.labels import gather
 from sortal._workflows.projects import store
+from sortal._workflows.projects.messages import quote
 from sortal._workflows.projects.records import Project, Question, read_project
+from sortal._workflows.projects.row_labels import RowLabels
 from sortal._workflows.projects.store import Database
-from sortal._workflows.projects.wording import quoted
+from sortal._workflows.projects.uploads import Uploads
 
 MAX_LABELS = 500  # of a question: the page lists them all
 
@@ -23,17 +26,32 @@ MAX_LABELS = 500  # of a question: the page lists them all
 class Conflict(InputError):
     """An action rests on something that was changed elsewhere. Nothing of it was done."""
 
-    def __init__(self, message: str, revision: int | None = None) -> None:
-        """A sender that has seen this `revision` may send it again, to have its own way."""
+    def __init__(
+        self, message: str, revision: int | None = None, rows: Mapping[int, str] | None = None
+    ) -> None:
+        """A sender that has seen this `revision` may send it again, to have its own way.
+
+        `rows` says what became of each row that stands in the way.
+        """
         super().__init__(message)
         self.revision = revision
+        self.rows = rows or {}
 
 
 @dataclass(frozen=True)
 class Sender:
     action: str  # its id for the action, in letters and digits, by which a second copy is known
-    client: str  # a window, which has seen its own changes whatever revision it gives
+    client: str  # a browser's tab, which has seen its own changes whatever revision it gives
     seen: int  # the project's revision when the thing to be changed was shown
+
+
+class Surroundings(Protocol):
+    """What an action may need that is not in the store."""
+
+    uploads: Uploads
+
+    def wait_for_labels(self, project: str, question: int) -> RowLabels:
+        """The model's, with the question's present labels. It may raise `StillSorting`."""
 
 
 @dataclass
@@ -41,6 +59,7 @@ class Edit:
     db: Database
     project: Project  # as it was before, and without its answers
     sender: Sender
+    surroundings: Surroundings
     reply: dict[str, Any] = field(default_factory=dict)
     changes: Counter[str] = field(default_factory=Counter)  # by their kind
 
@@ -48,45 +67,64 @@ class Edit:
     def revision(self) -> int:
         return self.project.revision + 1
 
-    def set(self, kind: str, owner: str | int, name: str, value: Any, theirs: str) -> None:
-        """`theirs` says what another window did to the field, if it turns out that one has."""
+    def find_changed_elsewhere(
+        self, kind: str, owner: str | int, names: Iterable[str]
+    ) -> dict[str, bool]:
+        """The fields that another tab was the last to change, and whether the sender saw that."""
         query = (
-            "SELECT 1 FROM changes JOIN actions USING (project, revision) WHERE project = ? "
-            "AND kind = ? AND owner = ? AND field = ? AND revision > ? AND client != ?"
+            "SELECT json_group_object(field, latest) FROM ("
+            " SELECT field, max(revision) AS latest, client"
+            " FROM changes JOIN actions USING (project, revision)"
+            " WHERE project = ? AND kind = ? AND owner = ?"
+            " AND field IN (SELECT value FROM json_each(?)) GROUP BY field"
+            ") WHERE client != ?"
         )
-        where = (self.project.id, kind, owner, name, self.sender.seen, self.sender.client)
-        old = store.value_of(self.db, kind, owner, name)
-        if old != _as_stored(value) and self.db.execute(query, where).fetchone():
+        values = (self.project.id, kind, str(owner), json.dumps([*names]), self.sender.client)
+        latest = json.loads(self.db.execute(query, values).fetchone()[0])
+        return {name: revision <= self.sender.seen for name, revision in latest.items()}
+
+    def set(self, kind: str, owner: str | int, name: str, value: Any, theirs: str) -> None:
+        """`theirs` says what another tab did to the field, if it turns out that one has."""
+        was_seen = self.find_changed_elsewhere(kind, owner, [name]).get(name, True)
+        if not was_seen and store.value_of(self.db, kind, owner, name) != as_stored(value):
             raise Conflict(f"In another window, {theirs}.", self.project.revision)
         self.force(kind, owner, name, value)
 
     def force(self, kind: str, owner: str | int, name: str, value: Any) -> None:
         """Change a field, whoever changed it last."""
-        if (old := store.value_of(self.db, kind, owner, name)) == _as_stored(value):
-            return
-        store.set_value(self.db, kind, owner, name, value)
+        old = store.value_of(self.db, kind, owner, name)
+        if old != as_stored(value):
+            self.record(kind, owner, name, old, value)
+
+    def record(self, kind: str, owner: str | int, name: str, old: Any, new: Any) -> None:
+        store.set_value(self.db, kind, owner, name, new)
         self.db.execute(
             "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET new = excluded.new",
-            (self.project.id, self.revision, kind, owner, name, *map(json.dumps, (old, value))),
+            (self.project.id, self.revision, kind, owner, name, json.dumps(old), json.dumps(new)),
         )
         self.changes[kind] += 1
 
     def add(self, kind: str, parent: str | int, fields: dict[str, Any]) -> int:
-        """A new question or label starts as removed, so that undoing it is like any change."""
+        """A new record starts as removed, so that undoing it is like any change."""
         added = store.add(self.db, kind, parent, fields | {"removed": True})
         self.force(kind, added, "removed", False)
         return added
 
-    def question(self, question: int) -> Question:
+    def check_not_deleted(self) -> None:
         if self.project.removed:
             raise Conflict("This project has been deleted. Restore it on the home page.")
+
+    def question(self, question: int) -> Question:
+        """The one that the action is about."""
+        self.check_not_deleted()
         if question not in self.project.questions:
             raise Conflict("That question has been removed. History can bring it back.")
+        self.reply["question"] = question
         return self.project.questions[question]
 
 
-def _as_stored(value: Any) -> Any:
+def as_stored(value: Any) -> Any:
     return json.loads(json.dumps(value))
 
 
@@ -95,19 +133,24 @@ class Action(Protocol):
         """Make the changes, and say in a few words what was done."""
 
 
-def perform(db: Database, project: str, sender: Sender, action: Action) -> dict[str, Any]:
+def perform(
+    db: Database, project: str, sender: Sender, action: Action, surroundings: Surroundings
+) -> dict[str, Any]:
     """Inside a transaction of the caller's. A second copy of an action gets the first's reply."""
-    query = "SELECT fields FROM actions WHERE id = ? AND project = ?"
-    if done := db.execute(query, (sender.action, project)).fetchone():
-        return dict(json.loads(done[0])["reply"])
-    if db.execute("SELECT 1 FROM actions WHERE id = ?", [sender.action]).fetchone():
+    query = "SELECT project, fields FROM actions WHERE id = ?"
+    earlier = db.execute(query, [sender.action]).fetchone()
+    if earlier and earlier[0] != project:
         raise InputError("That action was already done in another project.")
-    edit, now = Edit(db, read_project(db, project, with_answers=False), sender), time.time()
+    if earlier:
+        return dict(json.loads(earlier[1])["reply"])
+
+    edit = Edit(db, read_project(db, project, with_answers=False), sender, surroundings)
     summary = action.apply(edit)
     if edit.changes["questions"] or edit.changes["labels"]:
-        _settle(edit)
-    reply = {
-        **edit.reply,
+        _check_questions(edit)
+
+    now = time.time()
+    reply = edit.reply | {
         "revision": edit.revision,
         "summary": summary,
         "changes": edit.changes.total(),
@@ -122,7 +165,7 @@ def perform(db: Database, project: str, sender: Sender, action: Action) -> dict[
     return reply
 
 
-def _settle(edit: Edit) -> None:
+def _check_questions(edit: Edit) -> None:
     """Refuse questions and labels that cannot stand together, however they came about."""
     after = read_project(edit.db, edit.project.id, with_answers=False)
     names = [question.name.casefold() for question in after.questions.values()]
@@ -130,62 +173,21 @@ def _settle(edit: Edit) -> None:
         if question == edit.project.all_questions.get(at):
             continue
         if names.count(question.name.casefold()) > 1:
-            raise InputError(f"There is already a question called {quoted(question.name)}.")
+            raise InputError(f"There is already a question called {quote(question.name)}.")
         if len(question.labels) > MAX_LABELS:
             raise InputError(f"A question can have up to {MAX_LABELS} labels.")
-        if not question.labels:
-            continue
-        with collecting_notices():
-            settled = gather([label.label for label in question.labels.values()])
-        # A name such as "other" makes a catch-all. Once noted, the role outlasts the name.
-        others = {(label.name, label.group) for label in settled if label.other}
-        for label in question.labels.values():
-            if (label.name, label.group) in others:
-                edit.force("labels", label.id, "other", True)
+        roles = sorted(bool(label.other) for label in question.labels.values())
+        if question.is_find and (question.multi_label or roles != [False, True]):
+            raise InputError("This question looks for one thing. For more, add a question.")
+        if question.labels:
+            _note_catch_alls(edit, question)
 
 
-@dataclass(frozen=True)
-class Undoing:
-    """Put back what an action changed. To redo an action, undo its undoing."""
-
-    action: str
-
-    def apply(self, edit: Edit) -> str:
-        db, project = edit.db, edit.project.id
-        query = "SELECT revision, fields FROM actions WHERE id = ? AND project = ?"
-        if not (found := db.execute(query, (self.action, project)).fetchone()):
-            raise Conflict("That change was never saved, so there is nothing to undo.")
-        earlier = json.loads(found[1])
-        summary: str = earlier["reply"]["summary"]
-        edit.reply |= {name: earlier["reply"].get(name) for name in ("question", "row")}
-        edit.reply["undoes"] = self.action
-        query = (
-            "SELECT kind, owner, field, old, new FROM changes WHERE project = ? AND revision = ?"
-        )
-        changes = [] if earlier["undone"] else db.execute(query, (project, found[0])).fetchall()
-        for kind, owner, name, old, new in changes:
-            if store.value_of(db, kind, owner, name) not in map(json.loads, (old, new)):
-                raise Conflict(
-                    f"{quoted(summary)} cannot be undone, because the same thing has been changed "
-                    "since. Undo the later change first, in History."
-                )
-            edit.force(kind, owner, name, json.loads(old))
-        edit.force("actions", self.action, "undone", True)
-        if summary.startswith("Undid: "):
-            return summary.replace("Undid", "Redid", 1)
-        return f"Undid: {summary.removeprefix('Redid: ')}"
-
-
-def history(db: Database, project: str, before: int, most: int) -> list[dict[str, Any]]:
-    """The actions that changed something before this revision, the latest first."""
-    query = (
-        """SELECT revision AS id, '["' || id || '",' || fields || ']' AS fields FROM actions """
-        "WHERE project = ? AND revision < ? ORDER BY revision DESC LIMIT ?"
-    )
-    found: list[dict[str, Any]] = []
-    while len(found) < most and (some := store.records(db, query, project, before, most)):
-        for _, (action, fields) in reversed(some):
-            if (reply := fields.pop("reply"))["changes"]:
-                found.append({"id": action, **fields, **reply})
-        before = some[0][0]
-    return found[:most]
+def _note_catch_alls(edit: Edit, question: Question) -> None:
+    """A name such as "other" makes a catch-all. Once noted, the role outlasts the name."""
+    with collecting_notices():
+        settled = gather([label.label for label in question.labels.values()])
+    others = {(label.name, label.group) for label in settled if label.other}
+    for label in question.labels.values():
+        if (label.name, label.group) in others:
+            edit.force("labels", label.id, "other", True)

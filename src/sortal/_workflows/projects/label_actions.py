@@ -1,27 +1,30 @@
-"""The actions on a question's labels."""
+"""Adding and editing a question's labels."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sortal._io.messages import InputError, counted
-from sortal._text.labels import is_catch_all
 from sortal._workflows.projects.edits import MAX_LABELS, Conflict, Edit
+from sortal._workflows.projects.messages import quote
 from sortal._workflows.projects.records import DIGITS, LabelFields, Question, StoredLabel
-from sortal._workflows.projects.wording import quoted
 
-_LONGEST_NAME, _LONGEST_PASSAGE, _LONGEST_LIST = 200, 2000, 200
+_LONGEST_NAME = 200  # characters, which still fit the page
+_LONGEST_PASSAGE = 2000  # characters: more than an encoder reads
+_LONGEST_LIST = 200  # keywords, examples or whole answers
 
 
 def as_name(name: str, what: str) -> str:
-    if not (name := " ".join(name.split())):
+    name = " ".join(name.split())
+    if not name:
         raise InputError(f"{what} needs a name.")
     if len(name) > _LONGEST_NAME:
         raise InputError(f"{what} can have a name of up to {_LONGEST_NAME} characters.")
     return name
 
 
-def _tidied(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _tidy(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a label's fields that are given."""
     tidy = {name: value for name, value in fields.items() if value is not None}
     for name, value in tidy.items():
@@ -39,52 +42,84 @@ def _tidied(fields: Mapping[str, Any]) -> dict[str, Any]:
     return tidy
 
 
-def live_label(question: Question, label: int) -> StoredLabel:
+def get_live_label(question: Question, label: int) -> StoredLabel:
     if label not in question.all_labels:
         raise InputError("That label is not one of this question's.")
-    if (found := question.all_labels[label]).removed:
-        raise Conflict(f"The label {quoted(found.name)} has been removed or merged.")
+    found = question.all_labels[label]
+    if found.removed:
+        raise Conflict(f"The label {quote(found.name)} has been removed, merged or split.")
     return found
 
 
-def _free_digits(labels: Collection[StoredLabel]) -> list[str]:
+def find_free_digits(labels: Collection[StoredLabel]) -> list[str]:
     """Those that never had a meaning come first."""
-    used, live = {x.digit for x in labels}, {x.digit for x in labels if not x.removed}
+    used = {x.digit for x in labels}
+    live = {x.digit for x in labels if not x.removed}
     return sorted((x for x in DIGITS if x not in live), key=lambda x: x in used)
 
 
-def _take(free: list[str], wanted: str | None = None) -> str | None:
+def take_digit(free: list[str], wanted: str | None = None) -> str | None:
     return free.pop(free.index(wanted) if wanted in free else 0) if free else None
+
+
+def create_label(edit: Edit, question: int, label: LabelFields, free: list[str]) -> int:
+    """It takes one of the `free` digits."""
+    return edit.add("labels", question, _tidy(label.entry) | {"digit": take_digit(free)})
 
 
 def add_labels(
     edit: Edit, question: int, old: Sequence[StoredLabel], new: list[LabelFields]
-) -> int:
-    """One with the name of a removed label is that label again, and has its answers back."""
-    free = _free_digits(old)
-    known = {(x.name.casefold(), x.group.casefold()) for x in old if not x.removed}
-    removed = {(x.name.casefold(), x.group.casefold()): x for x in old if not x.merged_into}
+) -> tuple[int, int]:
+    """How many labels were added, and how many that were there already were changed.
+
+    One with the name of a removed label is that label again, and has its answers back.
+    """
     if len(new) > MAX_LABELS:
         raise InputError(f"A question can have up to {MAX_LABELS} labels.")
-    added = 0
-    for fields in (_tidied(label.entry) for label in new):
-        if (key := (fields["name"].casefold(), fields["group"].casefold())) in known:
+    free = find_free_digits(old)
+    names = Counter(as_name(label.name, "A label").casefold() for label in new)
+    added = changed = 0
+    done = set()
+    for label in new:
+        fields = _tidy(label.entry)
+        name, group = fields["name"].casefold(), fields["group"].casefold()
+        if (name, group) in done:
             continue
-        known.add(key)
-        added += 1
-        if key not in removed:
-            edit.add("labels", question, fields | {"digit": _take(free)})
+        done.add((name, group))
+        known = _find_namesake(old, name, group, is_only_one=names[name] == 1)
+        if known is None:
+            create_label(edit, question, label, free)
+            added += 1
             continue
-        changes = {name: value for name, value in fields.items() if value}
-        changes |= {"removed": False, "digit": _take(free, removed[key].digit)}
-        for name, value in changes.items():
-            edit.force("labels", removed[key].id, name, value)
-    return added
+        changes = {key: value for key, value in fields.items() if value}
+        if known.removed:
+            changes |= {"removed": False, "digit": take_digit(free, known.digit)}
+        else:
+            del changes["name"]
+        before = edit.changes.total()
+        for key, value in changes.items():
+            edit.force("labels", known.id, key, value)
+        if known.removed:
+            added += 1
+        elif edit.changes.total() > before:
+            changed += 1
+    return added, changed
+
+
+def _find_namesake(
+    labels: Sequence[StoredLabel], name: str, group: str, *, is_only_one: bool
+) -> StoredLabel | None:
+    """The label that a new one stands for. A name that is unique needs no group to match."""
+    named = [x for x in labels if x.name.casefold() == name and not (x.merged_into or x.split_into)]
+    found = [x for x in named if x.group.casefold() == group]
+    if not found and is_only_one and len(named) == 1 and not (group and named[0].group):
+        found = named
+    return min(found, key=lambda label: label.removed, default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AddLabels:
-    """One that is there already is left as it is."""
+    """One that is there already takes whatever else is said of it here."""
 
     do: Literal["add labels"] = "add labels"
     question: int
@@ -92,11 +127,13 @@ class AddLabels:
 
     def apply(self, edit: Edit) -> str:
         old = [*edit.question(self.question).all_labels.values()]
-        if not (added := add_labels(edit, self.question, old, self.labels)):
-            return "No label was new"
+        added, changed = add_labels(edit, self.question, old, self.labels)
+        if not added:
+            return f"Updated {counted(changed, 'label')}" if changed else "No label was new"
         if len(self.labels) == 1:
-            return f"Added the label {quoted(self.labels[0].name)}"
-        return f"Added {counted(added, 'label')}"
+            return f"Added the label {quote(self.labels[0].name)}"
+        updated = f", and updated {changed:,}" if changed else ""
+        return f"Added {counted(added, 'label')}{updated}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,11 +150,13 @@ class EditLabel:
     matches: list[str] | None = None
     group: str | None = None
     other: bool | None = None
+    code: str | None = None
 
     def apply(self, edit: Edit) -> str:
         question = edit.question(self.question)
-        label = live_label(question, self.label)
-        fields, called = _tidied({x: getattr(self, x) for x in label.entry}), quoted(label.name)
+        label = get_live_label(question, self.label)
+        fields = _tidy({x: getattr(self, x) for x in label.entry})
+        called = quote(label.name)
         for name, value in fields.items():
             what = "the role" if name == "other" else f"the {name}"
             edit.set("labels", label.id, name, value, f"{what} of {called} changed")
@@ -129,47 +168,5 @@ class EditLabel:
             ):
                 edit.force("labels", rival.id, "other", False)
         if fields.get("name", label.name) != label.name:
-            return f"Renamed {called} to {quoted(fields['name'])}"
+            return f"Renamed {called} to {quote(fields['name'])}"
         return f"Edited the label {called}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class RemoveLabel:
-    do: Literal["remove label", "restore label"]
-    question: int
-    label: int
-
-    def apply(self, edit: Edit) -> str:
-        question, removed = edit.question(self.question), self.do == "remove label"
-        label = question.all_labels.get(self.label) or live_label(question, self.label)
-        edit.force("labels", label.id, "removed", removed)
-        if not removed:
-            edit.force("labels", label.id, "merged_into", None)
-        if label.removed and not removed:
-            free = _free_digits(question.all_labels.values())
-            edit.force("labels", label.id, "digit", _take(free, label.digit))
-        return f"{'Removed' if removed else 'Restored'} the label {quoted(label.name)}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class MergeLabel:
-    """The label that stays takes the other's words too, so that it draws the same texts."""
-
-    do: Literal["merge label"] = "merge label"
-    question: int
-    label: int
-    into: int
-
-    def apply(self, edit: Edit) -> str:
-        question = edit.question(self.question)
-        gone, heir = live_label(question, self.label), live_label(question, self.into)
-        if gone is heir:
-            raise InputError("Choose another label to merge it into.")
-        edit.force("labels", gone.id, "removed", True)
-        edit.force("labels", gone.id, "merged_into", heir.id)
-        taken = {"examples": gone.examples, "matches": gone.matches}
-        if not is_catch_all(gone.label) and not is_catch_all(heir.label):
-            taken["keywords"] = [gone.name, *gone.keywords]
-        for name, values in taken.items():
-            edit.force("labels", heir.id, name, [*dict.fromkeys([*getattr(heir, name), *values])])
-        return f"Merged {quoted(gone.name)} into {quoted(heir.name)}"

@@ -5,46 +5,74 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sortal._estimators.base import Estimator, embedder_for, model_of
 from sortal._estimators.codebook.sample import sample_rows
 from sortal._estimators.suggest import write_codebook
 from sortal._io.messages import InputError, collecting_notices
 from sortal._text.labels import Label, gather
 from sortal._text.labels.files import read_labels
+from sortal._workflows.projects.label_actions import get_live_label
+from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import LabelFields
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.uploads import base_name, suffix
-from sortal._workflows.projects.wording import in_plain_words
 from sortal._workflows.projects.workspace import View
 
-_SUGGESTED_FROM = 1000  # texts, which someone is waiting to have read
+_CATCH_ALL = LabelFields(name="other", other=True)
 
 
-def as_entries(labels: Iterable[Label]) -> list[dict[str, Any]]:
+def _as_entries(labels: Iterable[Label]) -> list[dict[str, Any]]:
     return [{x: getattr(label, x) for x in LabelFields.__dataclass_fields__} for label in labels]
 
 
-def of_model(estimator: Estimator) -> dict[str, Any]:
+def describe_starter(estimator: Estimator) -> dict[str, Any]:
     model = model_of(estimator)
-    return {"labels": as_entries(model.labels), "multi_label": model.rule.multi_label}
+    return {"labels": _as_entries(model.labels), "multi_label": model.rule.multi_label}
 
 
-def suggested(view: View) -> list[dict[str, Any]]:
-    """For what the question's labels do not cover yet."""
+def suggest(view: View, within: int | None) -> dict[str, Any]:
+    """The themes that the question's labels do not cover yet, or those `within` one label."""
     task, sorter = Task.of(view.question), view.sorter
+    if within is None:
+        parent = None
+        is_wanted = ~view.labels.decided_by("absent")
+    else:
+        parent = get_live_label(view.question, within).label
+        is_wanted = view.labels.having(lambda labels: within in labels)
+    texts = [sorter.texts[at] for at in np.flatnonzero(is_wanted).tolist()]
+
     with collecting_notices():
         known = gather(task.labels.values()) if task.labels else []
-        sample = sample_rows(sorter.texts, known, most=_SUGGESTED_FROM)
-        embedder = sorter.embedder.of(embedder_for(task.estimator(sorter.options)).spec)
-        codebook = write_codebook(sample, embedder, known)
-    return [entry | {"share": codebook.shares[entry["name"]]} for entry in as_entries(codebook)]
+    with collecting_notices() as notices:
+        sample = sample_rows(texts, known)
+        spec = embedder_for(task.make_estimator(sorter.tools.options), [*sample.texts]).spec
+        embedder = sorter.tools.open_embedder().of(spec)
+        with embedder.bounded():
+            codebook = write_codebook(sample, embedder, known, inside=parent)
+
+    # A theme's examples explain it. Nobody has said that they are right, so they are not taught.
+    labels = [
+        entry
+        | {"share": codebook.shares[entry["name"]], "quotes": entry["examples"], "examples": []}
+        for entry in _as_entries(codebook)
+    ]
+    if labels and not (known or task.multi_label):  # or every row would be forced into a theme
+        labels.append(_CATCH_ALL.entry | {"share": 1 - codebook.coverage})
+    return {
+        "labels": labels,
+        "covered": codebook.coverage,
+        "notices": [*map(in_plain_words, notices)],
+    }
 
 
-def from_file(name: str, data: bytes) -> list[dict[str, Any]]:
+def read_file(name: str, data: bytes) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="sortal-") as scratch, collecting_notices():
-        (path := Path(scratch, f"labels{suffix(name)}")).write_bytes(data)
+        path = Path(scratch, f"labels{suffix(name)}")
+        path.write_bytes(data)
         try:
-            return as_entries(read_labels(path))
+            return _as_entries(read_labels(path))
         except InputError as error:
             message = str(error).replace(str(path), base_name(name))
             raise InputError(in_plain_words(message)) from error

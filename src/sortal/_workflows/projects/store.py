@@ -9,7 +9,7 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from sortal._io.messages import InputError
 
 Database = sqlite3.Connection
 
-FILE_NAME, VERSION = "workbench.sqlite", 2  # version 1 was a folder of JSON for each file
+FILE_NAME = "workbench.sqlite"
+VERSION = 3  # version 1 was a folder of JSON for each file
 _PATIENCE_SECONDS = 60  # a writer's wait for another, which may be storing a large file
 # An acknowledged action has to outlast a power cut, and an erased text has to be gone.
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
@@ -41,32 +42,39 @@ _TABLES = (
     " kind TEXT, owner TEXT, field TEXT, old TEXT, new TEXT,"
     " PRIMARY KEY (project, kind, owner, field, revision))",
     "migrated (review TEXT PRIMARY KEY)",
+    "files (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " project TEXT REFERENCES projects ON DELETE CASCADE, fields TEXT)",
 )
 
 
 class Store:
     """Any thread may start a transaction, and so may another process."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, upgrade: Callable[[Database], None]) -> None:
+        """`upgrade` brings the records of an earlier format up to date."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path, self._turn = folder / FILE_NAME, threading.Lock()
         with self._explained(), writing_alone(self._path, wait=True):
             self._writer = self._connect()
-            if (version := self._writer.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+            version = self._writer.execute("PRAGMA user_version").fetchone()[0]
+            if version > VERSION:
                 raise InputError(
                     f"{self._path} has the newer format version {version}. Upgrade Sortal."
                 )
             for setting in _SETTINGS:
                 self._writer.execute(f"PRAGMA {setting}").fetchall()
-            if not version:
-                self._create()
+            if version < VERSION:
+                self._bring_up_to_date(upgrade)
             self._writer.execute("SELECT count(*) FROM projects").fetchall()
 
-    def _create(self) -> None:
+    def _bring_up_to_date(self, upgrade: Callable[[Database], None]) -> None:
         with self.writing() as db:
             for table in _TABLES:
-                db.execute(f"CREATE TABLE {table}")
-            db.execute("CREATE INDEX changes_by_action ON changes (project, revision)")
+                db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+            db.execute(
+                "CREATE INDEX IF NOT EXISTS changes_by_action ON changes (project, revision)"
+            )
+            upgrade(db)
             db.execute(f"PRAGMA user_version = {VERSION}")
 
     def _connect(self) -> Database:
@@ -113,11 +121,14 @@ def add_project(db: Database, project: str, fields: Mapping[str, Any], rows: lis
     """Each of the `rows` is a JSON list of cells. A row's id is its number, from 1."""
     whole = json.dumps({**fields, "size": len(rows)})
     db.execute("INSERT INTO projects VALUES (?, 0, ?, ?)", (project, time.time(), whole))
+    add_rows(db, project, rows, first=1)
+
+
+def add_rows(db: Database, project: str, rows: list[str], first: int) -> None:
     for start in range(0, len(rows), ROWS_AT_ONCE):
         some = rows[start : start + ROWS_AT_ONCE]
-        values = [
-            x for number, cells in enumerate(some, start + 1) for x in (project, number, cells)
-        ]
+        numbered = enumerate(some, first + start)
+        values = [x for number, cells in numbered for x in (project, number, cells)]
         db.execute(f"INSERT INTO rows VALUES {', '.join(['(?, ?, ?)'] * len(some))}", values)
 
 
@@ -128,7 +139,7 @@ def records(db: Database, query: str, *values: object) -> list[list[Any]]:
 
 
 def add(db: Database, table: str, parent: str | int, fields: Mapping[str, Any]) -> int:
-    """The id of a new question of a project, or of a new label of a question."""
+    """The id of a new question or file of a project, or of a new label of a question."""
     added = db.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?)", (parent, json.dumps(fields)))
     assert added.lastrowid is not None
     return added.lastrowid

@@ -8,7 +8,7 @@ from sortal._io.messages import InputError, collecting_notices
 from sortal._io.tables import Row
 from sortal._workflows.analysis import counting, grouping, periods
 from sortal._workflows.projects.finished import Finished
-from sortal._workflows.projects.wording import in_plain_words, quoted
+from sortal._workflows.projects.messages import in_plain_words, quote
 
 _MOST_PARTS = 120  # ten years of months
 
@@ -22,7 +22,7 @@ def counts(done: Finished, by: str | None, *, monthly: bool, date_order: str | N
         corrected = _by_part(counting.count(before, checked, splits), splits) if checked else {}
     for key, line in lines.items():
         line |= {name: corrected.get(key, {}).get(name) for name in ("estimate", "low", "high")}
-    split = splits[0] if splits else grouping.whole(done.view.project.size)
+    split = splits[0] if splits else grouping.whole(done.view.project.first_file.size)
     sizes = np.bincount(split.parts, minlength=len(split.values)).tolist()
     return {
         "parts": [{"name": name, "rows": n} for name, n in zip(split.values, sizes, strict=True)],
@@ -35,11 +35,11 @@ def counts(done: Finished, by: str | None, *, monthly: bool, date_order: str | N
 
 def _split(done: Finished, by: str, monthly: bool, date_order: str | None) -> grouping.Split:
     if by not in done.table.columns:
-        raise InputError(f"This file has no column {quoted(by)}.")
+        raise InputError(f"This file has no column {quote(by)}.")
     split = grouping.split(done.table, f"{by}:month" if monthly else by, date_order)
     if len(split.values) > _MOST_PARTS:
         raise InputError(
-            f"{quoted(by)} has {len(split.values):,} different values, which are too many to "
+            f"{quote(by)} has {len(split.values):,} different values, which are too many to "
             "count by. Choose a column such as a team or a region."
         )
     return split._replace(column="part")

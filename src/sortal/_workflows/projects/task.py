@@ -1,9 +1,9 @@
-"""A question, put in the terms of the estimators."""
+"""A question and its answers, put in the terms of the estimators."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,23 +16,40 @@ from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import UNKNOWN
 from sortal._workflows.projects.records import Answer, Question
 
-Taught = Sequence[tuple[int, Answer, Source]]  # each with its row
+_MOVED_WEIGHT = 0.5  # of a row that a merge or a split moved, against a person's answer
+_MOST_MOVED_TAUGHT = 200  # the rest only keep their own place, which costs no learning
+
+
+class RowLesson(NamedTuple):
+    row: int
+    answer: Answer
+    source: Source
 
 
 @dataclass(frozen=True)
 class Task:
-    """All that the untaught model rests on. While it stays equal, there is no need to fit again."""
+    """All that the model rests on before a person teaches it.
+
+    While it stays equal, there is no need to fit again.
+    """
 
     labels: Mapping[int, Label]
     multi_label: bool
+    wording: str
     sentiment: bool
     multilingual: bool
+    opinion: str | None  # the saved model that a teacher taught, which is then the one to use
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        labels = {at: stored.label for at, stored in question.labels.items()}
-        sentiment = question.sentiment and question.multi_label
-        return cls(labels, question.multi_label, sentiment, question.multilingual)
+        return cls(
+            labels={at: stored.label for at, stored in question.labels.items()},
+            multi_label=question.multi_label,
+            wording=question.wording,
+            sentiment=question.sentiment and question.multi_label,
+            multilingual=question.multilingual,
+            opinion=question.opinion.model if question.opinion else None,
+        )
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -46,25 +63,55 @@ class Task:
             return any(not label.other for label in self.labels.values())
         return len(self.labels) > 1
 
-    def estimator(self, options: Mapping[str, Any]) -> Estimator:
-        """`options` choose the encoder, the machine and the teacher."""
-        options = {"teacher": "none", **options}
-        options |= {"encoder": "multilingual"} if self.multilingual else {}
-        options |= {"sentiment": True} if self.sentiment else {}
-        return (Tagger if self.multi_label else Classifier)([*self.labels.values()], **options)
+    def make_estimator(self, options: Mapping[str, Any]) -> Estimator:
+        """The one that the command makes. `options` choose the encoder, machine and teacher."""
+        options = {"teacher": "none", "question": self.wording or None, **options}
+        if self.multilingual:
+            options["encoder"] = "multilingual"
+        labels = [*self.labels.values()]
+        if self.multi_label:
+            return Tagger(labels, sentiment=self.sentiment, **options)
+        return Classifier(labels, **options)
 
-    def lessons(self, taught: Taught, model: Model, texts: Sequence[str]) -> Iterator[Lesson]:
-        ids = [self.ids[key] for key in model.keys]
+    def make_lessons(
+        self, taught: Sequence[RowLesson], model: Model, texts: Sequence[str]
+    ) -> Iterator[Lesson]:
+        column = {self.ids[key]: at for at, key in enumerate(model.keys)}
         for row, answer, source in taught:
-            truth = np.array([label in answer.labels for label in ids], np.int8)
-            unseen = [label > answer.newest_label or label in answer.unknown for label in ids]
-            truth[np.array(unseen) & (truth == 0)] = model.rule.unsaid and UNKNOWN
+            truth = np.zeros(len(column), np.int8)
+            truth[[column[label] for label in answer.unknown]] = UNKNOWN
+            truth[[column[label] for label in answer.labels]] = 1
             yield Lesson(texts[row - 1], truth, source, answer.weight)
 
 
-def taught_in(question: Question) -> Taught:
-    """An audit's answers are left out: they measure the model, so they must not move it."""
+def list_lessons(question: Question) -> list[RowLesson]:
+    """A later lesson about a row replaces an earlier one.
+
+    An audit's answers are left out: they measure the model, so they must not move it.
+    """
+    teachers = question.opinion.answers if question.opinion else {}
+    restated = question.in_present_terms({int(row): Answer(**x) for row, x in teachers.items()})
+    lessons = [RowLesson(row, answer, Source.TEACHER) for row, answer in restated.items()]
+    lessons += _list_moves(question)
+    for row, answer in question.answers.items():
+        if not answer.audit:
+            moved = [label for label in question.moved.get(row, ()) if label in answer.unknown]
+            answer = replace(answer, labels=(*answer.labels, *moved), sentiment={})
+            lessons.append(RowLesson(row, answer, Source.PERSON))
+    return lessons
+
+
+def _list_moves(question: Question) -> list[RowLesson]:
+    other_tags = tuple(question.labels) if question.multi_label else ()
+    answers = {
+        row: Answer(tuple(heirs), unknown=other_tags)
+        for row, heirs in question.moved.items()
+        if question.multi_label or len(heirs) == 1
+    }
+    for row, parts in question.narrowed.items():
+        answers[row] = Answer(parts) if len(parts) == 1 else Answer((), unknown=parts)
+    step = 1 + len(answers) // _MOST_MOVED_TAUGHT
     return [
-        *((row, answer, Source.TEACHER) for row, answer in question.teachers_answers.items()),
-        *((row, x, Source.PERSON) for row, x in question.answers.items() if not x.audit),
+        RowLesson(row, replace(answer, weight=0 if at % step else _MOVED_WEIGHT), Source.EXAMPLE)
+        for at, (row, answer) in enumerate(answers.items())
     ]

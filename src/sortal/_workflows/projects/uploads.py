@@ -6,8 +6,8 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import asdict, dataclass
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,14 @@ from sortal._io.tables import Table, cell_of, likeliest_column
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.columns import nested_columns
 from sortal._text.language import needs_multilingual
+from sortal._workflows.analysis.grouping import spoken
 from sortal._workflows.inputs import InputFile
+from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Missing
-from sortal._workflows.projects.wording import in_plain_words
 
 MAX_ROWS = 200_000  # each row's vector is kept in memory
-_PREVIEWED_ROWS, _PREVIEWED_CHARACTERS = 8, 300
+_PREVIEWED_ROWS = 8  # which fit one screen
+_PREVIEWED_CHARACTERS = 300  # of a cell
 _LANGUAGE_ROWS = 200  # that the language is told from
 _MOST_NESTED = 20  # paths that are offered beside the columns
 _ABANDONED_SECONDS = 24 * 3600  # after which a file that was only previewed is not wanted
@@ -51,13 +53,24 @@ def stem(name: str) -> str:
     return name.removesuffix(".gz").rsplit(".", 1)[0] or "texts"
 
 
+def name_copy(name: str, data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16] + suffix(name)
+
+
+def choose_free_name(name: str, taken: Collection[str]) -> str:
+    """Exports often have the same name every month. A file's ending stays last."""
+    ending = name[len(name) - len(suffix(name)) :]
+    numbered = (f"{name.removesuffix(ending)} ({number}){ending}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
+
+
 class Uploads:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def keep(self, name: str, data: bytes) -> str:
-        """The name of the copy, which comes from what it holds."""
-        upload = hashlib.sha256(data).hexdigest()[:16] + suffix(name)
+        """Returns the name of the copy."""
+        upload = name_copy(name, data)
         self._folder.mkdir(exist_ok=True)
         with replacing(self._folder / upload) as file:
             file.write(data)
@@ -92,6 +105,15 @@ class Uploads:
                 raise InputError(reworded(error)) from error
         notices[:] = map(reworded, notices)
 
+    def read(self, upload: str, name: str, reading: Reading) -> tuple[dict[str, Any], list[str]]:
+        """The file's record and its rows, as they are stored."""
+        with self.opened(upload, name) as (path, _):
+            table = table_at(path, reading)
+            columns = columns_of(table)
+            rows = as_stored(table, columns)
+        fields = {"file_name": base_name(name), "upload": upload, "reading": asdict(reading)}
+        return fields | {"columns": columns, "titles": find_titles(table)}, rows
+
 
 def table_at(path: Path, reading: Reading) -> Table:
     return InputFile(path, (), reading.sheet, reading.encoding, reading.header_row).table()
@@ -101,6 +123,11 @@ def columns_of(table: Table) -> list[str]:
     """With the paths of any texts that are nested in them."""
     nested = [likeliest_column(table, table.columns), *nested_columns(table)[:_MOST_NESTED]]
     return [*dict.fromkeys([*table.columns, *nested])]
+
+
+def find_titles(table: Table) -> dict[str, str]:
+    """The question of each column that has a survey's code, such as Q1, for its name."""
+    return {name: spoken(table, name) for name in table.columns if spoken(table, name) != name}
 
 
 def as_stored(table: Table, columns: list[str]) -> list[str]:
@@ -127,7 +154,8 @@ def preview(table: Table) -> dict[str, Any]:
     texts = (json.loads(row)[columns.index(likeliest)] for row in spread)
     return {
         "columns": columns,
-        "likeliest": likeliest,
+        "titles": find_titles(table),
+        "likeliest": [*table.text_columns] or [likeliest],
         "is_foreign": needs_multilingual([*filter(None, texts)]),
         "rows": [[*map(shortened, json.loads(row))] for row in rows[:_PREVIEWED_ROWS]],
         "size": len(rows),

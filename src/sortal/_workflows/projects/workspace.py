@@ -1,32 +1,30 @@
 """A folder of projects: the store, the copies of their files, and the work going on for them."""
 
+import shutil
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sortal._engines.embedder import Embedder
 from sortal._io.messages import InputError
 from sortal._io.tables.columns import text_of
-from sortal._workflows.options import open_embedder
-from sortal._workflows.projects import uploads
+from sortal._workflows.projects import uploads, version_1, version_2
 from sortal._workflows.projects.actions import AddQuestion
-from sortal._workflows.projects.asking import Asking
 from sortal._workflows.projects.edits import Action, Sender, perform
 from sortal._workflows.projects.records import (
     Missing,
     Project,
     Question,
     read_project,
+    read_revision,
     read_rows,
-    revision_of,
 )
-from sortal._workflows.projects.released import migrate
-from sortal._workflows.projects.results import Results
-from sortal._workflows.projects.sorter import Sorter
+from sortal._workflows.projects.row_labels import RowLabels
+from sortal._workflows.projects.second_opinion import Consultation
+from sortal._workflows.projects.sorter import Sorter, StillSorting, Tools
 from sortal._workflows.projects.store import Store, add_project, new_id
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.uploads import Reading, Uploads
@@ -36,26 +34,26 @@ _IDLE_SECONDS = 120
 
 
 @dataclass
-class _Open:
+class _OpenProject:
     """What is in memory for a project that is being worked on."""
 
     project: Project
-    embedder: Embedder
+    tools: Tools
     looked_at: float = 0
     sorters: dict[int, Sorter] = field(default_factory=dict)
-    askings: dict[int, Asking] = field(default_factory=dict)
+    consultations: dict[int, Consultation] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def is_idle(self) -> bool:
-        is_asking = any(asking.status["running"] for asking in self.askings.values())
+        is_asking = any(each.is_running for each in self.consultations.values())
         return not is_asking and time.monotonic() - self.looked_at > _IDLE_SECONDS
 
     def close(self) -> None:
         for sorter in [*self.sorters.values()]:
             sorter.stop()
-        for asking in [*self.askings.values()]:
-            asking.stop()
+        for consultation in [*self.consultations.values()]:
+            consultation.stop()
 
 
 @dataclass(frozen=True)
@@ -65,88 +63,115 @@ class View:
     project: Project
     question: Question
     sorter: Sorter
-    asking: Asking | None
-    fixed: Results | None = None  # the model's, in place of whatever it has by now
+    consultation: Consultation | None
+    fixed: RowLabels | None = None  # the model's, in place of whatever it has by now
 
     @cached_property
-    def models_results(self) -> Results:
-        return self.fixed or self.sorter.results()
+    def model_labels(self) -> RowLabels:
+        labels = self.fixed or self.sorter.copy_labels()
+        for file in self.project.all_files:
+            if file.removed:
+                labels.hide(file.places)
+        labels.hide(slice(self.project.last_row, None))  # of a file that came after this revision
+        return labels
 
     @cached_property
-    def results(self) -> Results:
+    def labels(self) -> RowLabels:
         """The page and the downloads both show these."""
-        return self.models_results.under(self.question, self.question.answers)
+        return self.model_labels.with_answers(self.question, self.question.answers)
 
 
 class Workspace:
     def __init__(self, folder: Path, options: Mapping[str, Any]) -> None:
         """`options` are an estimator's keywords for the encoder and the machine."""
-        self.store, self.uploads = Store(folder), Uploads(folder / "files")
+        self.store = Store(folder, version_2.upgrade)
+        self.uploads = Uploads(folder / "files")
+        self._folder = folder
         self._options = dict(options)
-        self._open: dict[str, _Open] = {}
+        self._open: dict[str, _OpenProject] = {}
         self._lock = threading.Lock()
-        self.notices = migrate(folder, self.store, self.uploads)
+        self.notices = version_1.migrate(folder, self.store, self.uploads)
 
-    def projects(self, *, with_answers: bool = True) -> list[Project]:
+    def list_projects(self, *, with_answers: bool = True) -> list[Project]:
         """The last to be changed comes first."""
         with self.store.reading() as db:
             ids = db.execute("SELECT id FROM projects ORDER BY changed DESC").fetchall()
             return [read_project(db, each, with_answers=with_answers) for (each,) in ids]
 
+    def _list_uploads_in_use(self) -> set[str]:
+        projects = self.list_projects(with_answers=False)
+        return {file.upload for project in projects for file in project.all_files}
+
     def upload(self, name: str, data: bytes) -> str:
-        self.uploads.discard_abandoned({x.upload for x in self.projects(with_answers=False)})
+        self.uploads.discard_abandoned(self._list_uploads_in_use())
         return self.uploads.keep(name, data)
 
     def create(
         self, project: str, upload: str, name: str, reading: Reading, asked: Sequence[AddQuestion]
     ) -> None:
         """The sender chooses the id, so that a second copy of its request makes nothing more."""
-        with self.uploads.opened(upload, name) as (path, _):
-            table = uploads.table_at(path, reading)
-            rows = uploads.as_stored(table, columns := uploads.columns_of(table))
-        name = uploads.base_name(name)
-        fields = {"name": uploads.stem(name), "file_name": name, "upload": upload}
+        fields, rows = self.uploads.read(upload, name, reading)
+        taken = {each.name for each in self.list_projects(with_answers=False) if not each.removed}
+        title = uploads.stem(fields["file_name"])
+        if title in taken and reading.sheet:
+            title = f"{title}, {reading.sheet}"
+        fields["name"] = uploads.choose_free_name(title, taken)
         with self.store.writing() as db:
             if db.execute("SELECT 1 FROM projects WHERE id = ?", [project]).fetchone():
                 return
-            add_project(
-                db, project, {**fields, "reading": asdict(reading), "columns": columns}, rows
-            )
+            add_project(db, project, fields, rows)
             for question in asked:
-                perform(db, project, Sender(new_id(), "", 0), question)
+                perform(db, project, Sender(new_id(), "", 0), question, self)
             # The first questions are part of the project, and no step to undo.
-            for kind in ("changes", "actions"):
-                db.execute(f"DELETE FROM {kind} WHERE project = ?", [project])
+            for table in ("changes", "actions"):
+                db.execute(f"DELETE FROM {table} WHERE project = ?", [project])
 
     def act(self, project: str, sender: Sender, action: Action) -> dict[str, Any]:
-        """It waits for no sorting: the next look at the project sets that going."""
+        """The next look at the project sets the sorting going."""
         with self.store.writing() as db:
-            return perform(db, project, sender, action)
+            return perform(db, project, sender, action, self)
 
-    def erase(self, project: str) -> None:
-        """For good, with the copy of its file. It has to have been deleted first."""
+    def wait_for_labels(self, project: str, question: int) -> RowLabels:
+        view = self.view(project, question)
+        if not view.sorter.has_caught_up(view.question):
+            raise StillSorting("Waiting for the rows to be sorted")
+        return view.model_labels.with_answers(view.question, {})
+
+    def find_old_folders(self, project: Project) -> list[Path]:
+        """Those of format version 1 that hold its texts."""
+        with self.store.reading() as db:
+            return version_1.find_folders(self._folder, db, project.first_file.upload)
+
+    def erase(self, project: str, *, with_old_folders: bool = False) -> None:
+        """For good, with the copies of its files. It has to have been deleted first."""
         with self.store.writing() as db:
-            if not (gone := read_project(db, project, with_answers=False)).removed:
+            gone = read_project(db, project, with_answers=False)
+            if not gone.removed:
                 raise InputError("This project has been restored. Delete it first.")
             db.execute("DELETE FROM projects WHERE id = ?", [project])
         self.store.empty_log()
         with self._lock:
             if project in self._open:
                 self._open.pop(project).close()
-        if all(each.upload != gone.upload for each in self.projects(with_answers=False)):
-            self.uploads.discard(gone.upload)
+        for upload in {file.upload for file in gone.all_files} - self._list_uploads_in_use():
+            self.uploads.discard(upload)
+        folders = self.find_old_folders(gone) if with_old_folders else []
+        for folder in [*folders, self._folder / "opinions" / project]:
+            if folder.exists():
+                shutil.rmtree(folder)
 
     def project(self, project: str) -> Project:
         """As it is now."""
-        return self._opened(project).project
+        return self._open_project(project).project
 
-    def _opened(self, project: str) -> _Open:
+    def _open_project(self, project: str) -> _OpenProject:
         with self._lock, self.store.reading() as db:
-            revision = revision_of(db, project)
+            revision = read_revision(db, project)
             if project not in self._open:
                 for idle in [x for x, y in self._open.items() if y.is_idle]:
                     self._open.pop(idle).close()
-                self._open[project] = _Open(read_project(db, project), open_embedder(self._options))
+                tools = Tools(self._options, self._folder / "opinions" / project)
+                self._open[project] = _OpenProject(read_project(db, project), tools)
             opened = self._open[project]
             if opened.project.revision != revision:
                 opened.project = read_project(db, project)
@@ -160,26 +185,38 @@ class Workspace:
 
     def view(self, project: str, question: int) -> View:
         """Looking at a question is what has it sorted."""
-        opened = self._opened(project)
+        opened = self._open_project(project)
         now = opened.project
         asked = now.question(question)
         with opened.lock:
-            if question not in opened.sorters:
-                with self.store.reading() as db:
-                    texts = [text_of(row, asked.columns) for row in read_rows(db, now)]
-                opened.sorters[question] = Sorter(texts, opened.embedder, self._options)
-        opened.sorters[question].follow(asked, now.revision)
-        return View(now, asked, opened.sorters[question], opened.askings.get(question))
+            sorter = opened.sorters.get(question)
+            if sorter is None or len(sorter.texts) < now.last_row:
+                if sorter:
+                    sorter.stop()
+                sorter = Sorter(self._read_texts(now, asked), now.first_file.size, opened.tools)
+                opened.sorters[question] = sorter
+            sorter.follow(asked, now.revision)
+        return View(now, asked, sorter, opened.consultations.get(question))
+
+    def _read_texts(self, project: Project, question: Question) -> list[str]:
+        """Of removed files too, so that a text's place is always its row's id less one."""
+        texts = []
+        with self.store.reading() as db:
+            for file in project.all_files:
+                texts += [text_of(x, question.columns) for x in read_rows(db, project.id, file)]
+        return texts
 
     def ask(self, project: str, question: int, teacher: Mapping[str, Any]) -> None:
-        view, opened = self.view(project, question), self._opened(project)
+        view = self.view(project, question)
         if not Task.of(view.question).is_complete:
             raise InputError("Add the labels first.")
 
-        def keep(answers: Action) -> None:
-            self.act(project, Sender(new_id(), "", 0), answers)
+        def keep(opinion: Action) -> None:
+            self.act(project, Sender(new_id(), "", 0), opinion)
 
+        opened = self._open_project(project)
         with opened.lock:
-            if not (question in opened.askings and opened.askings[question].status["running"]):
-                asked = replace(view.question, sentiment=False)  # it is asked only about the labels
-                opened.askings[question] = Asking(asked, view.sorter, teacher, keep)
+            running = opened.consultations.get(question)
+            if not (running and running.is_running):
+                consultation = Consultation(view.question, view.sorter, teacher, keep)
+                opened.consultations[question] = consultation

@@ -1,41 +1,57 @@
 // Sortal's verdict on its own sorting, with the next step, and asking for a second opinion.
 
-import { button, draw, h } from "./dom.js";
+import { button, draw, h, own } from "./dom.js";
 import { alert } from "./messages.js";
+import { filterRows } from "./review.js";
 import { call } from "./server.js";
 import { counted, number } from "./words.js";
 
+const ABOUT_THE_JUDGE = "A slower model that reads more carefully. It runs on this computer, and is downloaded once (370 MB).";
+const OUTDATED = "The question has changed since the second opinion, so that is set aside. Ask again.";
+const STARTING = "Sortal is reading the texts. The first time, it has to download its model, which can take a few minutes.";
+
 export function showAdvice(place, session, signal) {
-  const ask = (method, query = "") => () =>
-    call(method, `${session.path}/asking${query}`).then(() => session.refresh(), (error) => alert(error.message));
+  const request = (method, path) => () =>
+    call(method, session.path + path).then(() => session.refresh(), (error) => alert(error.message));
 
   function asking({ task, done, total }) {
     return h("div.asking", { "data-key": "asking" },
       h("progress", { value: total ? done : null, max: total, "aria-label": "Second opinion" }),
       h("span.grow", task, total ? `: ${number(done)} of ${number(total)}` : "…"),
-      button(".small", "Stop", ask("DELETE")));
+      button(".small", "Stop", request("DELETE", "/asking")));
   }
 
   function offers({ answers, is_outdated, ending }) {
     const { endpoint } = session.state;
-    const story = ending ?? (is_outdated ? "The labels have changed since the second opinion, so it is not used."
-      : answers > 0 && `A second opinion on ${counted(answers, "text")} is in use.`);
+    const story = [ending, is_outdated && OUTDATED, answers > 0 && `A second opinion on ${counted(answers, "text")} is in use.`];
     return h("div.asking", { "data-key": "asking" },
-      story && h("span.grow", { role: "status" }, story),
+      story.some(Boolean) && h("span.grow", { role: "status" }, story.filter(Boolean).join(" ")),
       answers > 0 && button(".small.quiet", "Discard it", () => session.send({ do: "forget teacher" })),
-      button(".small", "Ask the local judge", ask("PUT", "?who=judge"),
-        { title: "A slower model that reads more carefully. It runs on this computer, and is downloaded once (370 MB)." }),
-      endpoint && button(".small", `Send texts to ${endpoint}`, ask("PUT", "?who=endpoint")));
+      button(".small", "Ask the local judge", request("PUT", "/asking?who=judge"), { title: ABOUT_THE_JUDGE }),
+      endpoint && button(".small", `Send texts to ${endpoint}`, request("PUT", "/asking?who=endpoint")));
+  }
+
+  function doubts({ doubted }) {
+    const labels = doubted.map((id) => session.label(id)).filter(Boolean);
+    const settle = ({ id, key }) =>
+      button(".small", ["Check “", own(key), "”"], () => filterRows(session, { label: id, order: "settle" }), { "data-key": id });
+    return labels.length > 0 && h("div.buttons.doubts", { "data-key": "doubts" }, labels.map(settle));
+  }
+
+  function nextStep({ next_step, leads_to }) {
+    const href = leads_to && `#/project/${session.project}/${session.question.id}/${leads_to}`;
+    return href ? h("a", { href }, h("strong", next_step)) : h("strong", next_step);
   }
 
   function show() {
-    if (signal.aborted) return;
-    const { problem, notices, verdict, teacher, is_complete, set_aside } = session.question;
+    const { problem, notices, verdict, teacher, is_complete, is_find, set_aside } = session.question;
     draw(place,
-      problem && h("p.note.warning", { role: "alert", "data-key": "problem" }, problem),
+      problem && h("p.note.warning", { role: "alert", "data-key": "problem" },
+        problem, " ", button(".small", "Try again", request("PUT", "/sorting"))),
       is_complete && h("section.verdict", { class: verdict?.warns && "doubt", "aria-label": "Verdict", "data-key": "verdict" },
-        h("p", verdict ? [verdict.finding, " ", h("strong", verdict.next_step)] : "Sortal is reading the texts."),
-        teacher.running ? asking(teacher) : offers(teacher)),
+        h("p", verdict ? [verdict.finding, " ", nextStep(verdict)] : problem ? "Nothing has been sorted." : STARTING),
+        teacher.running ? asking(teacher) : offers(teacher),
+        verdict && !is_find && doubts(verdict)),
       is_complete && notices.map((notice) => h("p.note", notice)),
       set_aside > 0 && h("p.note", `Set aside, and kept: ${counted(set_aside, "answer")} of yours that the present labels cannot take.`));
   }

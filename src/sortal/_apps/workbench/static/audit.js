@@ -10,8 +10,7 @@ export function showAudit(place, session, signal) {
   const [result, rows] = [h("div.accuracy"), h("div.blind")];
 
   function show() {
-    if (signal.aborted) return;
-    const { audit, waiting } = session.question, goal = Math.min(ENOUGH, session.state.size);
+    const { audit, waiting } = session.question, goal = Math.min(ENOUGH, session.state.files[0].size);
     if (!audit) return draw(result, h("p.hint", `About ${goal} rows give a useful figure.`, waiting > 0 && " It comes once they are sorted."));
     const { value, low, high, rows: done, checked_before, passed_over } = audit;
     draw(result,
@@ -20,7 +19,8 @@ export function showAudit(place, session, signal) {
           checked_before > 0 && `, ${number(checked_before)} of which you had checked already`, ".")),
       done < goal && bar(done, goal),
       passed_over > 0 && h("p.problem", `${counted(passed_over, "row")} passed over. Leaving out hard rows makes the figure look better than it is.`),
-      h("p", h("a", { href: location.hash.replace(/audit$/, "counts") }, "See the corrected counts")));
+      h("p", h("a", { href: location.hash.replace(/audit$/, "counts") }, "See the corrected counts"), ", or ",
+        h("a", { href: location.hash.replace(/audit$/, "report") }, "make the report"), "."));
   }
 
   place.append(h("section.card.audit",

@@ -1,38 +1,53 @@
 // The Counts step: each label's rows, in the whole file, by a group or by month.
 
 import { bar, draw, field, h, own, scrolling, select } from "./dom.js";
+import { followFigures, standIn } from "./figures.js";
 import { colour } from "./labels.js";
-import { whenSorted } from "./server.js";
-import { counted, number, percent } from "./words.js";
+import { DATE_ORDERS } from "./report.js";
+import { call } from "./server.js";
+import { counted, nameColumn, number, percent } from "./words.js";
 
 const SENTIMENTS = ["positive", "negative", "neutral", "mixed"];
-const DATE_ORDERS = [["", "Automatic"], ["dmy", "Day first"], ["mdy", "Month first"]];
 const SHADES = 5;
 
 export function showCounts(place, session, signal) {
-  const [choices, result] = [h("div.fields"), h("div")];
-  let by = "", order = "", dates = [];
+  const choices = h("div.fields");
+  const result = h("div");
+  const chosen = { by: "", date_order: "", file: "" };
+  let columns = { groups: [], dates: [] };
+
+  const isMonthly = () => columns.dates.includes(chosen.by);
 
   function path() {
-    const [kind, at] = by.split(" "), query = new URLSearchParams();
-    if (by) query.set("by", session.state.columns[at]);
-    if (kind === "month") query.set("monthly", true);
-    if (kind === "month" && order) query.set("date_order", order);
-    return `/counts?${query}`;
+    const wanted = { ...chosen, monthly: isMonthly() };
+    return `/counts?${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
   }
 
-  function show({ figures, waiting, problem }) {
-    const { columns, question } = session.state;
-    dates = figures?.dates ?? dates;
-    const ways = columns.flatMap((name, at) =>
-      dates.includes(name) ? [[`month ${at}`, `Month of ${name}`]] : question.columns.includes(name) ? [] : [[`column ${at}`, name]]);
+  function showChoices() {
+    const { files } = session.state;
+    const onchange = (name) => ({ target }) => {
+      chosen[name] = target.value;
+      load();
+    };
+    const choice = (words, name, options) => field(words, select({ onchange: onchange(name) }, options, chosen[name]));
+    const ways = [
+      ["", "The whole file"],
+      ...columns.dates.map((name) => [name, `Month of ${nameColumn(files[0], name)}`]),
+      ...columns.groups.map((name) => [name, nameColumn(files[0], name)]),
+    ];
     draw(choices,
-      field("Count by", select({ onchange: ({ target }) => ((by = target.value), load()) }, [["", "The whole file"], ...ways], by)),
-      by.startsWith("month") && field("Dates", select({ onchange: ({ target }) => ((order = target.value), load()) }, DATE_ORDERS, order)));
-    if (!figures) return draw(result, h("p", { class: problem ? "note warning" : "hint", role: "status" }, problem ?? waiting));
+      choice("Count by", "by", ways),
+      isMonthly() && choice("Dates", "date_order", DATE_ORDERS),
+      files.length > 1 && choice("File", "file", [["", "Every file"], ...files.map(({ id, file_name }) => [id, file_name])]));
+  }
+
+  function show(found) {
+    const { figures } = found;
+    showChoices();
+    if (!figures) return draw(result, standIn(found));
     draw(result,
       figures.notices.map((notice) => h("p.note", notice)),
-      scrolling("Counts", by ? byPart(figures) : whole(figures, question)),
+      scrolling("Counts", chosen.by ? byPart(figures) : whole(figures, session.question)),
       h("p.hint", figures.is_corrected
         ? "The corrected counts allow for the mistakes that your audit found. The true count is probably within the range."
         : "These counts include Sortal’s mistakes. An audit corrects for them."));
@@ -40,30 +55,10 @@ export function showCounts(place, session, signal) {
 
   place.append(h("section.card", h("h2", "Counts"), choices, result));
   const load = followFigures(session, path, show, signal);
-  show({ waiting: "Counting…" });
-}
-
-/** `show` gets {figures}, {waiting} or {problem}. Returns a function that asks again at once. */
-function followFigures(session, path, show, signal) {
-  let latest = 0, revision = null;
-
-  async function load() {
-    const mine = ++latest, isWanted = () => mine === latest && !signal.aborted;
-    revision = session.state.revision;
-    try {
-      const response = await whenSorted(session.path + path(), (waiting) => isWanted() && (show({ waiting }), true));
-      const figures = await response?.json();
-      if (isWanted()) show({ figures });
-    } catch (error) {
-      if (!isWanted()) return;
-      if (!error.status) revision = null; // so that it is asked for again once the server is back
-      show({ problem: error.message });
-    }
-  }
-
-  session.on("state", (state) => !signal.aborted && state.revision !== revision && load(), signal);
-  load();
-  return load;
+  call("GET", `/projects/${session.project}/columns`).then((found) => {
+    columns = found;
+    if (!signal.aborted) showChoices();
+  }, () => {}); // the figures fail too, and say why
 }
 
 const corrected = ({ estimate, low, high }) =>
@@ -90,6 +85,7 @@ function byPart({ lines, parts }) {
   const cells = new Map(lines.map((line) => [JSON.stringify([line.label, line.part]), line]));
   const most = Math.max(...lines.map(({ share }) => share)) || 1;
   function cell(label, part) {
+    if (!part.rows) return h("td", "–");
     const line = cells.get(JSON.stringify([label, part.name])) ?? { count: 0, share: 0 };
     return h("td", { class: `shade-${Math.ceil((SHADES * line.share) / most)}` },
       h("strong", percent(line.share)), h("span.detail", counted(line.count, "row")),

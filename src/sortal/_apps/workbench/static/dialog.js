@@ -5,7 +5,7 @@ import { button, h } from "./dom.js";
 let opened = 0;
 
 /** If `submit` throws, the dialog stays open and shows why. Without one, it can only be closed. */
-export function openDialog({ title, body, confirm, submit, extra, isCompulsory = false }) {
+export function openDialog({ title, body, confirm, submit, extra, isCompulsory = false, isWide = false }) {
   const id = `dialog-${++opened}`;
   const problem = h("p.problem", { role: "alert" });
   const close = () => dialog.close();
@@ -14,6 +14,7 @@ export function openDialog({ title, body, confirm, submit, extra, isCompulsory =
   async function attempt(work) {
     if (isBusy) return;
     isBusy = true;
+    dialog.ariaBusy = true;
     try {
       await work();
       close();
@@ -22,6 +23,7 @@ export function openDialog({ title, body, confirm, submit, extra, isCompulsory =
       problem.scrollIntoView({ block: "nearest" });
     }
     isBusy = false;
+    dialog.ariaBusy = false;
   }
 
   const onsubmit = (event) => {
@@ -32,7 +34,7 @@ export function openDialog({ title, body, confirm, submit, extra, isCompulsory =
     submit && h("button.primary", confirm),
     !isCompulsory && button("", submit ? "Cancel" : "Close", close),
     extra?.(attempt));
-  const dialog = h("dialog", { "aria-labelledby": id }, h("form", { onsubmit }, h("h2", { id }, title), body, problem, buttons));
+  const dialog = h("dialog", { "aria-labelledby": id, class: isWide && "wide" }, h("form", { onsubmit }, h("h2", { id }, title), body, problem, buttons));
   const closed = new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.remove())));
   if (isCompulsory) dialog.addEventListener("cancel", (event) => event.preventDefault());
   document.body.append(dialog);

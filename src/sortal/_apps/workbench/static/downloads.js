@@ -1,50 +1,71 @@
-// The Download step.
+// The Download step, and the list of downloads that the Report step uses too.
 
-import { button, draw, h } from "./dom.js";
+import { button, draw, h, own } from "./dom.js";
 import { outbox } from "./outbox.js";
 import { whenSorted } from "./server.js";
 
-const DOWNLOADS = [
-  ["results", "Your file, sorted", "Every row and column as it came, with the labels, the confidence and who decided each row."],
-  ["report", "Report", "One page with the counts, the trends and examples, to print or to send on."],
-  ["model", "Model", "All that Sortal has learned here. A colleague can run it on new files with sortal predict."],
-  ["questions", "Questions file", "Every question and its labels, for sortal run."],
-  ["labels", "Labels file", "This question’s labels, to load into another project."],
-];
+const SAVING_PAUSE = 100; // milliseconds
 
 export function showDownloads(place, session, signal) {
-  const standing = {};
+  const list = h("ul.plain.downloads");
+  function offers() {
+    const { files } = session.state;
+    const sorted = ({ id, file_name }) => ({
+      title: files.length > 1 ? `${file_name}, sorted` : "Your file, sorted",
+      about: "Every row and column as it came, with the labels, the confidence and who decided each row.",
+      path: () => `results?file=${id}`,
+    });
+    return [
+      ...files.map(sorted),
+      { title: "Audit", path: () => "audit", about: "The random rows that you labelled, beside what Sortal had said. The command takes it as --audit." },
+      { title: "Model", path: () => "model", about: "All that Sortal has learned here. A colleague can run it on new files with sortal predict." },
+      { title: "Questions file", path: () => "questions", about: "Every question and its labels, for sortal run." },
+      { title: "Labels file", path: () => `labels?question=${session.question.id}`, about: "This question’s labels, to load into another project." },
+    ];
+  }
+  place.append(h("section.card", h("h2", "Download"), list));
+  listDownloads(list, session, offers, signal);
+}
 
-  function tell(what, now) {
-    standing[what] = now;
+/** Each of the `offers()` has a `title`, words `about` it, and a function that gives its `path`. */
+export function listDownloads(list, session, offers, signal) {
+  const standing = new Map();
+
+  function tell(title, now) {
+    standing.set(title, now);
     if (!signal.aborted) show();
     return !signal.aborted;
   }
 
-  async function download(what) {
-    if (standing[what]?.isBusy) return;
-    const wait = (words) => tell(what, { words, isBusy: true });
+  async function download({ title, path }) {
+    if (standing.get(title)?.isBusy) return;
+    const wait = (words) => tell(title, { words, isBusy: true });
     try {
       // What is downloaded has to hold every answer that the page shows.
-      while (outbox.waiting.length && wait("Waiting for your changes to be saved…")) {
-        await new Promise((resolve) => setTimeout(resolve, 100));
+      while (outbox.waiting.some(({ project }) => project === session.project) && wait("Waiting for your changes to be saved…")) {
+        await new Promise((resolve) => setTimeout(resolve, SAVING_PAUSE));
       }
-      const path = `/projects/${session.project}/downloads/${what}?question=${session.question.id}`;
-      const response = wait("Preparing…") && (await whenSorted(path, wait));
+      const response = wait("Preparing…") && (await whenSorted(`/projects/${session.project}/downloads/${path()}`, wait));
       if (!response) return;
       const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
       const href = URL.createObjectURL(await response.blob());
       h("a", { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
-      tell(what, { words: `Downloaded ${name}` });
+      tell(title, { words: `Downloaded ${name}`, notice: decodeURIComponent(response.headers.get("Sortal-Notice") ?? "") });
     } catch (error) {
-      tell(what, { words: error.message, isBad: true });
+      tell(title, { words: error.message, isBad: true });
     }
   }
 
-  const show = () => draw(place, h("section.card", h("h2", "Download"), h("ul.plain.downloads", DOWNLOADS.map(([what, title, about], at) => h("li",
-    h("div.grow", h("h3", title), h("p.hint", about),
-      h("p", { role: "status", class: standing[what]?.isBad ? "problem" : "good" }, standing[what]?.words)),
-    button(at ? "" : ".primary", "Download", () => download(what), { "aria-label": `Download: ${title}` }))))));
+  function line(offer, at) {
+    const { words, isBad, notice } = standing.get(offer.title) ?? {};
+    return h("li", { "data-key": offer.title },
+      h("div.grow", h("h3", own(offer.title)), h("p.hint", offer.about),
+        h("div", { role: "status" }, words && h("p", { class: isBad ? "problem" : "good" }, words), notice && h("p.note.warning", notice))),
+      button(at ? "" : ".primary", "Download", () => download(offer), { "aria-label": `Download: ${offer.title}` }));
+  }
+
+  const show = () => draw(list, offers().map(line));
+  session.on("state", show, signal);
   show();
 }

@@ -3,15 +3,16 @@
 import { openDialog } from "./dialog.js";
 import { button, draw, h } from "./dom.js";
 import { call } from "./server.js";
+import { client } from "./tab.js";
 import { when } from "./words.js";
 
 export function showHistory(session) {
   const list = h("ol.plain.history"), rest = h("p"), actions = [];
   const dialog = openDialog({ title: "History", body: [list, rest] });
 
-  const line = ({ id, summary, time, undone }) => h("li", { "data-key": id },
-    h("span.grow", h(undone ? "s" : "span", summary), h("span.hint", when(time), undone && " · undone")),
-    !undone && button(".small", "Undo", () => dialog.attempt(() => session.save({ do: "undo", action: id })),
+  const line = ({ id, summary, time, undone, client: sender }) => h("li", { "data-key": id },
+    h("span.grow", h(undone ? "s" : "span", summary), h("span.hint", when(time), sender === client && " · this window", undone && " · undone")),
+    !undone && button(".small", "Undo", () => dialog.attempt(() => session.openForm()({ do: "undo", action: id })),
       { "aria-label": `Undo: ${summary}` }));
 
   async function more() {

@@ -1,20 +1,27 @@
 // The home page: open a file, or go on with a project.
 
 import { openDialog } from "./dialog.js";
-import { bar, button, chooseFile, draw, field, h, own } from "./dom.js";
+import { bar, button, chooseFile, draw, field, h, own, tick } from "./dom.js";
 import { alert, toast } from "./messages.js";
-import { listen, save, send } from "./outbox.js";
-import { call, newId } from "./server.js";
+import { listen, send } from "./outbox.js";
+import { call, newId, upload } from "./server.js";
+import { formSaver } from "./session.js";
+import { setReachable } from "./status.js";
 import { counted, number, when } from "./words.js";
 
-const LARGEST_FILE = 100_000_000;
+const PAUSE = 3000; // milliseconds between looks at the workspace
 
 export async function showHome(screen, signal) {
   const exampleId = newId();
-  let listing, busy = "";
+  let listing = { projects: [], notices: [] };
+  let busy = "";
 
   async function load() {
-    listing = await call("GET", "/projects");
+    const found = await call("GET", "/projects").catch((error) => error);
+    if (signal.aborted) return;
+    setReachable(found.status !== 0);
+    if (!(found instanceof Error)) listing = found;
+    else if (found.status) listing = { projects: [], notices: [found.message] };
     show();
   }
 
@@ -32,11 +39,7 @@ export async function showHome(screen, signal) {
     }
   }
 
-  const open = (file) => start(`Reading ${file.name}…`, async () => {
-    if (file.size > LARGEST_FILE) throw new Error(`${file.name} is larger than the limit of 100 MB.`);
-    const name = encodeURIComponent(file.name);
-    return `#/open/${(await call("PUT", `/uploads?name=${name}`, file)).upload}/${name}`;
-  });
+  const open = (file) => start(`Reading ${file.name}…`, async () => `#/open/${await upload(file)}`);
   const tryExample = () =>
     start("Opening the example…", async () => `#/project/${(await call("PUT", `/examples/${exampleId}`)).id}`);
 
@@ -61,11 +64,14 @@ export async function showHome(screen, signal) {
     event.preventDefault();
     if (event.dataTransfer.files.length) open(event.dataTransfer.files[0]);
   }, { signal });
-  listen((item, reply) => reply && load().catch(() => {}), signal);
-  await load();
+  listen((item, reply) => reply && load(), signal);
+  while (!signal.aborted) {
+    await load();
+    await new Promise((resolve) => setTimeout(resolve, PAUSE));
+  }
 }
 
-const act = (project, what) => send(project.id, project.revision, { do: what });
+const act = (project, what) => send(project.id, project.revision, { do: what }, `${what} “${project.name}”`);
 
 function card(project) {
   function remove() {
@@ -75,7 +81,7 @@ function card(project) {
   return h("li.card", { "data-key": project.id },
     h("div.about",
       h("h3", h("a", { href: `#/project/${project.id}` }, own(project.name))),
-      h("p.hint", own(project.file_name), ` · ${counted(project.size, "row")}`),
+      h("p.hint", own(project.files.map((file) => file.file_name).join(", ")), ` · ${counted(project.size, "row")}`),
       h("p.hint", `Last changed ${when(project.changed)}`)),
     h("ul.progress", project.questions.map((question) => h("li",
       h("span", own(question.name)),
@@ -87,12 +93,13 @@ function card(project) {
 }
 
 function rename(project) {
+  const save = formSaver(project.id, project.revision);
   const name = h("input", { value: project.name, dir: "auto" });
   openDialog({
     title: "Rename the project",
     body: field("Name", name),
     confirm: "Rename",
-    submit: () => save(project.id, project.revision, { do: "rename project", name: name.value }),
+    submit: () => save({ do: "rename project", name: name.value }),
   });
   name.select();
 }
@@ -100,10 +107,14 @@ function rename(project) {
 function deletedLine(project, reload) {
   const erase = () => openDialog({
     title: "Erase for good?",
-    body: h("p", { tabindex: -1, autofocus: true }, "This erases “", own(project.name),
-      "”, its labels, your answers and Sortal’s copy of the file. It is the one thing that cannot be undone."),
+    body: [
+      h("p", { tabindex: -1, autofocus: true }, "This erases “", own(project.name),
+        "”, its labels, your answers and Sortal’s copies of its files. It is the one thing that cannot be undone."),
+      project.old_folders.length > 0 && tick({ name: "old", checked: true },
+        "Also erase the folder that an earlier Sortal kept, which has the same texts", project.old_folders.join(", ")),
+    ],
     confirm: "Erase",
-    submit: () => call("DELETE", `/projects/${project.id}`).then(reload),
+    submit: (form) => call("DELETE", `/projects/${project.id}?with_old_folders=${Boolean(form.elements.old?.checked)}`).then(reload),
   });
   return h("li", { "data-key": project.id }, h("span.grow", own(project.name)),
     button(".small", "Restore", () => act(project, "restore project"), { "aria-label": `Restore ${project.name}` }),

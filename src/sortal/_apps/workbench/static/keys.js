@@ -9,9 +9,10 @@ const KEYS = [
   [["A", "…", "Z"], "Find any label by typing its name"],
   [["↑", "↓"], "Move between rows"],
   [["Space"], "Select the row, to correct many at once. Shift with ↑ or ↓ selects a run"],
-  [["Esc"], "Clear the selection, or leave a field"],
-  [["Delete"], "Take back your answer"],
-  [["Ctrl", "Z"], "Undo. So does U, unless a label begins with U"],
+  [["Esc"], "Clear the selection, or the search"],
+  [["Y", "N"], "In a question that finds rows: yes and no"],
+  [["Delete"], "Take back your answer. So does Backspace"],
+  [["Ctrl", "Z"], "Undo this window’s last action. So does U, unless a label begins with U"],
   [["Ctrl", "Y"], "Redo"],
   [["/"], "Search"],
 ];

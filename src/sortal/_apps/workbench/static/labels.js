@@ -1,9 +1,10 @@
 // The side panel: the question's labels with their counts, and the ways to add more.
 
+import { loadLabels, openLabel, suggestLabels } from "./codebook.js";
 import { bar, button, chooseFile, draw, h, own } from "./dom.js";
-import { chooseLabels, editLabel } from "./label-dialogs.js";
-import { call } from "./server.js";
-import { counted, items, number } from "./words.js";
+import { editLabel } from "./label-dialogs.js";
+import { filterRows } from "./review.js";
+import { counted, number, parseLabels } from "./words.js";
 
 const COLOURS = 8;
 
@@ -16,11 +17,12 @@ export function showLabels(place, session, signal) {
 
   async function add(event) {
     event.preventDefault();
-    const typed = input.value, labels = items(typed).map((name) => ({ name }));
+    const typed = input.value;
+    const labels = parseLabels(typed);
     if (!labels.length) return;
     input.value = problem.textContent = "";
     try {
-      await session.save({ do: "add labels", question: session.question.id, labels });
+      await session.openForm()({ do: "add labels", labels }, `add ${typed}`);
     } catch (error) {
       input.value ||= typed;
       problem.textContent = error.message;
@@ -30,39 +32,40 @@ export function showLabels(place, session, signal) {
   input.onkeydown = (event) => {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) add(event);
   };
-  const suggest = () => chooseLabels(session, "Suggested labels", call("POST", `${session.path}/suggestions`));
-  const load = () => chooseFile((file) =>
-    chooseLabels(session, `Labels in ${file.name}`, call("PUT", `/labels?name=${encodeURIComponent(file.name)}`, file)));
 
   function show() {
     const { question } = session;
-    if (signal.aborted) return;
-    draw(heading, question.multi_label ? "Tags" : "Labels");
+    draw(heading, question.is_find ? "Looking for" : question.multi_label ? "Tags" : "Labels");
     draw(list, labelLists(session));
     draw(removed, question.removed_labels.length > 0 && h("details",
       h("summary", `Removed labels (${question.removed_labels.length})`),
       h("ul.plain", question.removed_labels.map((label) => removedLine(session, label)))));
   }
 
-  place.replaceChildren(heading, list, form, problem,
-    h("div.buttons", button(".small", "Suggest labels", suggest), button(".small", "Load a file", load)), removed);
+  const ways = h("div.buttons",
+    button(".small", "Suggest labels", () => suggestLabels(session)),
+    button(".small", "Load a file", () => chooseFile((file) => loadLabels(session, file))));
+  place.replaceChildren(heading, list, ...(session.question.is_find ? [] : [form, problem, ways, removed]));
   session.on("state", show, signal);
   show();
   if (!session.question.labels.length) input.focus();
 }
 
 function labelLists(session) {
-  const { labels, unlabelled, multi_label, is_complete } = session.question;
+  const { labels, unlabelled, multi_label, is_complete, is_find, verdict } = session.question;
   const most = Math.max(unlabelled, ...labels.map((label) => label.count));
-  const filter = (label) => () => session.emit("filter", { label });
+  const filter = (label) => () => filterRows(session, { label });
   const count = (rows) => is_complete && [h("span.count", number(rows)), bar(rows, most)];
   const line = (label) => h("li", { "data-key": label.id, class: colour(label) },
     button(".label", [
       label.digit ? h("kbd", label.digit) : h("span"),
-      h("span.name", own(label.name), label.other && h("span.role", " catch-all")),
+      h("span.name", own(label.name), label.other && h("span.role", " catch-all"),
+        !is_find && verdict?.doubted.includes(label.id) && h("span.role.bad", " in doubt")),
       count(label.count),
     ], filter(label.id)),
-    button(".small.quiet", "Edit", () => editLabel(session, label.id), { "aria-label": `Edit ${label.key}` }));
+    !is_find && button(".small.quiet", "Open", () => openLabel(session, label),
+      { "aria-label": `Open ${label.key}`, title: "See its sub-issues, or split it" }),
+    !(is_find && label.other) && button(".small.quiet", "Edit", () => editLabel(session, label.id), { "aria-label": `Edit ${label.key}` }));
   const groups = [...new Set(labels.map((label) => label.group))].sort((a, b) => !a - !b);
   return [
     groups.map((group) => h("div", { "data-key": `group ${group}` },
@@ -73,8 +76,9 @@ function labelLists(session) {
   ];
 }
 
-function removedLine(session, { id, name, answers, heir }) {
-  const fate = heir ? `Merged into ${session.label(heir).key}` : answers > 0 && `${counted(answers, "answer")} kept`;
+function removedLine(session, { id, name, answers, was_split, successors }) {
+  const heirs = successors.map((each) => session.label(each).key).join(", ");
+  const fate = heirs ? `${was_split ? "Split" : "Merged"} into ${heirs}` : answers > 0 && `${counted(answers, "answer")} kept`;
   return h("li", { "data-key": id }, h("span.grow", own(name), fate && h("span.hint", fate)),
-    button(".small", "Restore", () => session.send({ do: "restore label", label: id }), { "aria-label": `Restore ${name}` }));
+    button(".small", "Restore", () => session.send({ do: "restore label", label: id }, `restore “${name}”`), { "aria-label": `Restore ${name}` }));
 }

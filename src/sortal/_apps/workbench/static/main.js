@@ -1,7 +1,8 @@
 // Where the page starts: it shows the screen that the address names.
 
-import { draw, h } from "./dom.js";
+import { button, draw, h } from "./dom.js";
 import { showHome } from "./home.js";
+import { makeRoomForMessages } from "./messages.js";
 import { sendAll } from "./outbox.js";
 import { showPreview } from "./preview.js";
 import { showProject } from "./project.js";
@@ -22,10 +23,11 @@ async function route() {
   screen.focus();
   try {
     if (kind === "project") current = showProject(screen, parts[0], Number(parts[1]), parts[2], signal);
-    else if (kind === "open") await showPreview(screen, parts[0], decodeURIComponent(parts[1]), signal);
+    else if (kind === "open") await showPreview(screen, parts[0], decodeURIComponent(parts[1]), parts[2], signal);
     else await showHome(screen, signal);
   } catch (error) {
-    if (!signal.aborted) draw(screen, h("div.page", h("h1", "This page cannot be shown"), h("p", error.message)));
+    if (signal.aborted) return;
+    draw(screen, h("div.page", h("h1", "This page cannot be shown"), h("p", error.message), button("", "Try again", route)));
   }
 }
 
@@ -37,6 +39,7 @@ addEventListener("click", (event) => {
 }, { capture: true });
 
 addEventListener("hashchange", route);
+makeRoomForMessages();
 watchSaving();
 sendAll();
 route();

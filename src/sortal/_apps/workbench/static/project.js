@@ -1,14 +1,16 @@
-// A project's screen: its questions, the labels beside, and one of the four steps.
+// A project's screen: its questions, the labels beside, and one of the steps.
 
 import { showAdvice } from "./advice.js";
 import { showAudit } from "./audit.js";
 import { showCounts } from "./counts.js";
 import { bar, button, draw, h, own } from "./dom.js";
 import { showDownloads } from "./downloads.js";
+import { showFiles } from "./files.js";
 import { showHistory } from "./history.js";
 import { isTyping, showKeys } from "./keys.js";
 import { showLabels } from "./labels.js";
 import { addQuestion, editQuestion } from "./question-form.js";
+import { showReport } from "./report.js";
 import { showReview } from "./review.js";
 import { Session } from "./session.js";
 import { counted, number } from "./words.js";
@@ -17,6 +19,8 @@ const STEPS = {
   review: ["Review", showReview],
   audit: ["Audit", showAudit],
   counts: ["Counts", showCounts],
+  files: ["Files", showFiles],
+  report: ["Report", showReport],
   download: ["Download", showDownloads],
 };
 
@@ -66,12 +70,15 @@ export function showProject(screen, project, question, step, signal) {
     if (status !== 404 && session.state) return;
     for (const leaving of [leavingQuestion, leavingStep]) leaving.abort();
     shown = {};
-    screen.replaceChildren(h("div.page", h("h2", message), h("p", h("a", { href: "#/" }, "Go to the home page"))));
+    if (body.isConnected) screen.replaceChildren();
+    draw(screen, h("div.page", h("h2", message), h("p", h("a", { href: "#/" }, "Go to the home page"))));
   }, signal);
-  session.on("filter", (filter) => {
-    if (step === "review") return;
-    session.filter = filter;
-    location.hash = address(session.question.id, "review");
+  session.on("filter", () => {
+    if (step !== "review") location.hash = address(session.question.id, "review");
+  }, signal);
+  // Nothing is undone out of sight.
+  session.on("undone", (reply) => {
+    if (reply.question && reply.question !== session.wanted) location.hash = address(reply.question, step);
   }, signal);
   signal.addEventListener("abort", () => [leavingQuestion, leavingStep].forEach((leaving) => leaving.abort()));
   addEventListener("keydown", (event) => {
@@ -94,7 +101,7 @@ export function showProject(screen, project, question, step, signal) {
 }
 
 const tools = (session) => [
-  button(".small.quiet", "Undo", () => session.undo()),
+  button(".small.quiet", "Undo", () => session.undo(), { title: session.state.undoable && `Undo: ${session.state.undoable}` }),
   button(".small.quiet", "History", () => showHistory(session)),
   button(".small.quiet", "Keys", showKeys),
 ];

@@ -1,9 +1,9 @@
 // The list in which rows are checked, by the keyboard or the pointer.
 
 import { button, draw, h } from "./dom.js";
-import { findLabel } from "./finder.js";
 import { isTyping, key } from "./keys.js";
 import { alert, toast } from "./messages.js";
+import { rowActions } from "./row-actions.js";
 import { choices, rowElement } from "./row.js";
 import { Rows } from "./rows.js";
 import { counted, number } from "./words.js";
@@ -11,51 +11,74 @@ import { counted, number } from "./words.js";
 const AHEAD = 6; // rows that are left below the active one when more are fetched
 
 export function showRows(place, session, search, signal) {
-  const rows = new Rows(session, changed, signal), selected = new Map();
-  const [head, list, foot] = [h("div.list-head"), h("ol.rows", { "aria-label": "Rows" }), h("div.list-foot")];
-  let active = 0, isTouched = false, isProvisional = !session.question.is_settled;
-  let labelsShown = describeLabels(session.question), versionShown = null, isHolding = true;
+  const rows = new Rows(session, changed, signal);
+  const head = h("div.list-head");
+  const list = h("ol.rows", { "aria-label": "Rows" });
+  const foot = h("div.list-foot");
+  const controls = { ...rowActions(session, rows, { targets, answered }), activate, select };
+  let active = 0;
+  let isTouched = false; // whether the user has begun on the list
+  let isProvisional = true; // whether its order is from before the sorting had caught up
+  let labelsShown = describeLabels(session);
+  let versionShown = null;
+  let isFollowing = false;
 
   function changed({ isNew }) {
-    if (signal.aborted) return;
+    if (signal.aborted || session.question?.id !== rows.question) return;
     const hadFocus = list.contains(document.activeElement);
-    if (isNew) [active, isTouched] = [0, false];
+    if (isNew) {
+      active = 0;
+      isTouched = false;
+      rows.held = null;
+    }
     show();
     if (hadFocus && (isNew || !list.contains(document.activeElement))) focus();
   }
 
   function show() {
-    const unsaved = rows.unsaved();
+    const { selected, problem } = rows;
+    const pending = rows.listPending();
+    const refused = rows.listRefused();
     draw(head, selected.size ? selectionBar() : summary());
     head.classList.toggle("selecting", selected.size > 0);
-    draw(list, rows.all.map((row, at) => rowElement(row, session, controls, {
-      labels: rows.labelsOf(row, unsaved), isUnsaved: unsaved.has(row.row), isActive: at === active,
-      isSelected: selected.has(row.row), hasChoices: at === active && !selected.size, at,
+    draw(list, rows.all.map((row, at) => rowElement(rows.show(row, pending), session, controls, {
+      at, isActive: at === active, isSelected: selected.has(row.row), isRefused: refused.has(row.row),
+      hasChoices: at === active && !selected.size,
     })));
-    draw(foot, rows.problem && h("p.problem", rows.problem),
-      rows.hasMore || rows.problem ? button("", "Show more rows", () => rows.more())
-        : rows.total !== null && h("p.hint", rows.all.length ? "That is every row here." : "There are no rows here."));
+    const ending = rows.total !== null && h("p.hint", rows.all.length ? "That is every row here." : "There are no rows here.");
+    draw(foot, problem && h("p.problem", problem), rows.hasMore ? button("", "Show more rows", () => rows.loadMore()) : !problem && ending);
   }
 
-  const summary = () => rows.total > 0 && [
-    h("span.total", rows.isBlind ? "Rows drawn at random" : counted(rows.total, "row")),
-    !rows.isBlind && button(".small.quiet", "Select all", selectAll),
-    h("span.hint.apart.key-hints", key("Enter"), " confirm ", key("1"), "–", key("9"), " label ", key("A"), "–", key("Z"), " find ", key("↓"), " next"),
-  ];
+  function summary() {
+    if (!rows.all.length) return [];
+    const hints = session.question.is_find
+      ? [key("Y"), " yes ", key("N"), " no "]
+      : [key("Enter"), " confirm ", key("1"), "–", key("9"), " label ", key("A"), "–", key("Z"), " find "];
+    return [
+      h("span.total", rows.isBlind ? "Rows drawn at random" : counted(rows.total, "row"), rows.problem && ", when last counted"),
+      !rows.isBlind && rows.total > 0 && button(".small.quiet", "Select all", selectAll),
+      h("span.hint.apart.key-hints", hints, key("↓"), " next"),
+    ];
+  }
 
   const selectionBar = () => [
-    h("strong", `${number(selected.size)} selected`),
-    button(".small.quiet", "Clear selection", () => (selected.clear(), show(), focus())),
-    choices(session, controls, sharedLabels(), { canConfirm: true, canTakeBack: true }),
+    h("strong", `${number(rows.selected.size)} selected`),
+    button(".small.quiet", "Clear selection", clearSelection),
+    choices(session, controls, rows.findShared(targets()), { canConfirm: true, canTakeBack: true }),
   ];
 
-  async function selectAll() {
-    const found = await rows.everything().catch((error) => alert(error.message));
-    const loaded = new Map(rows.all.map((row) => [row.row, row]));
-    for (const row of found ?? []) selected.set(row.row, loaded.get(row.row) ?? row);
-    if (found?.length < rows.total) toast(`Selected the first ${number(found.length)}, which is the most at a time.`);
+  function clearSelection() {
+    rows.selected.clear();
     show();
     focus();
+  }
+
+  async function selectAll() {
+    isTouched = true;
+    focus();
+    const total = await rows.selectAll().catch((error) => alert(error.message));
+    const { size } = rows.selected;
+    if (size && size < total) toast(`Selected the first ${number(size)} of ${number(total)}, which is the most at a time.`);
   }
 
   function focus() {
@@ -72,120 +95,110 @@ export function showRows(place, session, search, signal) {
 
   function moveTo(at) {
     if (at >= rows.all.length - AHEAD && rows.hasMore) {
-      const [from, isPast] = [active, at >= rows.all.length];
-      rows.more().then(() => isPast && active === from && at < rows.all.length && moveTo(at));
+      const from = active;
+      const isPast = at >= rows.all.length;
+      rows.loadMore().then(() => isPast && active === from && at < rows.all.length && moveTo(at));
     }
-    [active, isTouched] = [Math.max(0, Math.min(at, rows.all.length - 1)), true];
-    versionShown = null; // the row that was held may now catch up
+    active = Math.max(0, Math.min(at, rows.all.length - 1));
+    isTouched = true;
+    if (rows.held !== rows.all[active]?.row) versionShown = null; // the row that was held may now catch up
+    rows.held = rows.selected.size ? null : rows.all[active]?.row;
     show();
     focus();
   }
 
-  const targets = () => (selected.size ? [...selected.values()] : rows.all.slice(active, active + 1));
-
-  function sharedLabels() {
-    const unsaved = rows.unsaved(), each = targets().map((row) => rows.labelsOf(row, unsaved).map(({ label }) => label));
-    return (each[0] ?? []).filter((label) => each.every((labels) => labels.includes(label)));
+  function targets() {
+    return rows.selected.size ? [...rows.selected.keys()] : rows.all.slice(active, active + 1).map(({ row }) => row);
   }
 
-  function answer(these, change, { goOn }) {
-    const wasSelection = selected.size > 0;
-    rows.answer(these, change);
-    if (goOn) selected.clear();
-    moveTo(goOn && !wasSelection ? active + 1 : active);
+  function answered({ goOn }) {
+    const step = goOn && !rows.selected.size ? 1 : 0;
+    if (goOn) rows.selected.clear();
+    moveTo(active + step);
   }
 
-  const controls = {
-    activate: (at) => at !== active && !String(getSelection()) && moveTo(at),
-    select(row, isOn = !selected.has(row.row)) {
-      if (rows.isBlind) return;
-      isOn ? selected.set(row.row, row) : selected.delete(row.row);
-      isTouched = true;
-      show();
-    },
-    give(label) {
-      if (!session.question.multi_label) return answer(targets(), () => [{ label }], { goOn: true });
-      const isOn = !sharedLabels().includes(label);
-      const has = (labels) => labels.some((each) => each.label === label);
-      const toggled = (labels) => (!isOn ? labels.filter((each) => each.label !== label) : has(labels) ? labels : [...labels, { label }]);
-      answer(targets(), toggled, { goOn: false });
-    },
-    confirm() {
-      const unsaved = rows.unsaved(), { multi_label, is_complete } = session.question;
-      const isSorted = (row) => row.decided_by !== "waiting" || unsaved.has(row.row);
-      const ready = targets().filter((row) => is_complete && isSorted(row) && (multi_label || rows.labelsOf(row, unsaved).length));
-      if (ready.length) answer(ready, (labels) => labels, { goOn: true });
-      else if (targets().length) toast("There is no label to confirm. Choose one, or go on with ↓.");
-    },
-    takeBack: () => answer(targets(), () => null, { goOn: selected.size > 0 }),
-    feel: (row, label, sentiment) =>
-      rows.answer([row], (labels) => labels.map((each) => (each.label === label ? { label, sentiment } : each))),
-    find: (typed = "") => findLabel(session.question.labels, typed, sharedLabels(), controls.give),
-  };
+  function activate(at) {
+    if (at !== active && !String(getSelection())) moveTo(at);
+  }
 
-  function onKey(event) {
-    const { labels } = session.question, row = rows.all[active], name = event.key;
-    if (name === "Escape" && !document.querySelector("dialog[open]")) {
-      if (!isTyping(event)) selected.clear();
-      show();
-      return focus();
-    }
-    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || !row) return;
-    if ((name === "Enter" || name === " ") && event.target.closest("a, button, summary, input")) return;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[name], keyed = labels.find(({ digit }) => digit === name);
-    const isUndo = /^u$/i.test(name) && !labels.some((label) => /^u/i.test(label.name));
-    const work =
-      step ? () => move(step, event.shiftKey)
-      : name === "Enter" ? controls.confirm
-      : name === " " ? () => controls.select(row)
-      : name === "Delete" ? controls.takeBack
-      : keyed ? () => controls.give(keyed.id)
-      : isUndo ? () => session.undo()
-      : /^\p{L}$/u.test(name) && labels.length ? () => controls.find(name)
-      : null;
-    if (!work) return;
-    event.preventDefault();
-    if (!step && !isUndo && !selected.size && !isInView()) return focus(); // nothing is answered unseen
-    if (step || !event.repeat) work(); // a key that is held down answers one row, and not a hundred
+  function select({ row, seen }, isOn = !rows.selected.has(row)) {
+    if (rows.isBlind) return;
+    if (isOn) rows.selected.set(row, seen);
+    else rows.selected.delete(row);
+    isTouched = true;
+    show();
   }
 
   function move(step, isSelecting) {
-    if (isSelecting) controls.select(rows.all[active], true);
+    if (isSelecting) select(rows.all[active], true);
     moveTo(active + step);
-    if (isSelecting) controls.select(rows.all[active], true);
+    if (isSelecting) select(rows.all[active], true);
+  }
+
+  /** What a key does to the active row or the selection, if anything. */
+  function findWork(name) {
+    const { labels, is_find } = session.question;
+    if (name === "Enter") return controls.confirm;
+    if (name === " ") return () => select(rows.all[active]);
+    if (name === "Delete" || name === "Backspace") return controls.takeBack;
+    const keyed = labels.find(({ digit, other }) => digit === name || (is_find && name.toLowerCase() === (other ? "n" : "y")));
+    if (keyed) return () => controls.give(keyed.id);
+    return /^\p{L}$/u.test(name) && labels.length && !is_find && (() => controls.find(name));
+  }
+
+  function onKey(event) {
+    const name = event.key;
+    if (name === "Escape" && !document.querySelector("dialog[open]")) return isTyping(event) ? focus() : clearSelection();
+    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || !rows.all[active]) return;
+    if (name === " " && event.target.closest("a, button, summary, input")) return;
+    if (name === "Enter" && event.target.closest("a, button, summary")) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[name];
+    const { labels, is_find } = session.question;
+    const isUndo = /^u$/i.test(name) && (is_find || !labels.some((label) => /^u/i.test(label.name)));
+    const work = isUndo ? () => session.undo() : findWork(name);
+    if (!step && !work) return;
+    event.preventDefault();
+    if (step) move(step, event.shiftKey);
+    else if (!isUndo && !rows.selected.size && !isInView()) focus(); // nothing is answered unseen
+    else if (!event.repeat) work(); // a key that is held down answers one row, and not a hundred
   }
 
   /** Until the user has begun on the list, it is put in order again as the sorting goes on. */
-  async function follow({ question, revision }) {
-    if (signal.aborted) return;
-    const labels = describeLabels(question), version = `${revision} ${question.version}`;
+  async function follow({ question, revision, size }) {
+    const labels = describeLabels(session);
     if (labels !== labelsShown) {
-      [labelsShown, isProvisional, isHolding] = [labels, true, false];
-      isTouched &&= list.contains(document.activeElement) || selected.size > 0;
+      labelsShown = labels;
+      isProvisional = true;
+      isTouched &&= list.contains(document.activeElement) || rows.selected.size > 0;
+      rows.held = null;
       show();
     }
-    const isUnsorted = rows.all.every((row) => row.decided_by === "waiting") && question.waiting < session.state.size;
-    if (rows.total === null && rows.problem) return rows.find();
-    if (isProvisional && !isTouched && !rows.isBlind && (question.is_settled || (isUnsorted && version !== versionShown))) {
-      [isProvisional, versionShown, isHolding] = [!question.is_settled, version, question.is_settled];
-      return rows.find();
-    }
-    if (version !== versionShown && (await rows.refresh((row) => isHolding && isTouched && row === rows.all[active]))) {
-      [versionShown, isHolding] = [version, isHolding || question.is_settled];
-    }
+    const version = `${revision} ${question.version} ${question.is_settled}`;
+    if (isFollowing || (version === versionShown && !rows.problem)) return;
+    isFollowing = true;
+    versionShown = version;
+    const hasFirstLabels = rows.all.every((row) => row.decided_by === "waiting") && question.waiting < size;
+    const isOrderStale = isProvisional && !isTouched && !rows.isBlind && (question.is_settled || hasFirstLabels);
+    if (isOrderStale || !rows.all.length) await find();
+    else if (rows.order === "likeliest" && isTouched && !rows.selected.size) await rows.reorder(() => active + 2);
+    else await rows.refresh();
+    isFollowing = false;
   }
 
   function find(wanted) {
-    selected.clear();
     isProvisional = !session.question.is_settled;
     return rows.find(wanted);
   }
 
-  session.on("state", follow, signal);
-  session.on("undone", ({ row, question }) => {
+  /** What was undone is brought into view, and shown as the server now has it. */
+  function showUndone({ row, question }) {
     const at = rows.all.findIndex((each) => each.row === row && question === rows.question);
     if (at >= 0) moveTo(at);
-  }, signal);
+    rows.held = null;
+  }
+
+  session.on("state", follow, signal);
+  session.on("undone", showUndone, signal);
   addEventListener("keydown", onKey, { signal });
   place.append(head, list, foot);
   const opener = document.activeElement;
@@ -195,5 +208,7 @@ export function showRows(place, session, search, signal) {
   return { find, focus };
 }
 
-const describeLabels = ({ labels, multi_label, sentiment, multilingual, teacher }) =>
-  JSON.stringify([labels.map(({ count, ...label }) => label), multi_label, sentiment, multilingual, teacher.answers]);
+/** When this changes, the rows are in the wrong order. */
+function describeLabels({ state, question: { labels, multi_label, sentiment, multilingual, teacher } }) {
+  return JSON.stringify([labels.map(({ count, ...label }) => label), multi_label, sentiment, multilingual, teacher.answers, state.size]);
+}

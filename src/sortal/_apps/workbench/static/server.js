@@ -4,6 +4,7 @@ import { openDialog } from "./dialog.js";
 import { field, h } from "./dom.js";
 
 const UNREACHABLE = "Sortal cannot be reached. Is it still running?";
+const LARGEST_FILE = 100_000_000; // bytes
 let asking = null;
 
 export class Refusal extends Error {
@@ -34,6 +35,13 @@ export async function request(method, path, body, signal) {
 }
 
 export const call = async (...parts) => (await request(...parts)).json().catch(unreachable);
+
+/** Returns the copy's name and the file's, as they go in the preview's address. */
+export async function upload(file) {
+  if (file.size > LARGEST_FILE) throw new Error(`${file.name} is larger than the limit of 100 MB.`);
+  const name = encodeURIComponent(file.name);
+  return `${(await call("PUT", `/uploads?name=${name}`, file)).upload}/${name}`;
+}
 
 function unreachable() {
   throw new Refusal(0, { error: UNREACHABLE });

@@ -1,23 +1,28 @@
-// One open project: its latest state from the server, and this window's actions on it.
+// One open project: its latest state from the server, and this tab's actions on it.
 
 import { toast } from "./messages.js";
-import { listen, save, send } from "./outbox.js";
+import { listen, outbox, save, send } from "./outbox.js";
 import { call } from "./server.js";
 import { setReachable } from "./status.js";
+import { client } from "./tab.js";
+import { number } from "./words.js";
 
-const BUSY_PAUSE = 600, IDLE_PAUSE = 2500, LEAST_PAUSE = 150; // milliseconds between looks
+// Milliseconds between looks at the project.
+const LEAST_PAUSE = 150;
+const BUSY_PAUSE = 600;
+const IDLE_PAUSE = 2500;
+const WORTH_A_TOAST = ["remove label", "remove question", "remove file", "merge label", "split label", "forget teacher"];
 
 export class Session extends EventTarget {
   state = null;
-  #mine = []; // this window's actions that can be undone, the latest last
-  #undone = []; // its undoings, to redo
   #wake = () => {};
   #isDue = false;
+  #lastSent = null;
 
   constructor(project, question, signal) {
     super();
     Object.assign(this, { project, wanted: question, signal });
-    listen((item, reply) => item?.project === project && this.#ended(item, reply), signal);
+    listen((item, reply) => item?.project === project && this.#tell(item, reply), signal);
     this.#watch();
   }
 
@@ -33,8 +38,14 @@ export class Session extends EventTarget {
     return this.question.labels.find((label) => label.id === id);
   }
 
+  /** As the server does in its messages. */
+  nameRow(row) {
+    const file = this.state.files.findLast(({ start }) => start < row);
+    return `Row ${number(row - file.start)}${file.start ? ` of ${file.file_name}` : ""}`;
+  }
+
   on(kind, listener, signal) {
-    this.addEventListener(kind, (event) => listener(event.detail), { signal });
+    this.addEventListener(kind, (event) => signal.aborted || listener(event.detail), { signal });
   }
 
   emit(kind, detail) {
@@ -50,53 +61,77 @@ export class Session extends EventTarget {
     while (!this.signal.aborted) {
       const { wanted } = this;
       this.#isDue = false;
-      const state = await call("GET", `/projects/${this.project}${wanted ? `?question=${wanted}` : ""}`).catch((error) => error);
+      const query = `client=${client}${wanted ? `&question=${wanted}` : ""}`;
+      const state = await call("GET", `/projects/${this.project}?${query}`).catch((error) => error);
       if (this.signal.aborted) return;
       setReachable(state.status !== 0);
-      if (state instanceof Error) this.emit("failure", state);
-      else if (wanted === this.wanted) this.emit("state", (this.state = state));
-      const question = this.state?.question, isBusy = question && (!question.is_settled || question.teacher.running);
+      if (state instanceof Error) {
+        this.emit("failure", state);
+      } else if (wanted === this.wanted) {
+        this.state = state;
+        this.emit("state", state);
+      }
+      const question = this.state?.question;
+      const isBusy = question && (!question.is_settled || question.teacher.running);
       await new Promise((resolve) => setTimeout(resolve, LEAST_PAUSE));
       if (!this.#isDue) await new Promise((resolve) => setTimeout((this.#wake = resolve), isBusy ? BUSY_PAUSE : IDLE_PAUSE));
     }
   }
 
-  /** Sends an action about the open question, without waiting. */
-  send(action, seen = this.state.revision) {
-    this.#mine.push(send(this.project, seen, { question: this.question?.id, ...action }).id);
-    this.#undone = [];
+  /** Sends an action about the open question, without waiting. `about` names it, should it be refused. */
+  send(action, about = action.do, seen = this.state.revision) {
+    this.#lastSent = send(this.project, seen, { question: this.question?.id, ...action }, about).id;
   }
 
-  /** For a form, which shows a refusal itself. */
-  save(action, seen = this.state.revision) {
-    this.#undone = [];
-    return save(this.project, seen, action);
+  /** For a form about the open question. It returns a function that saves an action. */
+  openForm() {
+    const saveAction = formSaver(this.project, this.state.revision);
+    const question = this.question?.id;
+    return (action, about) => {
+      this.#lastSent = null;
+      return saveAction({ question, ...action }, about);
+    };
   }
 
-  /** This window's last action or, once there is none, the project's. */
-  undo(action = this.#mine.at(-1) ?? this.state.last_action?.id) {
-    if (!action) return toast("There is nothing to undo.");
-    if (action === this.state.last_action?.id) this.state.last_action = null;
-    this.#mine = this.#mine.filter((id) => id !== action);
-    this.#undone.push(send(this.project, this.state.revision, { do: "undo", action }).id);
+  /** The server knows this tab's last action, unless that has not been saved. */
+  undo() {
+    const unsaved = [...outbox.refused.filter(({ id }) => id === this.#lastSent), ...outbox.waiting]
+      .filter((item) => item.client === client && item.project === this.project);
+    const steps = unsaved.filter(({ action }) => action.do.endsWith(" mine"));
+    const last = unsaved.findLast((item) => !steps.includes(item) && !steps.some(({ action }) => action.after === item.id));
+    send(this.project, this.state.revision, { do: "undo mine", after: last?.id }, "undo");
   }
 
   redo() {
-    if (!this.#undone.length) return toast("There is nothing to redo.");
-    this.#mine.push(send(this.project, this.state.revision, { do: "undo", action: this.#undone.pop() }).id);
+    send(this.project, this.state.revision, { do: "redo mine" }, "redo");
   }
 
-  #ended({ id, action }, reply) {
-    if (!reply?.changes) this.#mine = this.#mine.filter((each) => each !== id);
-    else if (action.do !== "undo" && !this.#mine.includes(id) && action.do !== "answer") this.#mine.push(id);
+  #tell({ id, action, client: sender }, reply) {
     this.refresh();
-    if (reply?.changes && action.do === "undo") {
-      toast(reply.summary, this.#undone.at(-1) === id && ["Redo", () => this.redo()]);
+    if (sender !== client) return;
+    const undo = ["Undo", () => this.send({ do: "undo", action: id })];
+    if (reply.undoes) {
+      toast(reply.summary, reply.step === "undo" && ["Redo", () => this.redo()]);
       this.emit("undone", reply);
-    } else if (reply?.changes && (/^(remove|merge|forget)/.test(action.do) || action.answers?.length > 1)) {
-      toast(reply.summary, ["Undo", () => this.undo(id)]);
-    } else if (reply && action.do === "add labels" && !reply.changes) {
+    } else if (reply.step) {
+      toast(reply.summary);
+    } else if (WORTH_A_TOAST.includes(action.do) || (action.answers ?? action.rows ?? action.labels)?.length > 1) {
+      toast(reply.summary, reply.changes > 0 && undo);
+    } else if (action.do === "add labels" && !reply.changes) {
       toast(reply.summary);
     }
   }
+}
+
+/** What it returns throws a refusal, for the form to show. Saving again then overrules the other window. */
+export function formSaver(project, seen) {
+  return async (action, about = action.do) => {
+    try {
+      return await save(project, seen, action, about);
+    } catch (error) {
+      if (!error.body?.revision) throw error;
+      seen = error.body.revision;
+      throw new Error(`${error.message} To use yours instead, save it again.`);
+    }
+  };
 }

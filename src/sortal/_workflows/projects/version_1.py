@@ -1,4 +1,4 @@
-"""Bringing in the reviews of format version 1, whose files are read and never changed.
+"""Bringing in the reviews of format version 1, whose files are left as they are.
 
 Each was a folder with a copy of the user's file and a review.json, which knew rows by their
 position and labels by their name.
@@ -9,7 +9,8 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,27 @@ def migrate(workspace: Path, kept: Store, copies: Uploads) -> list[str]:
     return notices
 
 
+def find_folders(workspace: Path, db: Database, upload: str) -> list[Path]:
+    """The reviews that were brought in, and still hold a copy of this file."""
+    found = []
+    for path in sorted(workspace.glob("[!.]*/review.json")):
+        with suppress(OSError):
+            mark = _make_mark(path, path.read_bytes())
+            is_migrated = db.execute("SELECT 1 FROM migrated WHERE review = ?", [mark]).fetchone()
+            sources = path.parent.glob("source*") if is_migrated else ()
+            if any(uploads.name_copy(x.name, x.read_bytes()) == upload for x in sources):
+                found.append(path.parent)
+    return found
+
+
+def _make_mark(path: Path, stored: bytes) -> str:
+    """A review that an older Sortal has changed since comes in again, as a project of its own."""
+    return f"{path.parent.name} {hashlib.sha256(stored).hexdigest()}"
+
+
 def _migrate(path: Path, kept: Store, copies: Uploads) -> None:
-    # A review that an older Sortal has changed since comes in again, as a project of its own.
-    mark = f"{path.parent.name} {hashlib.sha256(stored := path.read_bytes()).hexdigest()}"
+    stored = path.read_bytes()
+    mark = _make_mark(path, stored)
     with kept.writing() as db:
         if db.execute("SELECT 1 FROM migrated WHERE review = ?", [mark]).fetchone():
             return
@@ -56,10 +75,12 @@ def _migrate(path: Path, kept: Store, copies: Uploads) -> None:
         upload = copies.keep(source.name, source.read_bytes())
         with copies.opened(upload, review["name"]) as (copy, _):
             reading, table, column, rows = _found(copy, review["column"], review["corrections"])
-            cells = uploads.as_stored(table, columns := [*dict.fromkeys([*table.columns, column])])
+            columns = [*dict.fromkeys([*table.columns, column])]
+            cells = uploads.as_stored(table, columns)
         fields = {"name": uploads.stem(review["name"]), "file_name": review["name"]}
         fields |= {"upload": upload, "reading": asdict(reading), "columns": columns}
-        store.add_project(db, project := store.new_id(), fields, cells)
+        project = store.new_id()
+        store.add_project(db, project, fields, cells)
         corrections = {rows[int(at)]: names for at, names in review["corrections"].items()}
         _add_question(db, project, review | {"column": column, "corrections": corrections})
         db.execute("INSERT INTO migrated VALUES (?)", [mark])
@@ -73,9 +94,18 @@ def _found(
     Today's reader may see more rows or fewer, as in a survey with three header rows. So a
     correction follows its text. If a corrected row is gone, the rows stay as they were read then.
     """
-    table = read_table(path, expected=[column])
-    reading, then = Reading(sheet=table.sheet), _as_read_then(path, table, column)
-    old, table = _numbered(then, column), uploads.table_at(path, reading)
+    try:
+        table = read_table(path, expected=[column])
+        reading = Reading(sheet=table.sheet)
+    except InputError:  # today's reader refuses what version 1 took for Western European text
+        reading = Reading(encoding="cp1252")
+        if path.suffix == ".txt":
+            then = read_plain(replace(Source.at(path), encoding=reading.encoding))
+            return reading, then, column, {at: at + 1 for at in _numbered(then, column).values()}
+        table = read_table(path, expected=[column], encoding=reading.encoding)
+    then = _as_read_then(path, reading, table, column)
+    old = _numbered(then, column)
+    table = uploads.table_at(path, reading)
     best = max(table.columns, key=lambda x: (len(old.keys() & _numbered(table, x)), x == column))
     new = _numbered(table, best)
     rows = {at: new[text] + 1 for text, at in old.items() if text in new}
@@ -94,9 +124,10 @@ def _numbered(table: Table, column: str) -> dict[tuple[str, int], int]:
     return found
 
 
-def _as_read_then(path: Path, table: Table, column: str) -> Table:
+def _as_read_then(path: Path, reading: Reading, table: Table, column: str) -> Table:
     """The header was one row, which had that column, and every row below it was a record."""
-    if (source := Source.at(path)).suffix == ".txt":
+    source = replace(Source.at(path), encoding=reading.encoding)
+    if source.suffix == ".txt":
         return read_plain(source)
     if table.header_row is None:
         return table
@@ -104,7 +135,7 @@ def _as_read_then(path: Path, table: Table, column: str) -> Table:
         records = csv.reader(source.text.lines(), delimiter=table.separator)
         rows = [[*map(unguard, cells)] for cells in records if any(map(str.strip, cells))]
     else:
-        grid = read_table(path, sheet=table.sheet, header_row=0)
+        grid = read_table(path, sheet=table.sheet, header_row=0, encoding=reading.encoding)
         rows = [[as_cell(row.get(name)) for name in grid.columns] for row in grid.rows()]
     headers = enumerate(map(_as_header, rows[:_MOST_TITLE_ROWS]), 1)
     start, header = next(((at, names) for at, names in headers if column in names), (0, ["text"]))

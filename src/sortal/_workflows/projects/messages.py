@@ -1,6 +1,7 @@
 """The library's messages, for a reader who has a page and no terminal."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from sortal._estimators.checking import RELIABLE
@@ -47,7 +48,9 @@ def in_plain_words(message: str) -> str:
     return " ".join(x for x in sentences if not _FOR_A_TERMINAL.search(x)) or sentences[0]
 
 
-def described(verdict: Verdict, audit: dict[str, Any] | None) -> dict[str, Any]:
+def describe_verdict(
+    verdict: Verdict, ids: Mapping[str, int], audit: dict[str, Any] | None
+) -> dict[str, Any]:
     """An audit that is large enough to tell overrules the model's opinion of itself."""
     cause, finding, warns = verdict.cause, verdict.finding, verdict.warns
     if audit and (audit["high"] < RELIABLE or audit["low"] >= RELIABLE or audit["rows"] >= _ENOUGH):
@@ -57,9 +60,10 @@ def described(verdict: Verdict, audit: dict[str, Any] | None) -> dict[str, Any]:
             f"Your audit of {counted(audit['rows'], 'random row')} found {audit['value']:.0%} "
             f"right, which is probably {audit['low']:.0%} to {audit['high']:.0%} of the whole file."
         )
+    doubted = [ids[key] for key in verdict.labels if key in ids] if warns else []
     next_step = _NEXT_STEPS.get(cause, _NEXT_STEPS["lessons"])
-    return {"warns": warns, "finding": finding, "next_step": next_step}
+    return {"warns": warns, "finding": finding, "next_step": next_step, "doubted": doubted}
 
 
-def quoted(name: str) -> str:
+def quote(name: str) -> str:
     return f"“{name if len(name) <= _LONGEST_QUOTE else name[: _LONGEST_QUOTE - 1] + '…'}”"

@@ -1,0 +1,38 @@
+"""Which of a project's columns its rows can be grouped, dated or measured by."""
+
+from itertools import islice
+
+from sortal._workflows.analysis import periods
+from sortal._workflows.projects.finished import open_stored_table
+from sortal._workflows.projects.workspace import Workspace
+
+MOST_GROUPS = 120  # ten years of months, and more than a table can show
+_LOOKED_AT = 2000  # rows
+_FEW_ROWS = 10  # in which every value may differ without being an id
+
+
+def sort_columns(workspace: Workspace, project: str) -> dict[str, list[str]]:
+    """Of those that every file has, and no question reads."""
+    now = workspace.project(project)
+    table = open_stored_table(workspace, now, now.first_file)
+    texts = {name for question in now.questions.values() for name in question.columns}
+    shared = [x for x in table.columns if x not in texts and all(x in y.columns for y in now.files)]
+    dates = [name for name in periods.date_columns(table, texts) if name in shared]
+    rows = [*islice(table.rows(), _LOOKED_AT)]
+    found: dict[str, list[str]] = {"dates": dates, "groups": [], "outcomes": []}
+    for name in shared:
+        cells = [row[name].strip() for row in rows if row[name].strip()]
+        values = {*cells}
+        is_id = len(values) == len(cells) > _FEW_ROWS
+        if name in dates or is_id or not values:
+            continue
+        if len(values) <= MOST_GROUPS:
+            found["groups"].append(name)
+        if len(values) == 2 or (len(values) > 2 and _are_mostly_numbers(cells)):
+            found["outcomes"].append(name)
+    return found
+
+
+def _are_mostly_numbers(cells: list[str]) -> bool:
+    """A rating may have words after it, as in "4 - agree"."""
+    return 2 * sum(cell.lstrip("-+")[:1].isdigit() for cell in cells) > len(cells)
