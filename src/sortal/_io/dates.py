@@ -33,7 +33,8 @@ _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)\d{
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
 # A count of time, by its digits: when it starts, and how many of it make a day. Five digits are
 # Excel's serial numbers, and the rest are Unix times, from seconds down to nanoseconds.
-_EXCEL, _UNIX = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
+_EXCEL = datetime.date(1899, 12, 30)
+_UNIX = datetime.date(1970, 1, 1)
 _COUNTS = {5: (_EXCEL, 1)} | {
     digits + zeros: (_UNIX, 86_400 * 10**zeros) for digits in (9, 10) for zeros in (0, 3, 6, 9)
 }
@@ -54,11 +55,13 @@ class _Calendar(parser.parserinfo):
 _PARSER = parser.parser(_Calendar())
 
 
-def _parts(cell: object) -> Parts | None:
+def _split_date(cell: object) -> Parts | None:
     """A date's three parts as they are written, in its own time zone. Empty for a blank cell."""
-    if not (text := as_cell(cell).strip().lower()):
+    text = as_cell(cell).strip().lower()
+    if not text:
         return ()
-    if (number := _NUMBER.fullmatch(text)) and len(number[1]) in _COUNTS:
+    number = _NUMBER.fullmatch(text)
+    if number and len(number[1]) in _COUNTS:
         start, per_day = _COUNTS[len(number[1])]
         return (*(start + datetime.timedelta(int(number[1]) // per_day)).isoformat().split("-"),)
     found = _DATE.match(_TIME.sub("", text[:100])) or _COMPACT.match(text)
@@ -67,7 +70,7 @@ def _parts(cell: object) -> Parts | None:
 
 def looks_like_date(cell: object, column: str = "") -> bool:
     """A bare number could be an id or a price, so it is a date only if `column` says so."""
-    parts = _parts(cell)
+    parts = _split_date(cell)
     day = next(filter(None, (_read(parts, order) for order in _ORDERS)), None) if parts else None
     number = _NUMBER.fullmatch(as_cell(cell).strip())
     if day and number and len(number[1]) in _COUNTS:
@@ -99,7 +102,7 @@ def read_dates(
 ) -> list[datetime.date | None]:
     if order is not None:
         check_choice(order, "--date-order", _ORDERS)
-    parts = [_parts(cell) for cell in cells]
+    parts = [_split_date(cell) for cell in cells]
     distinct = dict.fromkeys(filter(None, parts))
     # A year of two digits comes first so seldom that it is read there only on request.
     orders = [order] if order else _ORDERS[:2]

@@ -22,11 +22,12 @@ def writing_alone(path: Path, *, wait: bool) -> Iterator[None]:
 
     Without `wait`, a second writer is refused. The system frees the lock of a killed process.
     """
-    if (target := path.resolve()) in _held.get():
+    target = path.resolve()
+    if target in _held.get():
         yield
         return
     marker = target.with_name(f".sortal-{zlib.crc32(os.fsencode(target.name)):08x}.lock")
-    while (lock := _acquired(marker)) is None:
+    while (lock := _try_lock(marker)) is None:
         if not wait:
             raise InputError(f"Another run is writing {path}. Wait for it, or choose another name.")
         time.sleep(_PAUSE_SECONDS)
@@ -40,7 +41,7 @@ def writing_alone(path: Path, *, wait: bool) -> Iterator[None]:
         lock.release()
 
 
-def _acquired(marker: Path) -> FileLock | None:
+def _try_lock(marker: Path) -> FileLock | None:
     lock = FileLock(marker)
     with suppress(Timeout), marker.open("a") as opened:
         lock.acquire(blocking=False)

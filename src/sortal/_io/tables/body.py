@@ -15,7 +15,8 @@ from sortal._io.tables.table import Heading, column_names
 # A row's number and its cells, and after those whatever else its reader needs.
 Numbered = TypeVar("Numbered", bound=tuple[int, Sequence[Any], *tuple[Any, ...]])
 
-_MOST_FOOTER_ROWS = _MOST_NAMED_ROWS = 40
+_MOST_FOOTER_ROWS = 40  # more rows than this are records, whatever they look like
+_MOST_NAMED_ROWS = _MOST_FOOTER_ROWS  # so that a notice names every row that is left out
 _FOOTER = re.compile(
     r"\s*((grand |sub)?totals?( \w+)?\W*(\d[\d,.]*( \w+)?)?\s*$|(sum|average|count):?\s*$"
     r"|(summe|gesamt|totaal|totale|suma):?\s*$"
@@ -32,16 +33,16 @@ def headings_of(layout: Layout, places: range, path: Path) -> dict[str, Heading]
         names = [f"column {at + 1}" for at in range(len(places))] if places[1:] else ["text"]
         return {name: Heading((name,)) for name in column_names(names, path)}
     stacks = [tuple(line.filled.get(at, "") for line in layout.header) for at in places]
-    names = _grouped_names(stacks)
+    names = _name_columns(stacks)
     last_named = max((at for at, name in enumerate(names) if name), default=-1)
     names[last_named + 1 :] = [f"column {at + 1}" for at in range(last_named + 1, len(names))]
     return {
-        name: Heading(stack, tuple(_alias(cell) for cell in stack if cell and cell != name))
+        name: Heading(stack, tuple(_find_alias(cell) for cell in stack if cell and cell != name))
         for name, stack in zip(column_names(names, path), stacks, strict=True)
     }
 
 
-def _grouped_names(stacks: list[tuple[str, ...]]) -> list[str]:
+def _name_columns(stacks: list[tuple[str, ...]]) -> list[str]:
     """A question that spans several columns is written over the first, with the choices below."""
     names, question = [], ""
     for stack, following in zip_longest(stacks, stacks[1:], fillvalue=("",)):
@@ -55,13 +56,15 @@ def _grouped_names(stacks: list[tuple[str, ...]]) -> list[str]:
     return names
 
 
-def _alias(cell: str) -> str:
-    return found[1] if (found := IMPORT_ID.match(cell)) else cell
+def _find_alias(cell: str) -> str:
+    found = IMPORT_ID.match(cell)
+    return found[1] if found else cell
 
 
 def announce(layout: Layout, width: int, path: Path, unit: str) -> None:
     """Say what was chosen, if it is not one header in the first row. `unit` is row or line."""
-    if titles := layout.titles:
+    titles = layout.titles
+    if titles:
         notify(
             f"Skipped {counted(len(titles), unit)} above the header of {path}, which is in row "
             f"{layout.header_row}: {listed(map(str, titles), _MOST_NAMED_ROWS)}. "

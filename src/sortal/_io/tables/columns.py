@@ -20,7 +20,7 @@ from sortal._io.values import CELL_BREAK, as_string
 
 def find_column(table: Table, name: str, flag: str) -> str:
     """The column with this heading or question, this path, this number or this part of a name."""
-    found = match_columns(table, name) or _paths_called(table, name) or match_in_part(table, name)
+    found = match_columns(table, name) or _match_paths(table, name) or match_in_part(table, name)
     if len(found) == 1:
         return found[0]
     if found:
@@ -39,7 +39,7 @@ def nested_columns(table: Table) -> list[str]:
     return [x.name for x in all_candidates(table, table.columns) if x.is_nested and x.words]
 
 
-def _paths_called(table: Table, name: str) -> list[str]:
+def _match_paths(table: Table, name: str) -> list[str]:
     """The path itself if any row has it, or else the paths that end in it."""
     path = re.sub(r"\[(\d+)\]", r".\1", name.strip())
     is_path = any(path.startswith(f"{column}.") for column in table.columns)
@@ -65,11 +65,13 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
     if table.text_columns:
         notify(f"Reading the texts from {listed(table.text_columns)}. Choose with --column.")
         return list(table.text_columns)
-    if not (columns := [column for column in table.columns if column not in never]):
+    columns = [column for column in table.columns if column not in never]
+    if not columns:
         raise InputError(f"{table.path} has no column of texts: only {listed(table.columns)}.")
     found = candidates(table, columns)
     found = [each for each in found if each.name not in never] or found
-    if len(likely := [each.name for each in likeliest(found)]) > 1:
+    likely = [each.name for each in likeliest(found)]
+    if len(likely) > 1:
         both = f" {offer_columns(table, likely, 5)} are as likely." if found[0].words else ""
         likely = sorted(likely, key=lambda x: columns.index(x) if x in columns else -1)
         raise InputError(

@@ -23,14 +23,14 @@ _LEAST_TEXT_AGREEMENT = 0.9  # of the lines of a .txt file with the header's wid
 
 
 def read_delimited(source: Source) -> Table:
-    return _table(find_dialect(source))
+    return _make_table(find_dialect(source))
 
 
 def read_if_evident(source: Source) -> Table | None:
     """For a file whose name does not say that it is a table, as Excel's "Unicode Text" is."""
     dialect = find_dialect(source)
     if source.header_row or (dialect.separator != NO_SEPARATOR and _is_evident(dialect)):
-        return _table(dialect)
+        return _make_table(dialect)
     return None
 
 
@@ -44,7 +44,7 @@ def _is_evident(dialect: Dialect) -> bool:
     return is_marked and dialect.agreement >= _LEAST_TEXT_AGREEMENT
 
 
-def _table(dialect: Dialect) -> Table:
+def _make_table(dialect: Dialect) -> Table:
     source, file = dialect.source, dialect.source.text
     scan = _scan(dialect)
     is_lone = dialect.separator == NO_SEPARATOR
@@ -87,7 +87,7 @@ def _table(dialect: Dialect) -> Table:
     return replace(table, original=Original(columns, partial(_write_copy, records)))
 
 
-def _rows_below_header(dialect: Dialect) -> Iterator[Record]:
+def _read_below_header(dialect: Dialect) -> Iterator[Record]:
     start = dialect.line_of(dialect.layout.start)
     reader = dialect.reader(islice(dialect.source.text.lines(), start, None), strict=True)
     line = start + 1
@@ -126,7 +126,7 @@ def _scan(dialect: Dialect) -> _Scan:
     width = max((max(line.filled) + 1 for line in layout.header), default=1)
     stray, last = 0, (0, [""], 0)
     try:
-        for row in chain(_rows_below_header(dialect), [(0, [], 0)]):
+        for row in chain(_read_below_header(dialect), [(0, [], 0)]):
             _, cells, line = row
             if not stray and line != last[2] + 1 and _takes_in_rows(last[1], dialect):
                 stray = last[2]
@@ -148,7 +148,7 @@ def _lacks_quoting(dialect: Dialect, scan: _Scan) -> bool:
     if not scan.is_broken or line.count('"') % 2:
         return False
     # It is a quotation at the start of a text, if no cell of the file needs quoting.
-    rows = _rows_below_header(replace(dialect, has_quoting=False))
+    rows = _read_below_header(replace(dialect, has_quoting=False))
     return all(len(cells) == dialect.width for _, cells, _ in rows if cells)
 
 
@@ -176,17 +176,17 @@ class _Records:
 
     def __iter__(self) -> Iterator[Record]:
         if self.dialect.separator == NO_SEPARATOR:
-            return self._of_one_column()
-        return self._of_several_columns()
+            return self._read_one_column()
+        return self._read_several_columns()
 
-    def _of_one_column(self) -> Iterator[Record]:
-        rows = _rows_below_header(self.dialect)
+    def _read_one_column(self) -> Iterator[Record]:
+        rows = _read_below_header(self.dialect)
         texts = without_trailing_blanks(NO_SEPARATOR.join(x) if x else None for _, x, _ in rows)
         return ((at, [text], 0) for at, text in enumerate(texts, self.dialect.layout.start))
 
-    def _of_several_columns(self) -> Iterator[Record]:
+    def _read_several_columns(self) -> Iterator[Record]:
         dialect, width = self.dialect, self._width
-        rows = (row for row in _rows_below_header(dialect) if any(map(str.strip, row[1])))
+        rows = (row for row in _read_below_header(dialect) if any(map(str.strip, row[1])))
         short_rows = first_short_line = 0
         for row in rows if dialect.source.header_row == 0 else self._body.records(rows):
             _, cells, line = row
@@ -226,14 +226,14 @@ class _Records:
 def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
     """A CSV keeps the separator of the one that it came from."""
     separator = like.separator if like.format == ".csv" else ","
-    _write(file, _lines(columns, rows, like), like, separator)
+    _write(file, _make_lines(columns, rows, like), like, separator)
 
 
 def write_tsv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
-    _write(file, _lines(columns, rows, like), like, "\t")
+    _write(file, _make_lines(columns, rows, like), like, "\t")
 
 
-def _lines(columns: Sequence[str], rows: Iterable[Row], like: Table) -> Iterator[list[str]]:
+def _make_lines(columns: Sequence[str], rows: Iterable[Row], like: Table) -> Iterator[list[str]]:
     yield from like.header_for(columns)
     for row in rows:
         yield [*map(as_cell, map(row.get, columns))]
@@ -253,7 +253,7 @@ def _write_copy(
             if number < layout.start:
                 yield next(header) if number in numbers else [*map(unguard, cells)]
         yield from header  # it is left if the file had none
-        below = _rows_below_header(dialect)
+        below = _read_below_header(dialect)
         for (wanted, _, _), row in zip(records, rows, strict=True):
             for number, cells, _ in below:
                 if number == wanted:

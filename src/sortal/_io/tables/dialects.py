@@ -15,7 +15,8 @@ from sortal._io.tables.sources import MAX_CHARACTERS, Source
 
 NO_SEPARATOR = "\x1f"  # of a single column, whose commas belong to its texts
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
-_HEAD_LINES, _HEAD_CHARACTERS = 1000, 2_000_000  # the layout is judged on this much
+_HEAD_LINES = 1000  # the layout is judged on this many
+_HEAD_CHARACTERS = 2_000_000  # or on fewer, if they are long
 _LEAST_AGREEMENT = 0.5  # of the rows with the header's width; the rest are reported as ragged
 
 
@@ -102,7 +103,8 @@ def find_dialect(source: Source) -> Dialect:
     head, size, above = [], 0, source.header_row or 0
     for line in islice(source.text.lines(), _HEAD_LINES + above):
         head.append(line[:_HEAD_CHARACTERS])
-        if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > above + 2:
+        size += len(line)
+        if size > _HEAD_CHARACTERS and len(head) > above + 2:
             break
     first = head[0].strip().strip('"') if head else ""
     declared = first.lower().startswith("sep=") and len(first.rstrip(",;\t")) <= 5
@@ -111,7 +113,8 @@ def find_dialect(source: Source) -> Dialect:
     separators = (first[4:5] or "\t") if declared else _SEPARATORS
     used = [each for each in separators if any(each in line for line in head)]
     tried = [Dialect(source, head, declared, each) for each in used if each not in '"\r\n ']
-    if tables := [each for each in tried if each.is_table]:
+    tables = [each for each in tried if each.is_table]
+    if tables:
         best = max(tables, key=lambda each: (each.layout.is_named, each.agreement, each.width))
         return best if best.is_spaced else replace(best, skips_spaces=False)
     return Dialect(source, head, declared, NO_SEPARATOR, skips_spaces=False)

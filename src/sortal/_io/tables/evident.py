@@ -175,7 +175,8 @@ def likeliest(found: list[Candidate]) -> list[Candidate]:
 
 def _find_wordiest(found: list[Candidate]) -> list[Candidate]:
     close = [each for each in found if 2 * each.words >= found[0].words]
-    if nested := [each for each in close if each.is_nested and each.heading == "text"]:
+    nested = [each for each in close if each.is_nested and each.heading == "text"]
+    if nested:
         close = nested
     if len(close) > 1 and [each for each in found if each.is_named] == close[:1]:
         return close[:1]

@@ -31,22 +31,23 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
     # A data set may have a README, and marks such as _SUCCESS.
     has_texts = any(not Path(name).name.upper().startswith(("_", "README")) for name in texts)
     if has_texts or not (parts or records):
-        wanted, read = texts, _of_texts
+        wanted, read = texts, _read_texts
     elif parts:
-        wanted, read = parts, _of_parquet
+        wanted, read = parts, _read_parquet
     else:
-        wanted, read = records, _of_json
+        wanted, read = records, _read_json
     if not wanted:
         raise InputError(
             f"The folder {folder} has no .txt, .md, .html, .parquet or .json files. "
             "Give a file in it."
         )
-    if skipped := sorted(set(names) - set(wanted)):
+    skipped = sorted(set(names) - set(wanted))
+    if skipped:
         notify(f"Skipped {counted(len(skipped), 'file')} of other kinds: {listed(skipped, 3)}.")
     return read(folder, wanted, encoding)
 
 
-def _of_texts(folder: Path, names: list[str], encoding: str | None) -> Table:
+def _read_texts(folder: Path, names: list[str], encoding: str | None) -> Table:
     files = {}
     for name in names:
         source = replace(Source.at(folder / name), encoding=encoding)
@@ -63,11 +64,11 @@ def _of_texts(folder: Path, names: list[str], encoding: str | None) -> Table:
     return Table(folder, ["file", "text"], rows, ".csv")
 
 
-def _of_parquet(folder: Path, names: list[str], encoding: str | None) -> Table:
+def _read_parquet(folder: Path, names: list[str], encoding: str | None) -> Table:
     return read_parquet_parts(folder, names)
 
 
-def _of_json(folder: Path, names: list[str], encoding: str | None) -> Table:
+def _read_json(folder: Path, names: list[str], encoding: str | None) -> Table:
     def rows() -> Iterator[Row]:
         for name in names:
             source = replace(Source.at(folder / name), encoding=encoding, headings=TEXT_HEADINGS)

@@ -108,7 +108,8 @@ def read_table(
 
 
 def _read(source: Source) -> Table:
-    if (start := source.head(8)).startswith(workbooks.OLDER_OFFICE):
+    start = source.head(8)
+    if start.startswith(workbooks.OLDER_OFFICE):
         return workbooks.read_workbook(source)
     for kind in FORMATS.values():
         if kind.signature and start.startswith(kind.signature):
@@ -135,7 +136,8 @@ def _read_unnamed(source: Source) -> Table:
 
 
 def output_format(path: Path) -> str:
-    if (suffix := path.suffix.lower()) not in FORMATS or not FORMATS[suffix].write:
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS or not FORMATS[suffix].write:
         written = ", ".join(name for name, kind in FORMATS.items() if kind.write)
         raise InputError(f"Cannot write {path}: the name must end in one of {written}.")
     return suffix
@@ -192,10 +194,10 @@ def write_rows(
     if keep_layout:
         _check_copyable(format, like)
     original = like.original
-    if original and format == like.format and (added := _added(columns, original)):
+    if original and format == like.format and (added := _find_added(columns, original)):
         is_whole = keep_layout
         if not keep_layout and (original.is_default or format == ".xlsx"):
-            rows, is_whole = _compared(rows, like)
+            rows, is_whole = _compare_with_own(rows, like)
         if is_whole and (keep_layout or original.is_default):
             original.write_copy(file, added, rows, like)
             return
@@ -210,12 +212,12 @@ def write_rows(
     write(file, columns, rows, like)
 
 
-def _added(columns: Sequence[str], original: Original) -> Sequence[str]:
+def _find_added(columns: Sequence[str], original: Original) -> Sequence[str]:
     own = len(original.columns)
     return columns[own:] if list(columns[:own]) == original.columns else ()
 
 
-def _compared(rows: Iterable[Row], like: Table) -> tuple[Iterator[Row], bool]:
+def _compare_with_own(rows: Iterable[Row], like: Table) -> tuple[Iterator[Row], bool]:
     """The rows again, and whether they are the table's own. They wait on disk meanwhile."""
     waiting, own = tempfile.TemporaryFile(), like.rows()  # noqa: SIM115
     count, is_whole = 0, True

@@ -47,6 +47,7 @@ def is_guarded(cell: str) -> bool:
 def unguard(cell: str) -> str:
     if not cell.startswith(("'", "=")):
         return cell
-    if protected := _PROTECTED.fullmatch(cell):
+    protected = _PROTECTED.fullmatch(cell)
+    if protected:
         return Protected(protected[1])
     return cell[1:] if is_guarded(cell) else cell

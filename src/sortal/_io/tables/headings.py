@@ -74,7 +74,7 @@ def _offer(table: Table, column: str) -> str:
         shared = max((_count_shared(heading, other) for other in others), default=0)
         parting = heading.rfind(" ", 0, shared) + 1
         names = [
-            heading[:_SHOWN_START] + _GAP + heading[-_SHOWN_END:],
+            heading[:_SHOWN_START].rstrip() + _GAP + heading[-_SHOWN_END:].split(" ", 1)[-1],
             _GAP + heading[parting : parting + _SHOWN_START + _SHOWN_END] + _GAP,
         ]
     for name in names:

@@ -16,38 +16,39 @@ MAX_DEPTH = 100
 _MAX_BYTES = 500_000_000  # of a JSON document, which is held whole
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Row:
-    if len(record := dict(pairs)) < len(pairs):
+def _make_object(pairs: list[tuple[str, Any]]) -> Row:
+    record = dict(pairs)
+    if len(record) < len(pairs):
         raise ValueError("an object has the same key twice")
     return record
 
 
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_object)
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_make_object)
 
 
 def _decode(text: str) -> Any:
     """Raises ValueError."""
     try:
-        level = [value := _DECODER.decode(text)]
+        value = _DECODER.decode(text)
         if text.count("{") + text.count("[") <= MAX_DEPTH:
             return value
+        level = [value]
         for _ in range(MAX_DEPTH + 1):
             nested = [x for x in level if isinstance(x, dict | list)]
-            if not (
-                level := [y for x in nested for y in (x.values() if isinstance(x, dict) else x)]
-            ):
+            level = [y for x in nested for y in (x.values() if isinstance(x, dict) else x)]
+            if not level:
                 return value
     except RecursionError:
         pass
     raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH}")
 
 
-def _invalid(place: str, error: ValueError) -> InputError:
+def _explain_invalid(place: str, error: ValueError) -> InputError:
     cause = error.msg if isinstance(error, json.JSONDecodeError) else str(error).partition(":")[0]
     return InputError(f"{place}: not valid JSON ({cause}). Mend it, or export the file again.")
 
 
-def _record(value: object, place: str) -> Row:
+def _as_record(value: object, place: str) -> Row:
     if isinstance(value, dict):
         return value
     if isinstance(value, list):
@@ -60,8 +61,8 @@ def parse_line(line: str, place: str) -> Row:
     try:
         value = _decode(line)
     except ValueError as error:
-        raise _invalid(place, error) from error
-    return _record(value, place)
+        raise _explain_invalid(place, error) from error
+    return _as_record(value, place)
 
 
 def _has_a_record_a_line(source: Source) -> bool:
@@ -95,38 +96,38 @@ def read_json(source: Source) -> Table:
         document = _decode(text if text.strip() else "[]")
     except ValueError as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise _invalid(f"{source.path}{line}", error) from error
-    values = _records_in(document, source) if isinstance(document, dict) else document
+        raise _explain_invalid(f"{source.path}{line}", error) from error
+    values = _find_records(document, source) if isinstance(document, dict) else document
     if not isinstance(values, list):
         raise InputError(f"{source.path} holds no list of records or of texts.")
-    rows = [_record(value, f"{source.path}, item {at}") for at, value in enumerate(values, 1)]
+    rows = [_as_record(value, f"{source.path}, item {at}") for at, value in enumerate(values, 1)]
     columns = keys_of(rows, source.path)
     table = Table(source.path, columns, lambda: iter(rows), ".json", encoding=source.text.encoding)
     if values is document or values == [document]:
         return table
-    is_wrapped = any(items is values for _, items in _lists_in(document))
+    is_wrapped = any(items is values for _, items in _find_lists(document))
     obstacle = "" if is_wrapped else "its records are not in a list. Save it as a list of objects"
     copy = partial(_write_copy, document, values)
     return replace(table, original=Original(columns, copy, obstacle=obstacle))
 
 
-def _lists_in(document: Row, above: str = "") -> Iterator[tuple[str, list[Any]]]:
+def _find_lists(document: Row, above: str = "") -> Iterator[tuple[str, list[Any]]]:
     """Each list among the objects inside an object, with its path."""
     for key, value in document.items():
         if isinstance(value, list):
             yield above + key, value
         elif isinstance(value, dict):
-            yield from _lists_in(value, f"{above}{key}.")
+            yield from _find_lists(value, f"{above}{key}.")
 
 
-def _deep_records(document: Row, source: Source) -> list[Any] | None:
+def _find_deep_records(document: Row, source: Source) -> list[Any] | None:
     """The list in a wrapper of several layers, such as {"data": {"tickets": [...]}}."""
     objects = [document, *(value for value in document.values() if isinstance(value, dict))]
     own = (key for each in objects for key, value in each.items() if isinstance(value, str))
     is_keyed = len(objects) > 2 and len({frozenset(each) for each in objects[1:]}) == 1
     if is_keyed or not source.headings.isdisjoint(map(str.lower, own)):
         return None  # it is a record, or has a record under each key
-    lists = {p: x for p, x in _lists_in(document) if x and all(isinstance(y, dict) for y in x)}
+    lists = {p: x for p, x in _find_lists(document) if x and all(isinstance(y, dict) for y in x)}
     path = max(lists, key=lambda path: len(lists[path]), default=None)
     if path is None or path in document:
         return None
@@ -136,7 +137,7 @@ def _deep_records(document: Row, source: Source) -> list[Any] | None:
     return lists[path]
 
 
-def _records_in(document: Row, source: Source) -> list[Any]:
+def _find_records(document: Row, source: Source) -> list[Any]:
     """The records of an object: pandas' layouts, a list wrapped by an API, or the object itself."""
     values, names, data = list(document.values()), document.get("columns"), document.get("data")
     if (
@@ -147,7 +148,8 @@ def _records_in(document: Row, source: Source) -> list[Any]:
     ):
         columns = column_names([str(name) or " " for name in names], source.path)
         return [dict(zip(columns, cells, strict=True)) for cells in data]
-    if records := _deep_records(document, source):
+    records = _find_deep_records(document, source)
+    if records:
         return records
     if values and all(isinstance(value, dict) for value in values):
         indexes = dict.fromkeys(index for column in values for index in column)

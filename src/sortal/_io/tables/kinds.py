@@ -51,7 +51,8 @@ def word_count(cell: str) -> int:
 
 
 def kind_of(cell: str) -> Kind:
-    if not (text := cell.strip().lower()):
+    text = cell.strip().lower()
+    if not text:
         return Kind.BLANK
     start = text[:_JUDGED_CHARACTERS]
     if text in _MISSING:
@@ -73,7 +74,8 @@ def kind_of(cell: str) -> Kind:
 
 def _shape_of(cell: str) -> str:
     """What the values of one column have in common: T-9 for both T-1 and T-17."""
-    if _ADDRESS.fullmatch(text := cell.strip().lower()[:_JUDGED_CHARACTERS]):
+    text = cell.strip().lower()[:_JUDGED_CHARACTERS]
+    if _ADDRESS.fullmatch(text):
         return "address"
     return re.sub(r"\d\d?", "9", _CALENDAR.sub("m", text))
 

@@ -170,7 +170,9 @@ class _Candidate:
             by_id = re.sub("[ _]", "", above.get(0, "").lower()) == "respondentid" and 0 not in own
             if by_id or any(cell.lower() in PLAIN_ANSWERS for cell in own.values()):
                 return True
-        echoes = any(_letters(cell) == _letters(above.get(at, "?")) for at, cell in own.items())
+        echoes = any(
+            _keep_letters(cell) == _keep_letters(above.get(at, "?")) for at, cell in own.items()
+        )
         return echoes and self.over_values > self.like_values and own.keys() <= above.keys()
 
     def continues(self, first: Line) -> bool:
@@ -213,7 +215,7 @@ class _Candidate:
         return any(self.columns[at].holds_values for at in left_out)
 
 
-def _letters(cell: str) -> str:
+def _keep_letters(cell: str) -> str:
     return "".join(filter(str.isalpha, cell.casefold())) or cell
 
 
@@ -222,7 +224,7 @@ def find_layout(lines: Sequence[Line], source: Source) -> Layout:
     if source.header_row == 0 or not lines:
         return Layout([], [], lines)
     if source.header_row is None:
-        at, chosen = _likeliest_header(lines, source)
+        at, chosen = _choose_header(lines, source)
         if not chosen.is_header and not at:
             return Layout([], [], lines)
     else:
@@ -232,18 +234,19 @@ def find_layout(lines: Sequence[Line], source: Source) -> Layout:
                 f"Row {source.header_row:,} of {source.path} is empty. Give --header-row the "
                 "number of the row that names the columns, counted from 1."
             )
-        chosen = _Candidate(lines, at := numbers.index(source.header_row), source)
-    end = at + _header_height(lines, at, source)
+        at = numbers.index(source.header_row)
+        chosen = _Candidate(lines, at, source)
+    end = at + _count_header_rows(lines, at, source)
     is_named = chosen.is_known or chosen.is_wanted
     is_evident = is_named or chosen.over_values > 0 or end > at + 1
     return Layout(lines[:at], lines[at:end], lines[end:], is_named, is_evident)
 
 
-def _likeliest_header(lines: Sequence[Line], source: Source) -> tuple[int, _Candidate]:
+def _choose_header(lines: Sequence[Line], source: Source) -> tuple[int, _Candidate]:
     best, chosen = 0, _Candidate(lines, 0, source)
     has_records = False
     for at in range(1, len(lines)):
-        if at == best + 1 and _survey_rows(lines, best, source) > 1:
+        if at == best + 1 and _count_survey_rows(lines, best, source) > 1:
             break
         is_far = has_records or at > _MOST_TITLE_ROWS
         if is_far and not _may_start_a_table(lines, at):
@@ -280,7 +283,7 @@ def _may_start_a_table(lines: Sequence[Line], at: int) -> bool:
     return is_widest or lines[at].number > lines[at - 1].number + 1
 
 
-def _survey_rows(lines: Sequence[Line], at: int, source: Source) -> int:
+def _count_survey_rows(lines: Sequence[Line], at: int, source: Source) -> int:
     """How many header rows a survey's export has from `at` on, or 1 if this is none."""
     for further in (1, 2):
         below = lines[at + further].cells if at + further < len(lines) else ()
@@ -294,8 +297,8 @@ def _survey_rows(lines: Sequence[Line], at: int, source: Source) -> int:
     return 2 if second.surely_continues(first) or (may_guess and second.continues(first)) else 1
 
 
-def _header_height(lines: Sequence[Line], at: int, source: Source) -> int:
-    height = _survey_rows(lines, at, source)
+def _count_header_rows(lines: Sequence[Line], at: int, source: Source) -> int:
+    height = _count_survey_rows(lines, at, source)
     if height > 1 or source.header_row is not None or at + 2 >= len(lines):
         return height
     second = _Candidate(lines, at + 1, source)  # units, say, or the headings in another language

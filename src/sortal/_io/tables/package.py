@@ -71,7 +71,8 @@ class Package:
     def related(self, part: str) -> Iterator[tuple[str, str, str]]:
         """The id, kind and name of each part that `part` points to. The root is ""."""
         folder, name = posixpath.split(part)
-        if (links := posixpath.join(folder, "_rels", f"{name}.rels")) in self.archive.namelist():
+        links = posixpath.join(folder, "_rels", f"{name}.rels")
+        if links in self.archive.namelist():
             for link in ElementTree.fromstring(self.archive.read(links)):
                 target = posixpath.join("/", folder, unquote(link.attrib["Target"]))
                 kind = link.attrib["Type"].rpartition("/")[2]

@@ -16,19 +16,21 @@ from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Original, Row, Table, check_width, weight
 from sortal._io.values import chunks
 
-_READ_ROWS, _WRITTEN_ROWS, _WRITTEN_CHARACTERS = 256, 20_000, 20_000_000
+_READ_ROWS = 256  # few, since each may hold a long text
+_WRITTEN_ROWS = 20_000  # of a row group, which is held in memory
+_WRITTEN_CHARACTERS = 20_000_000  # a group of long texts ends sooner
 _PROVENANCE_KEY = b"sortal"  # in the file's key-value metadata
 
 
-def _arrow() -> Any:
+def _import_arrow() -> Any:
     with needing("parquet", "Parquet"):
         import pyarrow.parquet
     return pyarrow
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Any]:
-    arrow = _arrow()
+def _explain_errors(path: Path) -> Iterator[Any]:
+    arrow = _import_arrow()
     try:
         yield arrow
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -39,20 +41,20 @@ def _reading(path: Path) -> Iterator[Any]:
 
 def read_parquet(source: Source) -> Table:
     def batches() -> Iterator[Any]:
-        with _reading(source.path) as arrow, source.open() as file:
+        with _explain_errors(source.path) as arrow, source.open() as file:
             opened = arrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
             yield from opened.iter_batches(_READ_ROWS, use_threads=False)
 
-    with _reading(source.path) as arrow, source.open() as file:
+    with _explain_errors(source.path) as arrow, source.open() as file:
         schema = arrow.parquet.ParquetFile(file).schema_arrow
-    return _table(source.path, schema, batches)
+    return _make_table(source.path, schema, batches)
 
 
 def read_parquet_parts(folder: Path, names: list[str]) -> Table:
     """One data set. A folder such as year=2025 gives its rows a column."""
     # So that part-2 comes before part-10.
     names = sorted(names, key=lambda name: re.sub(r"\d+", lambda x: x[0].zfill(20), name))
-    with _reading(folder) as arrow:
+    with _explain_errors(folder) as arrow:
         from pyarrow import dataset
 
         def opened(schema: Any = None) -> Any:
@@ -69,26 +71,27 @@ def read_parquet_parts(folder: Path, names: list[str]) -> Table:
         schema = arrow.unify_schemas(schemas, promote_options="permissive")
 
     def batches() -> Iterator[Any]:
-        with _reading(folder):
+        with _explain_errors(folder):
             for part in opened(schema).get_fragments():
                 yield from part.to_batches(
                     schema, batch_size=_READ_ROWS, batch_readahead=0, use_threads=False
                 )
 
-    return _table(folder, schema, batches)
+    return _make_table(folder, schema, batches)
 
 
-def _table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -> Table:
+def _make_table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -> Table:
     def rows() -> Iterator[Row]:
         for batch in batches():
-            with _reading(path):
-                columns = [*map(_values, batch.columns)]
+            with _explain_errors(path):
+                columns = [*map(_to_python, batch.columns)]
             yield from (dict(zip(names, x, strict=True)) for x in zip(*columns, strict=True))
 
-    check_width(len(names := schema.names), path)
+    names = schema.names
+    check_width(len(names), path)
     if len({*names}) < len(names):
         raise InputError(f"{path} has two columns with one name. Rename one.")
-    types = {field.name: field.type for field in schema if _coarser(field.type) == field.type}
+    types = {field.name: field.type for field in schema if _coarsen(field.type) == field.type}
     original = Original(names, partial(_write_copy, schema, batches), is_default=True)
     provenance = (schema.metadata or {}).get(_PROVENANCE_KEY, b"").decode(errors="replace")
     return Table(
@@ -96,9 +99,9 @@ def _table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tab
     )
 
 
-def _coarser(kind: Any) -> Any:
+def _coarsen(kind: Any) -> Any:
     """The type with microseconds, which Python holds, wherever it has nanoseconds."""
-    arrow = _arrow()
+    arrow = _import_arrow()
     if getattr(kind, "unit", None) == "ns":
         if arrow.types.is_timestamp(kind):
             return arrow.timestamp("us", kind.tz)
@@ -106,22 +109,23 @@ def _coarser(kind: Any) -> Any:
     if "[ns" not in str(kind):
         return kind
     if arrow.types.is_struct(kind):
-        return arrow.struct([field.with_type(_coarser(field.type)) for field in kind])
+        return arrow.struct([field.with_type(_coarsen(field.type)) for field in kind])
     if arrow.types.is_map(kind):
-        return arrow.map_(_coarser(kind.key_type), _coarser(kind.item_type))
+        return arrow.map_(_coarsen(kind.key_type), _coarsen(kind.item_type))
     if arrow.types.is_dictionary(kind):
-        return _coarser(kind.value_type)
-    return arrow.list_(_coarser(kind.value_type)) if hasattr(kind, "value_field") else kind
+        return _coarsen(kind.value_type)
+    return arrow.list_(_coarsen(kind.value_type)) if hasattr(kind, "value_field") else kind
 
 
-def _values(column: Any) -> list[Any]:
+def _to_python(column: Any) -> list[Any]:
     """A time with nanoseconds becomes text, in which it keeps them."""
-    if (coarser := _coarser(column.type)) == column.type:
+    coarser = _coarsen(column.type)
+    if coarser == column.type:
         return list(column.to_pylist())
-    if not _arrow().types.is_timestamp(column.type):
+    if not _import_arrow().types.is_timestamp(column.type):
         return list(column.cast(coarser, safe=False).to_pylist())
     counts = column.cast("int64").to_pylist()
-    times = _arrow().array([x and x // 1000 for x in counts], coarser).to_pylist()
+    times = _import_arrow().array([x and x // 1000 for x in counts], coarser).to_pylist()
     for at, count in enumerate(counts):
         if count and count % 1000:
             text = times[at].isoformat(timespec="microseconds")
@@ -130,7 +134,7 @@ def _values(column: Any) -> list[Any]:
 
 
 def check_installed(columns: Sequence[str], rows: Iterable[Row]) -> None:
-    _arrow()
+    _import_arrow()
 
 
 class _Column:
@@ -138,12 +142,12 @@ class _Column:
 
     def __init__(self, name: str, stated: Any) -> None:
         self.name, self._is_stated, self._as_text = name, stated is not None, False
-        self.type = stated if self._is_stated else _arrow().null()
+        self.type = stated if self._is_stated else _import_arrow().null()
         self._kinds: set[type] = set()
         self._is_long = False  # whether it has a whole number that a float would round
 
     def widen(self, values: list[Any]) -> None:
-        arrow = _arrow()
+        arrow = _import_arrow()
         if self._is_stated or self._as_text:
             return
         self._kinds |= {*map(type, values)} - {type(None)}
@@ -164,13 +168,13 @@ class _Column:
             values = [
                 x if x is None else as_cell(x).encode(errors="backslashreplace") for x in values
             ]
-        return _arrow().array(values, self.type)
+        return _import_arrow().array(values, self.type)
 
 
 def write_parquet(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:
     stated = like.types if like.format == ".parquet" else {}
     typed = [_Column(name, stated.get(name)) for name in columns]
-    with _typed_tables(typed, rows) as (schema, tables):
+    with _make_typed_tables(typed, rows) as (schema, tables):
         _write(file, schema, tables, like.provenance())
 
 
@@ -183,8 +187,8 @@ def _write_copy(
     like: Table,
 ) -> None:
     """The input's columns never pass through Python, and pandas' notes on them are kept."""
-    arrow, own = _arrow(), batches()
-    with _typed_tables([_Column(name, None) for name in added], rows) as (new, tables):
+    arrow, own = _import_arrow(), batches()
+    with _make_typed_tables([_Column(name, None) for name in added], rows) as (new, tables):
         whole = arrow.schema([*schema, *new], schema.metadata)
 
         def joined() -> Iterator[Any]:
@@ -201,13 +205,16 @@ def _write_copy(
 
 
 @contextmanager
-def _typed_tables(typed: list[_Column], rows: Iterable[Row]) -> Iterator[tuple[Any, Iterator[Any]]]:
+def _make_typed_tables(
+    typed: list[_Column], rows: Iterable[Row]
+) -> Iterator[tuple[Any, Iterator[Any]]]:
     """The types have to be known before the first row is written, so the rows wait on disk."""
-    arrow, count = _arrow(), 0
+    arrow, count = _import_arrow(), 0
     with tempfile.TemporaryFile() as waiting:
         for chunk in chunks(rows, _WRITTEN_ROWS, weight, _WRITTEN_CHARACTERS):
             for column in typed:
-                column.widen(values := [row.get(column.name) for row in chunk])
+                values = [row.get(column.name) for row in chunk]
+                column.widen(values)
                 pickle.dump(values, waiting)
             count += 1
         waiting.seek(0)
@@ -220,6 +227,6 @@ def _write(file: BinaryIO, schema: Any, tables: Iterable[Any], provenance: str) 
     if provenance:
         own = {_PROVENANCE_KEY: provenance.encode(errors="backslashreplace")}
         schema = schema.with_metadata((schema.metadata or {}) | own)
-    with _arrow().parquet.ParquetWriter(file, schema) as writer:
+    with _import_arrow().parquet.ParquetWriter(file, schema) as writer:
         for table in tables:
             writer.write_table(table)

@@ -15,41 +15,42 @@ def cell_of(row: Row, column: str) -> Any:
     if column in row:
         # A task that nobody has annotated has no answer, which is not the answer "no tags".
         return None if column == _ANNOTATIONS and row[column] == [] else row[column]
-    return _inside(row, column)
+    return _follow_path(row, column)
 
 
-def _inside(value: Any, path: str) -> Any:
+def _follow_path(value: Any, path: str) -> Any:
     """In a list, a number picks an item, and a key is taken from the first item that has it."""
     value = unpacked(value)
     if isinstance(value, list):
         step, _, rest = path.partition(".")
         if step.isdecimal():
             item = value[int(step)] if int(step[:9]) < len(value) else None
-            return _inside(item, rest) if rest else item
-        if answers := _answers_to(path, value):
+            return _follow_path(item, rest) if rest else item
+        answers = _find_answers(path, value)
+        if answers:
             return answers
-        return next((x for item in value if (x := _inside(item, path)) is not None), None)
+        return next((x for item in value if (x := _follow_path(item, path)) is not None), None)
     if not isinstance(value, dict):
         return None
     if path in value:
         return value[path]
     # A key may have dots of its own.
     cuts = (at for at, letter in enumerate(path) if letter == "." and path[:at] in value)
-    found = (_inside(value[path[:at]], path[at + 1 :]) for at in cuts)
+    found = (_follow_path(value[path[:at]], path[at + 1 :]) for at in cuts)
     return next((x for x in found if x is not None), None)
 
 
-def _results(annotation: object) -> list[Row]:
+def _get_results(annotation: object) -> list[Row]:
     results = annotation.get("result") if isinstance(annotation, dict) else None
     return [x for x in results if isinstance(x, dict)] if isinstance(results, list) else []
 
 
-def _answers_to(question: str, annotations: list[Any]) -> list[Row]:
+def _find_answers(question: str, annotations: list[Any]) -> list[Row]:
     """Label Studio's annotations, with only the results of one of its questions."""
     return [
         annotation | {"result": results}
         for annotation in annotations
-        if (results := [x for x in _results(annotation) if x.get("from_name") == question])
+        if (results := [x for x in _get_results(annotation) if x.get("from_name") == question])
     ]
 
 
@@ -63,8 +64,9 @@ def paths_in(value: Any, path: str, *, in_list: bool = False) -> Iterator[tuple[
                 yield from paths_in(inner, f"{path}.{key}", in_list=in_list)
     elif isinstance(value, list):
         for item in value[:_MOST_ITEMS]:
-            for result in _results(item):
-                if isinstance(question := result.get("from_name"), str):
+            for result in _get_results(item):
+                question = result.get("from_name")
+                if isinstance(question, str):
                     yield f"{path}.{question}", None, True
             if not isinstance(item, str):
                 yield from paths_in(item, path, in_list=True)

@@ -49,11 +49,13 @@ def too_large(source: Source) -> InputError:
 def read_sheet(sheet: Sheet, others: Sequence[Sheet], source: Source) -> Placed:
     grid, cells_read = [], 0
     for number, cells in enumerate(sheet.rows(), 1):
-        if number > MAX_ROWS or (cells_read := cells_read + len(cells)) > MAX_CELLS:
+        cells_read += len(cells)
+        if number > MAX_ROWS or cells_read > MAX_CELLS:
             raise too_large(source)
-        if cells := _without_padding(cells):
+        cells = _strip_padding(cells)
+        if cells:
             grid.append((number, cells))
-    layout = find_layout(_head(iter(grid), source), source)
+    layout = find_layout(_take_first_lines(iter(grid), source), source)
     own = [cells for number, cells in grid if number >= (layout.header_row or layout.start)]
     # Empty columns on the left are a margin.
     left = min((next(i for i, x in enumerate(row) if x is not None) for row in own), default=0)
@@ -96,13 +98,13 @@ def _skip_totals(sheet: Sheet, number: int, cells: list[Any], source: Source) ->
     return True
 
 
-def _without_padding(cells: list[Any]) -> list[Any]:
+def _strip_padding(cells: list[Any]) -> list[Any]:
     while cells and cells[-1] is None:
         cells.pop()
     return cells
 
 
-def _head(rows: Iterator[tuple[int, list[Any]]], source: Source) -> list[Line]:
+def _take_first_lines(rows: Iterator[tuple[int, list[Any]]], source: Source) -> list[Line]:
     lines = (Line(number, [*map(as_cell, cells)]) for number, cells in rows)
     return [*islice((x for x in lines if x.filled), JUDGED_ROWS + (source.header_row or 0))]
 
@@ -111,7 +113,8 @@ def choose_sheet(sheets: Sequence[Sheet], source: Source) -> Sheet:
     """The one with the columns that the user named, or else the first that holds texts."""
     visible = [sheet for sheet in sheets if sheet.is_visible]
     names = listed(sheet.name for sheet in visible)
-    if (wanted := source.sheet) is not None:
+    wanted = source.sheet
+    if wanted is not None:
         for sheet in sheets:
             if sheet.name.strip().lower() == wanted.strip().lower():
                 return sheet
@@ -137,7 +140,7 @@ class _Glance:
     @cached_property
     def lines(self) -> list[Line]:
         rows = islice(self.sheet.rows(), _SEARCHED_ROWS + (self.source.header_row or 0))
-        return _head(enumerate(map(_without_padding, rows), 1), self.source)
+        return _take_first_lines(enumerate(map(_strip_padding, rows), 1), self.source)
 
     def rank(self, most_rows: int) -> tuple[bool, int, int, bool]:
         try:

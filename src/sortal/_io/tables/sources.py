@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import tempfile
+import unicodedata
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Set
@@ -21,10 +22,13 @@ from sortal._io.messages import InputError, listed, notify
 STANDARD_INPUT = Path("-")
 MAX_CHARACTERS = 50_000_000  # of a cell, a line, or a file that is one text
 # A packed file may unpack to this size, or to this many times its own. Text shrinks to a quarter.
-_MAX_UNPACKED, _MAX_RATIO = 500_000_000, 50
+_MAX_UNPACKED = 500_000_000
+_MAX_RATIO = 50
 # The encoding is judged on this much of a file, so that memory stays flat on a large one.
 _HEAD_BYTES = 16 << 20
 _FIRST_BYTES = 32  # a NUL among these marks UTF-16, or a file that is not text
+_CHECKED_BYTES = 4096
+_MOST_UNASSIGNED = 0.01  # of a text's letters. In random UTF-16 it is a tenth.
 _SHOWN_CHARACTERS = 1000  # of a line, in which a notice looks for an example
 _REPLACEMENT = "\ufffd"
 _NOT_ASCII = re.compile(r"[^\s,;\"]{0,20}[^\x00-\x7f][^\s,;\"]{0,20}")  # a word with such a letter
@@ -56,7 +60,7 @@ class Source:
             raise InputError(f"{path} {problem}. Give the path of a file.")
         if source.suffix == ".gz":
             source = replace(source, suffix=Path(path.stem).suffix.lower())
-        return source._unpacked() if source.head(2) == b"\x1f\x8b" else source
+        return source._unpack() if source.head(2) == b"\x1f\x8b" else source
 
     def head(self, size: int) -> bytes:
         try:
@@ -69,7 +73,7 @@ class Source:
         with self.open() as file:
             return file.seek(0, io.SEEK_END)
 
-    def _unpacked(self) -> Self:
+    def _unpack(self) -> Self:
         most = max(_MAX_UNPACKED, _MAX_RATIO * self.size())
         try:
             with self.open() as packed, gzip.open(packed) as file:
@@ -114,12 +118,18 @@ class Source:
             prefer_superset=True,
             compat_names=False,
         )["encoding"]
-        if encoding is None:
+        # Almost any bytes are valid UTF-16, so a damaged archive can pass for that.
+        if encoding is None or _is_binary(head[:_CHECKED_BYTES].decode(encoding, "replace")):
             raise InputError(
                 f"{self.path} is not text. Save it as UTF-8 text, "
                 "or name its encoding with --encoding."
             )
         return encoding
+
+
+def _is_binary(start: str) -> bool:
+    unassigned = sum(unicodedata.category(letter) in ("Cn", "Co") for letter in start)
+    return "\0" in start[:_FIRST_BYTES] or unassigned > _MOST_UNASSIGNED * len(start)
 
 
 def _is_utf8(head: bytes) -> bool:

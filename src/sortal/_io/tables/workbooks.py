@@ -19,7 +19,8 @@ from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Original, Table
 from sortal._io.tables.xlsx_copy import write_copy
 
-ZIP, OLDER_OFFICE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+ZIP = b"PK\3\4"  # how xlsx, xlsb and ods begin
+OLDER_OFFICE = b"\xd0\xcf\x11\xe0"  # xls, and any workbook with a password
 _MAX_UNPACKED = 1_000_000_000
 # What XML cannot hold is written as _xHHHH_, and so is the _ of a text that looks like that.
 _ESCAPED = re.compile("_x((?i:00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF]))_")
@@ -84,7 +85,7 @@ def _read_with_calamine(data: bytes, source: Source) -> Table:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
             raise too_large(source)
-        return ([*map(_plain, row)] for row in sheet.to_python(skip_empty_area=False))
+        return ([*map(_convert_cell, row)] for row in sheet.to_python(skip_empty_area=False))
 
     sheets = [
         Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(rows, each.name))
@@ -96,7 +97,7 @@ def _read_with_calamine(data: bytes, source: Source) -> Table:
     return replace(table, original=Original(table.columns, lambda *_: None, obstacle=obstacle))
 
 
-def _plain(value: Any) -> Any:
+def _convert_cell(value: Any) -> Any:
     return None if value == "" else without_needless_point(value)
 
 
@@ -107,7 +108,8 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
 
     @cache
     def checked_size(name: str) -> Size:
-        if (size := package.size_of(parts[name], MAX_CELLS)).cells > MAX_CELLS:
+        size = package.size_of(parts[name], MAX_CELLS)
+        if size.cells > MAX_CELLS:
             raise too_large(source)
         return size
 
@@ -132,7 +134,8 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
 
     sheets = [Sheet(x.title, x.sheet_state == "visible", partial(rows, x)) for x in book.worksheets]
     chosen = choose_sheet(sheets, source)
-    if unsaved := checked_size(chosen.name).unsaved_formulas:
+    unsaved = checked_size(chosen.name).unsaved_formulas
+    if unsaved:
         notify(
             f"{source.path} has {counted(unsaved, 'formula')} with no saved value, read as empty. "
             "If you need the values, open it in a spreadsheet and save it."
@@ -162,7 +165,8 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
 
 def _read(cell: Any, at: int, formats: dict[int, str]) -> Any:
     """`formats` gets the number format of each column that has just one."""
-    if isinstance(value := cell.value, str):
+    value = cell.value
+    if isinstance(value, str):
         return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) or None
     shown = cell.number_format or "General"
     if type(value) is int and re.fullmatch("00+", shown):  # an id or a postcode

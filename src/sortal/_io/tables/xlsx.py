@@ -25,11 +25,11 @@ def escaped(text: str) -> str:
 
 
 def check_fits(columns: Sequence[str], rows: Iterable[Row]) -> None:
-    for _ in _fitting(columns, [list(columns)], rows):
+    for _ in _convert_within_limits(columns, [list(columns)], rows):
         pass
 
 
-def _fitting(
+def _convert_within_limits(
     columns: Sequence[str], header: list[list[str]], rows: Iterable[Row]
 ) -> Iterator[list[Any]]:
     def too_much(what: str) -> InputError:
@@ -91,14 +91,15 @@ def write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like
         return value
 
     header = like.header_for(columns)
-    lines = _fitting(columns, header, rows)
+    lines = _convert_within_limits(columns, header, rows)
     first = list(islice(lines, 100))
     sheet.freeze_panes = f"A{len(header) + 1}"
     for at, name in enumerate(columns):
         letter = get_column_letter(at + 1)
         shown = [*(as_cell(values[at]) for values in first), *like.choices.get(name, [])]
         sheet.column_dimensions[letter].width = min(80, 3 + max(map(len, shown)))
-        if choices := like.choices.get(name):
+        choices = like.choices.get(name)
+        if choices:
             # On a sheet of their own, since a list in the rule itself is limited to 255 letters.
             store = book.create_sheet(f"choices{at}")
             store.sheet_state = "hidden"
@@ -115,7 +116,8 @@ def write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like
     except BaseException:
         sheet.close()  # or it complains when it is collected
         raise
-    if provenance := like.provenance():
+    provenance = like.provenance()
+    if provenance:
         for name, value in as_properties(provenance).items():
             book.custom_doc_props.append(StringProperty(name, value))
     book.save(file)

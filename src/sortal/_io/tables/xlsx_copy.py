@@ -61,7 +61,7 @@ def write_copy(
     values: dict[int, list[Any]] = {top: list(added)}
     for number, row in zip(placed.numbers, rows, strict=True):
         values[number] = [storable(row.get(name)) for name in added]
-    first = _first_free_column(xml, range(top, max(values) + 1), placed.places.stop)
+    first = _find_free_column(xml, range(top, max(values) + 1), placed.places.stop)
     prefix = re.search(rf"<({PREFIX})sheetData\b", xml)
     results = Area(first, top, first + len(added) - 1, max(values))
     if results.right > MAX_COLUMNS:
@@ -71,16 +71,17 @@ def write_copy(
     edits = Edits(package)
     headings = widen_ranges(edits, sheet, placed, results, added)
     block = _Block(values, headings, results, prefix[1] if prefix else "")
-    edits[sheet.part] = _with_block(edits[sheet.part], block)
+    edits[sheet.part] = _insert_block(edits[sheet.part], block)
     if shows_sheet:
         _show_first_sheet(edits)
     _drop_what_cannot_be_kept(edits, placed)
-    if provenance := like.provenance():
+    provenance = like.provenance()
+    if provenance:
         _record_provenance(edits, provenance)
     edits.save(file)
 
 
-def _first_free_column(xml: str, numbers: range, used: int) -> int:
+def _find_free_column(xml: str, numbers: range, used: int) -> int:
     """Past formulas that show nothing, and merged cells, as well as past the table."""
     for number, row in find_rows(xml):
         if number in numbers:
@@ -92,16 +93,17 @@ def _first_free_column(xml: str, numbers: range, used: int) -> int:
     return used + 1
 
 
-def _with_block(xml: str, block: _Block) -> str:
+def _insert_block(xml: str, block: _Block) -> str:
     pieces, end, previous, x = [], 0, 0, block.prefix
     for number, row in find_rows(xml):
         pieces.append(xml[end : row.start()])
         for absent in range(previous + 1, number):  # an empty text of a lone column
-            if cells := "".join(_new_cells(block, absent, {}).values()):
+            cells = "".join(_make_cells(block, absent, {}).values())
+            if cells:
                 pieces.append(f'<{x}row r="{absent}">{cells}</{x}row>')
-        pieces.append(_extended_row(row, number, block) if number in block.values else row[0])
+        pieces.append(_extend_row(row, number, block) if number in block.values else row[0])
         end, previous = row.end(), number
-    pieces[0] = _with_widths(pieces[0], block)
+    pieces[0] = _set_widths(pieces[0], block)
 
     def stated_size(area: re.Match[str]) -> str:
         right = max(block.area.right, column_number(area[4] or area[2]))
@@ -111,7 +113,7 @@ def _with_block(xml: str, block: _Block) -> str:
     return "".join([*pieces, xml[end:]])
 
 
-def _extended_row(row: re.Match[str], number: int, block: _Block) -> str:
+def _extend_row(row: re.Match[str], number: int, block: _Block) -> str:
     old = dict(find_cells(row))
     # A new cell keeps the format that its place had, and a heading looks like the one before it.
     styles = {at: get_attribute(cell[1], "s") for at, cell in old.items() if at >= block.area.left}
@@ -121,13 +123,13 @@ def _extended_row(row: re.Match[str], number: int, block: _Block) -> str:
         styles = dict.fromkeys(
             [*block.headings, *range(block.area.left, block.area.right + 1)], style
         )
-    cells = {at: cell[0] for at, cell in old.items()} | _new_cells(block, number, styles)
+    cells = {at: cell[0] for at, cell in old.items()} | _make_cells(block, number, styles)
     attributes = re.sub(r'\sspans="[^"]*"', "", row[1])  # a hint, which would now be wrong
     content = "".join(cells[at] for at in sorted(cells))
     return f"<{block.prefix}row{attributes}>{content}</{block.prefix}row>"
 
 
-def _new_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int, str]:
+def _make_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int, str]:
     cells, x = {}, block.prefix
     values = dict(enumerate(block.values.get(number, ()), block.area.left))
     if number == block.area.top:
@@ -147,7 +149,7 @@ def _new_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int, 
     return cells
 
 
-def _with_widths(head: str, block: _Block) -> str:
+def _set_widths(head: str, block: _Block) -> str:
     """The new columns are shown, and wide enough, whatever range of columns they fall in."""
     x, spans = block.prefix, []
     for column in _COLUMN.finditer(head):
@@ -188,7 +190,8 @@ def _drop_what_cannot_be_kept(edits: Edits, placed: Placed) -> None:
         ("vbaProject", "macros, which an .xlsx file cannot hold"),
         ("_xmlsignatures", "digital signature, which is only of the original"),
     ):
-        if parts := {name for name in names if mark in name}:
+        parts = {name for name in names if mark in name}
+        if parts:
             notify(f"The copy of {placed.table.path} is without its {what}.")
             edits.dropped |= parts
             for index in (types, *(name for name in names if name.endswith(".rels"))):

@@ -37,14 +37,16 @@ def column_letters(number: int) -> str:
 def find_rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
     number = 0
     for row in _ROW.finditer(xml):
-        yield (number := int(float(get_attribute(row[1], "r") or number + 1))), row
+        number = int(float(get_attribute(row[1], "r") or number + 1))
+        yield number, row
 
 
 def find_cells(row: re.Match[str]) -> Iterator[tuple[int, re.Match[str]]]:
     number = 0
     for cell in _CELL.finditer(row[2] or ""):
         letters = get_attribute(cell[1], "r").rstrip("0123456789")
-        yield (number := column_number(letters) or number + 1), cell
+        number = column_number(letters) or number + 1
+        yield number, cell
 
 
 class Edits(dict[str, str]):

@@ -23,10 +23,10 @@ def is_annotation(cell: object) -> bool:
 def annotated_labels(cell: Any) -> list[Any] | None:
     """The answer that most people gave. It is None if nobody gave one, or on a tie."""
     if isinstance(cell, dict) and _KEYS.isdisjoint(cell):  # Argilla's, by question
-        cell = _only(cell, "responses") or []
+        cell = _take_only_question(cell, "responses") or []
     people = [x for x in (cell if isinstance(cell, list) else [cell]) if not _is_withdrawn(x)]
     people = [x for x in people if isinstance(x, dict) and x.get("ground_truth")] or people
-    answers = [answer for person in people if (answer := _answer(person)) is not None]
+    answers = [answer for person in people if (answer := _read_answer(person)) is not None]
     votes = Counter(frozenset(answer) for answer in answers).most_common(2)
     if not votes or (len(votes) > 1 and votes[0][1] == votes[1][1]):
         return None
@@ -39,27 +39,29 @@ def _is_withdrawn(person: object) -> bool:
     )
 
 
-def _only(questions: dict[str, Any], column: str) -> Any:
+def _take_only_question(questions: dict[str, Any], column: str) -> Any:
     if len(questions) > 1:
         paths = listed(f"{column}.{name}" for name in questions)
         raise InputError(f"The gold labels answer several questions. Give --gold one of: {paths}.")
     return next(iter(questions.values()), None)
 
 
-def _answer(value: Any) -> Answer | None:
+def _read_answer(value: Any) -> Answer | None:
     """One person's labels."""
     if isinstance(value, list):
-        return tuple(dict.fromkeys(label for item in value for label in _answer(item) or ()))
+        return tuple(dict.fromkeys(label for item in value for label in _read_answer(item) or ()))
     if not isinstance(value, dict):
         return None if value is None else (value,)
-    if isinstance(results := value.get("result"), list):
+    results = value.get("result")
+    if isinstance(results, list):
         questions: dict[str, list[Any]] = {}
         for result in results:
-            if isinstance(result, dict) and _answer(result) is not None:
+            if isinstance(result, dict) and _read_answer(result) is not None:
                 questions.setdefault(str(result.get("from_name")), []).append(result)
-        return _answer(_only(questions, "annotations") or [])
+        return _read_answer(_take_only_question(questions, "annotations") or [])
     if isinstance(value.get("values"), dict):
-        return _answer(_only(value["values"], "responses.values"))
-    if isinstance(paths := value.get("taxonomy"), list):  # each runs from the root to a label
-        return _answer([path[-1:] if isinstance(path, list) else path for path in paths])
-    return _answer(next((value[key] for key in (*_CHOSEN, "value") if key in value), None))
+        return _read_answer(_take_only_question(value["values"], "responses.values"))
+    paths = value.get("taxonomy")
+    if isinstance(paths, list):  # each runs from the root to a label
+        return _read_answer([path[-1:] if isinstance(path, list) else path for path in paths])
+    return _read_answer(next((value[key] for key in (*_CHOSEN, "value") if key in value), None))

@@ -212,7 +212,8 @@ def _choose_names(
 def _make_entries(columns: Columns, source: Source) -> list[Entry]:
     fields = _assign_fields(columns, source)
     used = {heading for headings in fields.values() for heading in headings}
-    if unused := [heading for heading in columns if heading not in used and any(columns[heading])]:
+    unused = [heading for heading in columns if heading not in used and any(columns[heading])]
+    if unused:
         notify(f"Ignored {listed(unused)} in {source.path}. A label's fields are {listed(FIELDS)}.")
     entries = []
     for at in range(len(columns[fields["name"][0]])):

@@ -13,7 +13,8 @@ from sortal._io.tables.sources import Source
 from sortal._text.labels.label import check_how_many
 
 SUFFIXES = (".yaml", ".yml", ".json")
-_MAX_BYTES, _MAX_DEPTH = 10 << 20, 20
+_MAX_BYTES = 10 << 20  # YAML is slow to read
+_MAX_DEPTH = 20  # far more than labels or questions need
 # Aliases of aliases let a few lines stand for billions of values.
 _MAX_REPEATED = 1_000_000
 _LONGEST_VALUE = 200_000  # without quotes: which is how YAML reads a file of one name a line
@@ -37,14 +38,14 @@ def small_file(path: Path, what: str) -> Source:
 def read_document(source: Source) -> object:
     """Numbers, and in YAML all values, are strings: so yes, no and 2024 stay as they were typed."""
     text = "".join(source.text.lines())
-    with _explained(source.path):
+    with _explain_errors(source.path):
         if source.suffix == ".json":
-            return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_mapping)
+            return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_make_mapping)
         return yaml.load(text, _TextLoader)
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except yaml.MarkedYAMLError as error:  # whose own words quote the line, which may hold a key
@@ -64,7 +65,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+def _make_mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
     """Like dict, which would silently keep only the last of two entries with one name."""
     check_how_many(len(pairs))
     mapping: dict[str, Any] = {}
@@ -113,4 +114,4 @@ class _TextLoader(yaml.BaseLoader):
         return super().scan_plain_spaces(indent, start_mark)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return _mapping(self.construct_pairs(node, deep))
+        return _make_mapping(self.construct_pairs(node, deep))

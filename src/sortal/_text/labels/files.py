@@ -25,7 +25,7 @@ def read_labels(path: Path) -> list[Label]:
         document = read_codebook(source)
     elif source.suffix in (".csv", ".tsv"):
         with about(str(path), notices=False):
-            check_how_many(_fewest_rows(source) - _OTHER_ROWS)
+            check_how_many(_count_fewest_rows(source) - _OTHER_ROWS)
         document = read_codebook(source)
     else:
         document = read_text_codebook(source) or _read_names(source)
@@ -42,7 +42,7 @@ def labels_in(document: object) -> list[Label]:
     """Those in a file's content, whose values may all be plain text."""
     entries = as_entries(document)
     check_how_many(len(entries))
-    return [as_label(_typed(entry)) for entry in entries]
+    return [as_label(_parse_fields(entry)) for entry in entries]
 
 
 def as_entries(document: object) -> list[object]:
@@ -51,19 +51,19 @@ def as_entries(document: object) -> list[object]:
         document = document["labels"]
     if isinstance(document, Mapping):
         check_how_many(len(document))
-        return [_named(name, details) for name, details in document.items()]
+        return [_make_entry(name, details) for name, details in document.items()]
     if document and not isinstance(document, list):
         raise InputError("Expected a list of labels. In YAML, start each with '- '.")
     return document if isinstance(document, list) else []
 
 
-def _named(name: object, details: object) -> dict[str, object]:
+def _make_entry(name: object, details: object) -> dict[str, object]:
     if isinstance(details, Mapping):
         return {**details, "name": name}
     return {"name": name, "keywords" if isinstance(details, list) else "description": details}
 
 
-def _fewest_rows(source: Source) -> int:
+def _count_fewest_rows(source: Source) -> int:
     """Whatever its separator, and counted only to the limit: `read_table` reads a file whole."""
     file, counts = source.text_quietly(), []
     for separator in ",;\t|":
@@ -77,12 +77,13 @@ def _fewest_rows(source: Source) -> int:
     return min(counts)
 
 
-def _typed(entry: object) -> object:
+def _parse_fields(entry: object) -> object:
     """Read the flag and the lists, which a file may hold as plain text."""
     if not isinstance(entry, Mapping):
         return entry
     typed = {key.strip().lower(): value for key, value in entry.items()}
-    if isinstance(flag := typed.get("other"), str):
+    flag = typed.get("other")
+    if isinstance(flag, str):
         typed["other"] = _FLAGS.get(flag.strip().lower(), flag)
     for field in ("keywords", "examples", "matches", "formerly"):
         if isinstance(typed.get(field), str):

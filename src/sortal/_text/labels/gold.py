@@ -35,16 +35,17 @@ def as_name(value: object) -> str:
 
 def as_names(value: object) -> list[str] | None:
     """A cell that holds any number of labels, or None if it is blank. "[]" says there are none."""
-    if is_annotation(inner := unpacked(value)):
+    inner = unpacked(value)
+    if is_annotation(inner):
         names = annotated_labels(inner)
-        return None if names is None else [name for each in names if (name := as_name(each))]
+        return None if names is None else [*filter(None, map(as_name, names))]
     if isinstance(inner, str) and _PRINTED_LIST.fullmatch(inner.strip()):
         with suppress(SyntaxError, ValueError):
             inner = [*map(ast.literal_eval, _QUOTED.findall(inner))]
     value = inner if isinstance(inner, list) else value
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        return [name for each in value if (name := as_name(each))]
-    return [name for each in split_list(as_name(value)) if (name := each.strip())] or None
+        return [*filter(None, map(as_name, value))]
+    return [*filter(None, map(str.strip, split_list(as_name(value))))] or None
 
 
 class Spellings:
@@ -121,7 +122,8 @@ def read_truths(
     """For the position of each value that is not blank, a 0 or a 1 for each label."""
     spellings, truths = Spellings(labels), {}
     for row, value in enumerate(values):
-        if (found := spellings.positions(value, row + 1, multi_label=multi_label)) is not None:
+        found = spellings.positions(value, row + 1, multi_label=multi_label)
+        if found is not None:
             truths[row] = np.zeros(len(labels), np.int8)
             truths[row][found] = 1
     return truths

@@ -57,20 +57,20 @@ class Label:
     code: str = ""
 
     def __post_init__(self) -> None:
-        name = _string(self.name, "A label's name")
+        name = _as_string(self.name, "A label's name")
         if as_text(name) is None:
             raise InputError(f"A label is empty ({self.name!r}). Give it a name or remove it.")
         if self.other not in (None, True, False):
             raise InputError(f"'other' of {name!r} must be true or false, not {self.other!r}.")
         tidy = {
             "name": name,
-            "description": _string(self.description, f"The description of {name!r}"),
-            "group": _string(self.group, f"The group of {name!r}"),
-            "code": _string(self.code, f"The code of {name!r}"),
-            "keywords": _strings(self.keywords, f"A keyword of {name!r}"),
-            "examples": _strings(self.examples, f"An example of {name!r}"),
-            "matches": _strings(self.matches, f"An answer that {name!r} matches"),
-            "formerly": _strings(self.formerly, f"A former name of {name!r}"),
+            "description": _as_string(self.description, f"The description of {name!r}"),
+            "group": _as_string(self.group, f"The group of {name!r}"),
+            "code": _as_string(self.code, f"The code of {name!r}"),
+            "keywords": _as_strings(self.keywords, f"A keyword of {name!r}"),
+            "examples": _as_strings(self.examples, f"An example of {name!r}"),
+            "matches": _as_strings(self.matches, f"An answer that {name!r} matches"),
+            "formerly": _as_strings(self.formerly, f"A former name of {name!r}"),
         }
         for field, value in tidy.items():
             object.__setattr__(self, field, value)
@@ -79,16 +79,16 @@ class Label:
 FIELDS = tuple(field.name for field in fields(Label))
 
 
-def _string(value: object, what: str) -> str:
+def _as_string(value: object, what: str) -> str:
     if not is_missing(value) and not isinstance(value, str | numbers.Real):
         raise InputError(f"{what} must be text, not a {type(value).__name__}.")
     return "" if is_missing(value) else str(value)
 
 
-def _strings(values: object, what: str) -> tuple[str, ...]:
+def _as_strings(values: object, what: str) -> tuple[str, ...]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         values = [values]
-    return tuple(text for value in values if (text := _string(value, what)).strip())
+    return tuple(text for value in values if (text := _as_string(value, what)).strip())
 
 
 def as_words(name: str) -> str:
@@ -111,7 +111,8 @@ def has_catch_all_name(name: str) -> bool:
 
 def catch_alls_among(names: Sequence[str]) -> list[str]:
     """Those that their wording makes the catch-all. More than one is a mistake."""
-    if plain := [*filter(has_catch_all_name, names)]:
+    plain = [*filter(has_catch_all_name, names)]
+    if plain:
         return plain
     read = {name: as_words(name).lower() for name in sorted(names)}
     for pattern in _OR_ELSE if len(names) > 1 else ():
@@ -143,9 +144,10 @@ def as_label(entry: object) -> Label:
     if isinstance(entry, Label):
         return entry
     if not isinstance(entry, Mapping):
-        return Label(entry if is_missing(entry) else _string(entry, "A label"))  # type: ignore[arg-type]
+        return Label(entry if is_missing(entry) else _as_string(entry, "A label"))  # type: ignore[arg-type]
     given: dict[str, Any] = {str(key).strip().lower(): value for key, value in entry.items()}
-    if unknown := [key for key in given if key not in FIELDS]:
+    unknown = [key for key in given if key not in FIELDS]
+    if unknown:
         raise InputError(
             f"A label has the unknown field {listed(unknown)}. The fields are {listed(FIELDS)}; "
             "a name that holds a colon needs quotes."
@@ -169,11 +171,11 @@ def checked(labels: Sequence[Label]) -> list[Label]:
     groups: dict[str, list[Label]] = {}
     for label in labels:
         groups.setdefault(label.group, []).append(label)
-    settled = [label for members in groups.values() for label in _with_other_settled(members)]
+    settled = [label for members in groups.values() for label in _settle_catch_all(members)]
     return sorted(settled, key=lambda label: (is_catch_all(label), label.name, label.group))
 
 
-def _with_other_settled(group: list[Label]) -> list[Label]:
+def _settle_catch_all(group: list[Label]) -> list[Label]:
     where = f" of the group {group[0].group!r}" if group[0].group else ""
     others = [label.name for label in group if label.other]
     if not others:
@@ -194,20 +196,23 @@ def _with_other_settled(group: list[Label]) -> list[Label]:
 
 
 def _refuse_twins(labels: Sequence[Label]) -> None:
-    if twice := [key for key, uses in Counter(keys(labels)).items() if uses > 1]:
+    twice = [key for key, uses in Counter(keys(labels)).items() if uses > 1]
+    if twice:
         raise InputError(f"The label {twice[0]!r} is given twice. Remove one.")
     meanings: dict[object, Label] = {}
     answers: dict[str, Label] = {}
     for label in labels:
         words = as_words(label.name).lower()
         meaning = (words, label.group, label.description, label.keywords, label.examples)
-        if (twin := meanings.setdefault(meaning, label)) is not label:
+        twin = meanings.setdefault(meaning, label)
+        if twin is not label:
             raise InputError(
                 f"The labels {twin.name!r} and {label.name!r} read the same. "
                 "Remove one, or describe how they differ."
             )
         for answer in label.matches:
-            if (twin := answers.setdefault(as_answer(answer), label)) is not label:
+            twin = answers.setdefault(as_answer(answer), label)
+            if twin is not label:
                 raise InputError(
                     f"Both {twin.name!r} and {label.name!r} match {answer!r}. Remove it from one."
                 )

@@ -44,11 +44,12 @@ class WordNet:
         found = []
         for part, entries in self._entries.items():
             for form in filter(None, forms):
-                if fields := entries.get(form, "").split():
-                    found += [self._gloss(part, int(at)) for at in fields[-int(fields[1]) :]]
+                fields = entries.get(form, "").split()
+                if fields:
+                    found += [self._read_gloss(part, int(at)) for at in fields[-int(fields[1]) :]]
         return found[:_MOST_SENSES]
 
-    def _gloss(self, part: str, offset: int) -> str:
+    def _read_gloss(self, part: str, offset: int) -> str:
         with (self._folder / f"data.{part}").open("rb") as file:
             file.seek(offset)
             line = file.readline().decode("latin-1")
