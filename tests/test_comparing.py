@@ -1,9 +1,11 @@
 """`compare`: changes in share, new themes, and files that were sorted differently."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from conftest import TICKETS, TOPICS, read_csv, write_csv
-from sorted_files import counts, rows_of, write_sorted
+from conftest import TICKETS, TOPICS, read_csv, varied, write_csv
+from sorted_files import counts, reported, rows_of, write_sorted
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from sortal._methods.new_themes import neighbourhoods, new_themes
@@ -59,14 +61,29 @@ def test_an_input_is_never_overwritten(cli):
     assert compared(cli, rows_of({"cat": 3}), rows_of({"cat": 3}), "-o", "b.csv").status == 2
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-cache"]], ids=["by record", "by shared texts"])
-def test_it_warns_of_different_models_and_only_of_those(cli, tiny_flags, flags):
+@pytest.mark.parametrize("is_known", [True, False])
+def test_it_warns_of_different_models_and_only_of_those(cli, tiny_flags, is_known):
     later = write_csv("later.csv", read_csv(TICKETS)[25:])
-    cli("classify", TICKETS, *LABEL_FLAGS, *tiny_flags, *flags, "--save=m", "-o", "a.csv")
-    cli("predict", "m", later, *flags, "-o", "same.xlsx")
+    cli("classify", TICKETS, *LABEL_FLAGS, *tiny_flags, "--save=m", "-o", "a.csv")
+    if not is_known:
+        Path("a.csv.sortal.json").unlink()
+    cli("predict", "m", later, "-o", "same.xlsx")
     assert "different models" not in cli("compare", "a.csv", "same.xlsx", "--no-texts").err
-    cli("classify", later, *LABEL_FLAGS, *tiny_flags, *flags, "-o", "other.csv")
+    cli("classify", later, *LABEL_FLAGS, *tiny_flags, "-o", "other.csv")
     assert "different models" in cli("compare", "a.csv", "other.csv", "--no-texts").err
+
+
+def test_files_sorted_at_different_speeds_get_a_warning_and_no_claim(cli, tiny_model):
+    write_csv("in.csv", [{"text": x} for x in varied(["A late parcel", "A wrong invoice"], 200)])
+    cli("predict", tiny_model, "in.csv", "-o", "a.csv")
+    cli("predict", tiny_model, "in.csv", "--speed=fastest", "-o", "b.csv")
+    write_csv("b.csv", [row | {"predicted": "faulty product"} for row in read_csv("b.csv")])
+    run = cli("compare", "a.csv", "b.csv", "--no-texts")
+    assert float(counts(run)[0]["change"]) > 0.4
+    assert {row["significant"] for row in counts(run)} == {"false"}
+    assert "different speeds, exact and fastest" in run.err
+    page = reported(cli, "b.csv", "--no-texts", source="a.csv")
+    assert ("no change in a label is claimed" in page, "rose" in page) == (True, False)
 
 
 def test_a_planted_theme_is_shown_with_its_texts(cli, tiny_model):

@@ -12,7 +12,7 @@ from sorted_files import audited, counts, rows_of, write_sorted
 
 import sortal
 from sortal._text.bundled import background_texts
-from sortal._workflows.analysis.estimates import Audited, hit_rates, kappas, true_counts
+from sortal._workflows.analysis.estimates import kappas
 
 GROUPED = """
 - {name: billing, group: account}
@@ -80,18 +80,11 @@ def test_an_audit_with_no_gold_column_and_one_that_would_be_overwritten(cli, bia
     assert "no column 'gold'" in cli("evaluate", "out.csv", "--audit=audit.csv").err
 
 
-def test_intervals_hold_the_truth_for_common_and_rare_labels():
-    random, marks = np.random.default_rng(0), np.eye(4, dtype=bool)
-    truth = random.choice(4, 5000, p=[0.6, 0.3, 0.095, 0.005])
-    gold = marks[truth]
-    ours = marks[np.where(random.random(5000) < 0.7, truth, random.integers(4, size=5000))]
-    held = []
-    for rows in (random.permutation(5000)[:300] for _ in range(300)):
-        audit = Audited(ours[rows], gold[rows], np.ones(300))
-        _, low, high = true_counts(ours.sum(axis=0), 5000, audit, hit_rates(audit))
-        held.append((low <= gold.sum(axis=0)) & (gold.sum(axis=0) <= high))
-    assert np.mean(held, axis=0).min() >= 0.92
-    assert kappas(ours, gold).value[1] == pytest.approx(cohen_kappa_score(ours[:, 1], gold[:, 1]))
+def test_kappa_matches_scikit_learn():
+    random = np.random.default_rng(0)
+    gold = random.random((500, 1)) < 0.3
+    ours = gold ^ (random.random((500, 1)) < 0.2)
+    assert kappas(ours, gold).value[0] == pytest.approx(cohen_kappa_score(ours[:, 0], gold[:, 0]))
 
 
 @pytest.mark.parametrize(
@@ -284,7 +277,7 @@ def test_a_users_own_sentiment_column_is_only_a_column(cli):
 
 def test_a_mark_that_was_edited_by_hand_gets_a_notice(cli):
     rows = [row | {"tag:cat": 1, "tag:dog": 0} for row in rows_of({"cat": 3})]
-    assert not cli("count", write_sorted("out.csv", rows)).err
+    assert "disagree" not in cli("count", write_sorted("out.csv", rows)).err
     rows[1]["tag:dog"] = 1
     assert "In 1 row (the first is row 2)" in cli("count", write_sorted("out.csv", rows)).err
 

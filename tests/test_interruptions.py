@@ -61,7 +61,8 @@ def test_a_stopped_run_leaves_the_earlier_file_and_resumes(cli, tiny_model, numb
     assert "Resuming: 1,024 rows" in cli(*command, "out.csv").err
     cli(*command, "whole.csv")
     assert read_csv("out.csv") == read_csv("whole.csv")
-    assert sorted(path.name for path in Path().iterdir()) == ["in.txt", "out.csv", "whole.csv"]
+    names = {path.name.removesuffix(".sortal.json") for path in Path().iterdir()}
+    assert names == {"in.txt", "out.csv", "whole.csv"}
 
 
 def test_a_changed_input_starts_again(cli, stopped, tiny_model, tickets):

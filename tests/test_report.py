@@ -6,17 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from chat_server import chat_server
 from conftest import TICKETS, read_csv, write_csv
 from sorted_files import audited, reported, rows_of, write_sorted
 
 import sortal
-from sortal._apps.report import render
 from sortal._estimators.base import model_of
-from sortal._io.tables import read_table
-from sortal._workflows.analysis import checking, reading, report, truths
-from sortal._workflows.analysis.opening import Question
-from sortal._workflows.analysis.sampling import Passage
-from sortal._workflows.analysis.sorted_file import from_predictions, read_predictions
+from sortal._workflows.analysis.answers import read_answers
+from sortal._workflows.analysis.frames import as_table
+from sortal._workflows.analysis.passages import Passage
+from sortal._workflows.report.quotes import choose_quotes, find_overlaps, find_phrases
 
 ATTACK = "<script>alert(1)</script><img src=x>"
 CLAIM = re.compile(r"\b(rose|fell|peaked|dipped)\b")
@@ -75,7 +74,7 @@ def test_awkward_dates_are_named_and_do_no_harm(cli):
     assert "“billing” rose" in page
     assert "1 Jan 2025 to 1 May 2025" in page
     assert "20% Feb 100 \N{EN DASH} Mar 0 40% Apr 100" in page
-    for note in ("column 'day', and not from 'closed'", "'unknown' in row 1", "1970"):
+    for note in ("column 'day', and not from 'closed'", "no readable date in 2 rows", "in row 1"):
         assert note in page.partition("Notes on the data")[2]
 
 
@@ -107,8 +106,8 @@ def test_with_an_audit_every_figure_is_the_corrected_one(cli):
     assert "“billing” comes up most It is in 125 of" in reported(cli, "--no-texts")
     audited(cli, truth)
     page = reported(cli, "--no-texts", "--audit=audit.csv")
-    assert "“login” comes up most It is in about 150 of" in page
-    assert re.search(r"login 75% about 150 rows, .*? billing 25% about 50 rows", page)
+    assert "“login” comes up most It is in 150 of" in page
+    assert re.search(r"login 75% 150 rows billing 25% 50 rows", page)
     assert "10% Jan 100 40% Feb 100" in page
     assert not re.search("kappa|LRAP|gold|precision|recall|F1|125 rows|55% Jan", page)
 
@@ -133,33 +132,49 @@ def test_sentiments_and_weights_are_reported(cli):
 
 def test_rows_with_no_label_have_a_column_among_the_mistakes(cli):
     rows = rows_of({"cat": 6, "": 4}, truth="cat") + rows_of({"dog": 5, "cat": 1}, truth="dog")
-    file = read_predictions(read_table(Path(write_sorted("out.csv", rows))))
-    grid = checking.check(truths.from_gold(file, "truth"), is_random=False).grid
-    assert grid == (["cat", "dog"], ["cat", "dog", "(no label)"], [[6, 0, 4], [1, 5, 0]])
+    write_sorted("out.csv", rows)
     assert "1 2 no label 1. cat 6 4 2. dog 1 5" in reported(cli, "--no-texts", "--gold=truth")
 
 
 def test_worth_a_look_has_only_claims_that_hold(cli):
     assert "Worth a look" not in page_of(cli, rows_of({"cat": 50, "dog": 50}))
-    file = read_predictions(read_table(Path("out.csv")))
-    random, kinds = np.random.default_rng(0), np.repeat([0, 1, 2], 20)
-    vectors = np.eye(3, 8)[kinds] + random.normal(0, 0.1, (60, 8))
-
-    def passages(labels, sure):
-        return [
-            Passage(f"{['cat', 'dog', 'newt'][k]} {at}", at, (labels[k],), [sure[k]])
-            for at, k in enumerate(kinds)
-        ]
-
-    assert not reading.unplaced_themes(file, passages([0, 1, 1], [0.9] * 3), vectors)
-    themes = reading.unplaced_themes(file, passages([0, 1, 1], [0.9, 0.9, 0.3]), vectors)
-    assert {word for theme in themes for word in theme.keywords} == {"newt"}
-    apart = passages([0, 1, 1], [0.9] * 3)[:40]
-    apart[0] = apart[0]._replace(labels=(1,))
-    assert not reading.overlaps(file, apart, vectors[:40])
+    file = read_answers(as_table({"predicted": ["cat", "dog", "newt"]}, "pets"))
+    kinds = np.repeat([0, 1], 20)
+    vectors = np.eye(2, 8)[kinds] + np.random.default_rng(0).normal(0, 0.1, (40, 8))
+    apart = [Passage("", at, (1 if at == 0 else kind,), [0.9]) for at, kind in enumerate(kinds)]
+    assert not find_overlaps(file, apart, vectors)
     mixed = [x._replace(labels=(x.row % 2 if x.row < 20 else 2,)) for x in apart]
-    three = file.with_labels([sortal.Label("newt")])
-    assert [pair[:2] for pair in reading.overlaps(three, mixed, vectors[:40])] == [("cat", "dog")]
+    assert [pair[:2] for pair in find_overlaps(file, mixed, vectors)] == [("cat", "dog")]
+
+
+def test_quotes_are_typical_distinct_and_never_lessons():
+    texts = {
+        "The fare doubled and the driver was rude": ["fare", "driver"],
+        "I taught the model this very text": ["fare"],
+        "The fare was far too high today": ["fare"],
+        "The fare was far too high again": ["fare"],
+        "Surge pricing makes every trip expensive": ["fare"],
+        "My driver shouted at me twice": ["driver"],
+        "Something about the weather, oddly enough": ["fare"],
+    }
+    deciders = ["person" if "taught" in text else "model" for text in texts]
+    file = read_answers(as_table({"predicted": [*texts.values()], "decided_by": deciders}, "t"))
+    passages = [Passage(text, at, file.given[at], []) for at, text in enumerate(texts)]
+    vectors = np.array([[1, 1, 0], *[[1, 0, 0]] * 4, [0, 1, 0], [0, 0, 1]], float)
+    quotes = choose_quotes(file, passages, vectors, set(), 2)
+    assert {label: [x.text[:9] for x in own] for label, own in quotes.items()} == {
+        "driver": ["My driver", "The fare "],
+        "fare": ["The fare ", "Surge pri"],
+    }
+    assert len({quote.text for own in quotes.values() for quote in own}) == 4
+
+
+def test_phrases_are_a_labels_own():
+    texts = [f"Nice app but extra money asked, trip {at}" for at in range(4)] + ["Nice app"] * 9
+    file = read_answers(as_table({"predicted": ["fare"] * 4 + ["praise"] * 9}, "t"))
+    found = find_phrases(file, [Passage(x, at, file.given[at], []) for at, x in enumerate(texts)])
+    assert found["fare"][0] == ("extra money asked", 4)
+    assert "nice app" not in dict(found["fare"])
 
 
 def test_no_texts_leaves_every_text_out(cli, tiny_model):
@@ -184,17 +199,93 @@ def test_the_models_verdict_is_passed_on(cli, tiny_flags):
     verdict, page = model_of(sortal.load("m")).verdict, reported(cli)
     assert verdict.warns
     assert "In doubt: see below" in page
-    assert "Do not rely on these figures yet" in page
+    assert re.search("Do not rely on (all of )?these figures yet", page)
     assert f"own verdict: “{verdict.finding}”" in page
 
 
-def test_a_report_can_be_made_in_memory(tiny_model):
-    table, model = read_table(TICKETS), sortal.load(tiny_model)
-    found = model.predictions([row["message"] for row in table.rows()])
-    file = from_predictions(table, ["message"], model_of(model), found.labels, found.confidence)
-    audit = truths.from_answers(file, {at: [found.labels[at]] for at in range(20)})
-    page = render(report.build([Question(file, audit)], title="Mine"))
-    assert all(part in page for part in ("<h1>Mine</h1>", "<b>100%</b>", "In their own words"))
+def test_the_teacher_summarises_only_what_was_sorted_and_is_marked(cli, tiny_model):
+    rows = [{"message": row["message"], "note": "PRIVATE"} for row in read_csv(TICKETS)]
+    cli("predict", tiny_model, write_csv("in.csv", rows), "--column=message", "-o", "out.csv")
+    with chat_server(lambda _: f"People are upset. They say {ATTACK}. And a third.") as server:
+        page = reported(cli, "--teacher", server.url)
+    assert page.count(f"Model-written summary People are upset. They say {ATTACK}.") == 4
+    assert (len(server.requests), "third" in page) == (4, False)
+    assert not any("PRIVATE" in request.text for request in server.requests)
+    assert not re.search("<script|127.0.0.1", Path("report.html").read_text("utf-8"))
+    for flags in (["--teacher=local"], ["--teacher", server.url, "--no-texts"]):
+        assert cli("report", "out.csv", "-o", "report.html", *flags).status == 2
+
+
+def test_tiny_groups_are_folded_away(cli):
+    rows = rows_of({"a": 30, "b": 10}, team="East") + rows_of({"a": 10, "b": 30}, team="West")
+    ones = [{"team": f"Annex {at}", "predicted": "a", "confidence": 0.9} for at in range(12)]
+    page = page_of(cli, rows + ones, "--by=team")
+    assert "East 40 rows West 40 rows Smaller groups (12) * 12 rows" in page
+    page = page_of(cli, rows + ones[:1], "--by=team")
+    assert ("Annex" in page, "1 with 1 row in all are too small to show" in page) == (False, True)
+
+
+def test_a_difference_and_a_heading_are_put_in_words(cli):
+    low, high = rows_of({"bugs": 30, "fare": 20}), rows_of({"bugs": 5, "fare": 50, "x": 45})
+    rows = [x | {"rating": 1, "WHERE_IN_THE_WORLD": "UK"} for x in low]
+    rows += [x | {"rating": 5, "WHERE_IN_THE_WORLD": "UK"} for x in high]
+    page = page_of(cli, rows, "--by=rating", "--by=WHERE_IN_THE_WORLD")
+    assert "“bugs” comes up more where the rating is 1" in page
+    assert ("where in the world" in page, "WHERE_IN" in page) == (True, False)
+
+
+def test_bars_are_scaled_to_the_labels(cli):
+    page_of(cli, [{"predicted": x} for x in ["a|b"] * 5 + ["a"] * 6 + [""] * 89])
+    widths = re.findall(r'"fill [^>]*width:([\d.]+)%', Path("report.html").read_text("utf-8"))
+    assert widths == ["100.00", "45.45", "100.00"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "by_person", "audit", "said", "unsaid"),
+    [
+        (120, 80, 0, "A person has checked 80 of the 120 rows", "Not yet checked"),
+        (120, 0, 1, "too few to measure", "and corrected"),
+        (3, 0, 3, "Every row was checked by a person In all 3 rows", "likely \\d|200"),
+    ],
+)
+def test_it_says_what_was_really_checked(cli, rows, by_person, audit, said, unsaid):
+    deciders = ["person"] * by_person + ["model"] * (rows - by_person)
+    lines = zip(rows_of({"cat": rows - 1, "dog": 1}), deciders, strict=True)
+    write_sorted("out.csv", [row | {"decided_by": who} for row, who in lines])
+    if audit:
+        audited(cli, ["cat"] * rows, audit)
+    page = reported(cli, "--no-texts", *(["--audit=audit.csv"] if audit else []))
+    assert (said in page, re.search(unsaid, page)) == (True, None)
+
+
+def test_a_tag_that_a_person_added_is_not_in_its_sentiments_base(cli):
+    felt = [{"predicted": "food|staff", "confidence": "1|1", "sentiment": "positive|negative"}]
+    added = {"predicted": "food|staff", "confidence": "1|1", "sentiment": "positive|"}
+    assert "staff 100% negative of 1 row" in page_of(cli, [*felt, added, added])
+
+
+def reviews(month, complaints):
+    rows = rows_of({"fees": complaints}, rating=1) + rows_of({"fine": 300 - complaints}, rating=5)
+    days = (f"2025-{month:02}-{1 + at % 28:02}" for at in range(300))
+    return [row | {"day": day} for row, day in zip(rows, days, strict=True)]
+
+
+def test_several_files_open_with_what_changed_and_why(cli):
+    write_sorted("nov.csv", reviews(11, 30)), write_sorted("dec.csv", reviews(12, 75))
+    page = reported(cli, "nov.csv", "--outcome=rating", "--no-texts", source="dec.csv")
+    opening = page.partition("What stands out ")[2]
+    assert opening.startswith("\N{MINUS SIGN}0.60 The average rating fell from 4.60 to 4.00")
+    assert "4.60 in Nov 2025, and 4.00 in Dec 2025. Of that, “fees” accounts for 0.49" in opening
+    assert "“fees” rose" in opening
+    assert "<circle" in Path("report.html").read_text("utf-8")
+
+
+def test_files_with_no_dates_are_the_periods(cli):
+    for name, complaints in (("wave_b.csv", 30), ("wave_a.csv", 75)):
+        write_sorted(name, [row | {"day": ""} for row in reviews(1, complaints)])
+    page = reported(cli, "wave_a.csv", "--no-texts", "--where=rating<=5", source="wave_b.csv")
+    assert "From 10% of 300 rows in wave_b, to 25% of 300 rows in wave_a." in page
+    assert "those of 600 rows where rating<=5" in page
 
 
 # Every line of text has to lie inside the page and inside its own box, and clear of all others.
@@ -205,10 +296,16 @@ FAULTS = """() => {
   for (let node; (node = walker.nextNode()); ) {
     const range = document.createRange(), text = node.data.trim();
     range.selectNodeContents(node);
+    if (node.parentElement.closest("svg")?.getBoundingClientRect().width === 0) continue;
     const own = node.parentElement.closest("td, th, li, figure, body").getBoundingClientRect();
     const boxes = text ? [...range.getClientRects()].filter(box => box.width > 0) : [];
     if (text && !boxes.length) faults.push(`hidden: ${text}`);
     if (/^[\\d.,]+%?$/.test(text) && boxes.length > 1) faults.push(`broken: ${text}`);
+    for (const word of node.data.matchAll(/\\b[a-z]{2,16}\\b/g)) {
+      range.setStart(node, word.index), range.setEnd(node, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map(box => box.top)).size > 1)
+        faults.push(`broken: ${word[0]}`);
+    }
     for (const box of boxes) {
       if (box.left < own.left - 1 || box.right > Math.min(own.right, width) + 1)
         faults.push(`cut: ${text}`);
@@ -243,11 +340,12 @@ def many_labels(cli, tiny_model):
     rows = [
         {"text": f"Text {at % 9} {'w' * 300 * (at % 2)}", "team": f"Customer success team {at % 7}"}
         | {"day": datetime.date(2024, 9, 20) + datetime.timedelta(at // 4), "predicted": label}
+        | {"stars": 1 + at % 4 + label.startswith("1")}
         for at, label in enumerate(given)
     ]
     write_csv("out.csv", rows)
     audited(cli, [x if at % 5 else names[at % 3] for at, x in enumerate(given)], 600)
-    return ["--column=text", "--by=team", "--audit=audit.csv"]
+    return ["--column=text", "--by=team", "--audit=audit.csv", "--outcome=stars"]
 
 
 def three_rows(cli, tiny_model):
@@ -277,7 +375,7 @@ def test_the_page_is_whole_on_a_phone_a_desktop_and_paper(cli, browser, tiny_mod
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     assert (page.locator("script, img").count(), len(requests)) == (0, 1)
-    for width, media in ((390, "screen"), (1280, "screen"), (A4_WIDTH, "print")):
+    for width, media in ((360, "screen"), (1280, "screen"), (A4_WIDTH, "print")):
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(media=media)
         assert page.evaluate(FAULTS) == [], width

@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks import sets
 from benchmarks.counting.resampling import Collection
 from benchmarks.results import publish
-from sortal._workflows.analysis.comparing import themes_among
-from sortal._workflows.analysis.sampling import Passage
+from sortal._workflows.analysis.passages import Passage
+from sortal._workflows.analysis.themes import find_new_themes
 from sortal._workflows.options import open_embedder
 
 TRIALS, EARLIER, LATER, PLANTED = 20, 2000, 2000, 60
@@ -28,7 +28,7 @@ def is_found(whole, embedder, usual, planted, withheld, random):
         for rows in (usual[LATER - PLANTED :][:EARLIER], later)
     )
     starts = {passage.text[:100] for passage in after[-PLANTED:]}
-    themes = themes_among(whole.file([]), before, after, embedder)
+    themes = find_new_themes(whole.file([]), before, after, embedder)
     own = [np.mean([text[:100] in starts for text in x.theme.examples]) > 0.5 for x in themes]
     return any(own), not all(own)
 

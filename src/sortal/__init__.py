@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from sortal._estimators.tagger import Tagger, tag
     from sortal._model.predictions import Predictions
     from sortal._text.labels import Label
+    from sortal._workflows.indexing import index
     from sortal._workflows.read_table import read_table
+    from sortal._workflows.results import Results
 
 __version__ = "0.2.0"
 __all__ = [
@@ -28,8 +30,10 @@ __all__ = [
     "Notice",
     "Predictions",
     "Questions",
+    "Results",
     "Tagger",
     "classify",
+    "index",
     "load",
     "pipeline",
     "read_table",

@@ -66,7 +66,7 @@ def on_cluster(task: "Task", embedder: Embedder, address: str) -> Iterator["Mapp
             address = stack.enter_context(_local(embedder.threads)).scheduler_address
         else:
             spec = with_files(spec)  # the workers may have no disk in common, and no network
-        client = stack.enter_context(_connected(address))
+        client = stack.enter_context(connect(address))
         client.register_plugin(_Installed(task.with_encoder(spec), spec, embedder.device), name)
         stack.callback(_uninstall, client, name)
         if not client.nthreads():
@@ -110,7 +110,7 @@ def _local(processes: int) -> Any:
     )
 
 
-def _connected(address: str) -> Any:
+def connect(address: str) -> Any:
     try:
         return Client(address or "no address", timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

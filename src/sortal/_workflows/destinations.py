@@ -10,7 +10,12 @@ from sortal._io.files import check_folder_of
 from sortal._io.messages import InputError, collecting_notices
 from sortal._io.tables import read_table
 
-SAMPLE_COLUMNS = ROW, GOLD, PICKED = "row", "gold", "picked"  # that `sortal sample` adds
+# The columns that `sortal sample` adds.
+ROW = "row"
+GOLD = "gold"
+PICKED = "picked"
+DRAWN_WHERE = "drawn_where"
+SAMPLE_COLUMNS = (ROW, GOLD, PICKED, DRAWN_WHERE)
 _STORED = ("manifest.json", "review.json")  # of a model or a corpus, and of a review
 
 

@@ -1,9 +1,10 @@
 """Turning tables of texts into a corpus."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from sortal._engines.corpus.building import build_corpus, check_corpus_destination
 from sortal._engines.corpus.index import require_faiss
@@ -11,6 +12,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.messages import progress
 from sortal._io.tables import read_texts
+from sortal._io.values import as_string, each
 from sortal._methods.head import Floats
 from sortal._text.cleaning import message
 from sortal._text.texts import MAX_CHARACTERS, as_text
@@ -27,21 +29,45 @@ class _Encoding:
         return self
 
 
-def index_files(
-    sources: Sequence[InputFile],
-    folder: Path,
-    options: dict[str, Any],
+class Indexed(NamedTuple):
+    rows: int  # that were read
+    texts: int  # the distinct ones, which the corpus holds
+
+
+def index(
+    sources: Any,
+    output: str | os.PathLike[str],
     *,
-    clean: bool,
-    cluster: str | None,
-) -> tuple[int, int]:
-    """Returns the number of rows, and of distinct texts."""
+    column: str | Sequence[str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    clean: bool = True,
+    cluster: str | None = None,
+    **options: Any,
+) -> Indexed:
+    """Build a corpus in the folder `output`, for an estimator's `corpus`. A killed run resumes.
+
+    `sources` is a file's path, a list of `pathlib.Path`s, or the texts themselves. `options` are
+    an estimator's keywords for the encoder and the machine, such as `encoder` and `threads`. The
+    other keywords are the flags of `sortal index`.
+    """
     require_faiss()
+    folder = Path(output)
     check_corpus_destination(folder)
-    tables, embedder = [source.texts() for source in sources], open_embedder(options)
+    given = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(each(sources))
+    columns = [column] if isinstance(column, str) else list(column or ())
+    tables = [
+        InputFile(Path(path), columns, sheet, encoding, header_row).texts()
+        for path in given
+        if isinstance(path, os.PathLike)
+    ]
+    embedder = open_embedder({"cache": False} | options)
 
     def cells() -> Iterator[str]:
-        return (cell for table, columns in tables for cell in read_texts(table, columns))
+        for table, own in tables:
+            yield from read_texts(table, own)
+        yield from (as_string(text) for text in given if not isinstance(text, os.PathLike))
 
     content, rows = hashlib.sha256(bytes(clean)), 0
     for cell in cells():  # a fault in any file is found before the encoding starts
@@ -55,13 +81,13 @@ def index_files(
         def texts() -> Iterator[str]:
             for cell in cells():
                 bar.update()
-                if text := as_text(message(cell, MAX_CHARACTERS) if clean else cell):
+                text = as_text(message(cell, MAX_CHARACTERS) if clean else cell)
+                if text:
                     yield text
 
         def encode(chunks: Iterable[list[str]]) -> Iterator[tuple[list[str], Floats]]:
             return mapper((chunk, chunk) for chunk in chunks)
 
         centre = embedder.background().mean(axis=0)
-        return rows, build_corpus(
-            folder, texts(), content.hexdigest(), embedder.spec, encode, centre
-        )
+        size = build_corpus(folder, texts(), content.hexdigest(), embedder.spec, encode, centre)
+    return Indexed(rows, size)

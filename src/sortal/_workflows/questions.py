@@ -22,6 +22,7 @@ from sortal._workflows.inputs import InputFile
 from sortal._workflows.sorting import Added, Outcome, Output, Saving
 from sortal._workflows.sorting.files import advise, speed_remarks
 from sortal._workflows.sorting.job import Coding, Job
+from sortal._workflows.workers import check_cluster
 
 
 def fit_and_answer(
@@ -63,6 +64,7 @@ def answer(
         given = tuple(source.columns)
         questions = from_parts({name: x._replace(columns=given) for name, x in parts.items()})
     _check_output(questions, output, input=source.path)
+    check_cluster(cluster)
     with output.claimed():
         job = _job(questions, source, output)
         columns = [coding.text_columns for coding in job.codings]
@@ -95,7 +97,7 @@ def _job(questions: Questions, source: InputFile, output: Output) -> Job:
         extra = {x: getattr(output, x) or x in question.extra_columns for x in EXTRA_COLUMNS}
         extra["sentiment"] = gives_sentiment(question.estimator)
         added = Added(rule_for(question.estimator), f"{output.prefix}{name}_", **extra)
-        codings.append(Coding(columns, added))
+        codings.append(Coding(question.estimator, columns, added))
     job = Job(table, codings, output)
     advise(next(iter(questions.values())), job)
     return job

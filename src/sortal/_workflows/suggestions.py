@@ -12,7 +12,7 @@ from sortal._text.labels import Label
 from sortal._workflows.analysis.conditions import Where, filter_table, parse_conditions
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.label_files import check_new_labels_file, encode_labels
-from sortal._workflows.run_records import recall
+from sortal._workflows.provenance import find_provenance
 
 # The column of a sorted file's labels, or of their groups.
 _PREDICTED = re.compile(r"(?P<prefix>.*)predicted(_group)?")
@@ -49,7 +49,7 @@ def _find_parent(table: Table, where: Where) -> tuple[Label | None, Sequence[str
         match = _PREDICTED.fullmatch(condition.column)
         if not match:
             continue
-        record = recall(table, match["prefix"])
+        record = find_provenance(table).get(match["prefix"])
         columns = record.text_columns if record else ()
         if condition.operator != "=" or not condition.value:
             return None, columns

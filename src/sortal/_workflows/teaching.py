@@ -29,7 +29,7 @@ from sortal._text.labels import Label
 from sortal._text.questions import subject
 from sortal._workflows.destinations import SAMPLE_COLUMNS
 from sortal._workflows.inputs import InputFile
-from sortal._workflows.sorting.columns import is_added
+from sortal._workflows.sorting.columns import find_all_added
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def _gold_of(question: str, gold: str, table: Table) -> str | None:
 
 def _teach(estimator: Estimator, table: Table, gold: str, names: Sequence[str]) -> int:
     """Returns how many rows had a true label."""
-    never = [gold, *SAMPLE_COLUMNS, *filter(is_added, table.columns)]
+    never = [gold, *SAMPLE_COLUMNS, *find_all_added(table.columns)]
     if gold in (columns := text_columns(table, names, never)):
         raise InputError(f"--column and --gold both name {gold!r}. Give --column the texts.")
     pairs = ((text, cell_of(row, gold)) for row, text in with_texts(table, columns))

@@ -21,6 +21,15 @@ class Task(Protocol):
     def with_encoder(self, spec: EncoderSpec) -> Self: ...
 
 
+def check_cluster(address: str | None) -> None:
+    """Before a teacher is paid for a run that could not go on."""
+    if address is not None:
+        with needing("dask", "--cluster"):
+            from sortal._workflows.cluster import connect
+        if address != "local":
+            connect(address).close()
+
+
 @contextmanager
 def workers(task: Task, embedder: Embedder, address: str | None) -> Iterator[Mapper]:
     if address is None:

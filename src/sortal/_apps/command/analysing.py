@@ -1,4 +1,4 @@
-"""The commands that read predictions: `sample`, `evaluate`, `count`, `compare` and `report`."""
+"""The commands that read predictions. Each calls the method of `Results` that has its name."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,18 +7,21 @@ from typer import Argument
 
 from sortal._apps.command import flags
 from sortal._apps.command.analysis_flags import (
+    OUTCOME_HELP,
+    PREDICTIONS_HELP,
     Audit,
     By,
     Coding,
-    DateOrder,
     Gold,
+    Outcome,
     Predictions,
+    Rows,
     Weight,
 )
 from sortal._apps.command.app import command
 from sortal._apps.command.flags import Machine, flag, switch
 from sortal._apps.command.terminal import say
-from sortal._io.messages import InputError, counted, listed
+from sortal._io.messages import counted, listed
 
 TableOut = Annotated[Path | None, flags.out("OUT", "A table to write.")]
 
@@ -28,6 +31,7 @@ def sample(
     predictions: Predictions,
     output: Annotated[Path, flags.out("SAMPLE", "A new file. In .xlsx, labels are a drop-down.")],
     coding: Coding,
+    rows: Rows,
     machine: Machine,
     number: Annotated[int, flag("N", "How many rows.", "--number", "-n")] = 200,
     to_teach: Annotated[
@@ -36,35 +40,31 @@ def sample(
     seed: flags.Seed = 0,
 ) -> None:
     """Draw rows at random, to check by hand."""
-    from sortal._workflows.analysis.tabulating import draw_sample
-
-    teaching = machine.options() if to_teach else None
-    rows, gold, has_tags = draw_sample(coding.of(predictions), output, number, seed, teaching)
-    columns = f"columns {listed(gold)}" if gold[1:] else "gold column"
-    tags = ' (tags joined with |, or "none")' * has_tags
+    results = coding.open(predictions, machine)
+    drawn = results.sample(number, to_teach=to_teach, seed=seed, output=output, **rows.keywords())
+    gold = f"columns {listed(drawn.gold_columns)}" if drawn.gold_columns[1:] else "gold column"
+    tags = ' (tags joined with |, or "none")' if drawn.has_tags else ""
     then = "`sortal teach`" if to_teach else "`sortal evaluate`, `count` or `report` as --audit"
-    say(f"Wrote {counted(rows, 'row')} to {output}.")
-    say(f"Fill in its {columns}{tags}, then give it to {then}.")
+    say(f"Wrote {counted(len(drawn), 'row')} to {output}.")
+    say(f"Fill in its {gold}{tags}, then give it to {then}.")
 
 
 @command
 def evaluate(
-    predictions: Predictions, coding: Coding, gold: Gold = None, audit: Audit = None
+    predictions: Predictions, coding: Coding, rows: Rows, gold: Gold = None, audit: Audit = None
 ) -> None:
     """Score predictions against true labels, or against a checked sample."""
-    from sortal._apps.command import scoring
+    from sortal._apps.command.scoring import show_evaluation
 
-    if bool(gold) == bool(audit):
-        raise InputError("Give either --gold COLUMN, or --audit SAMPLE from `sortal sample`.")
-    scoring.show(coding.of(predictions).questions(audit, gold))
+    show_evaluation(coding.open(predictions).evaluate(gold=gold, audit=audit, **rows.keywords()))
 
 
 @command
 def count(
     predictions: Predictions,
     coding: Coding,
+    rows: Rows,
     by: By = None,
-    date_order: DateOrder = None,
     weight: Weight = None,
     crosstab: Annotated[
         bool, switch("--crosstab", "Set the groups side by side, with bases, intervals and tests.")
@@ -73,14 +73,28 @@ def count(
     output: TableOut = None,
 ) -> None:
     """Count each label and, with an audit, correct the counts."""
-    from sortal._apps.command import analysis_output
-    from sortal._workflows.analysis import tabulating
+    from sortal._apps.command.analysis_output import show_counts
 
-    source = coding.of(predictions)
-    tabulating.check_destination(output, [source], audit)
-    questions = source.questions(audit)
-    figures = tabulating.count(questions, by or [], date_order, weight, as_crosstab=crosstab)
-    analysis_output.show_counts(figures, output)
+    counts = coding.open(predictions).count(
+        by=by, weight=weight, crosstab=crosstab, audit=audit, output=output, **rows.keywords()
+    )
+    show_counts(counts, output)
+
+
+@command
+def drivers(
+    predictions: Predictions,
+    outcome: Annotated[str, flag("COLUMN", OUTCOME_HELP)],
+    coding: Coding,
+    rows: Rows,
+    weight: Weight = None,
+    output: TableOut = None,
+) -> None:
+    """Show which labels go with a lower or a higher rating, with the others held equal."""
+    from sortal._apps.command.analysis_output import show_drivers
+
+    results = coding.open(predictions)
+    show_drivers(results.drivers(outcome, weight=weight, output=output, **rows.keywords()), output)
 
 
 @command
@@ -88,48 +102,63 @@ def compare(
     earlier: Annotated[Path, Argument(metavar="EARLIER", help="A file of predictions.")],
     later: Annotated[Path, Argument(metavar="LATER", help="Another, from the same model.")],
     coding: Coding,
+    rows: Rows,
     machine: Machine,
+    outcome: Outcome = None,
+    audit: Audit = None,
     weight: Weight = None,
-    no_texts: Annotated[bool, switch("--no-texts", "Read no text, and look for no theme.")] = False,
+    no_texts: Annotated[bool, switch("--no-texts", "Look for no new theme.")] = False,
     output: TableOut = None,
 ) -> None:
     """Show how each label's share has changed between two files, and the themes that are new."""
-    from sortal._apps.command import analysis_output
-    from sortal._workflows.analysis import comparing, tabulating
+    from sortal._apps.command.analysis_output import show_changes
 
-    sources = coding.of(earlier), coding.of(later)
-    tabulating.check_destination(output, sources)
-    before, after = (source.files() for source in sources)
-    found = comparing.compare(before, after, weight, None if no_texts else machine.options())
-    figures = tabulating.Figures.of({x.question: x.changes for x in found}, after[0].table)
-    analysis_output.show_comparisons(found, figures, output)
+    changes = coding.open(earlier, machine).compare(
+        later,
+        outcome=outcome,
+        audit=audit,
+        weight=weight,
+        no_texts=no_texts,
+        output=output,
+        **rows.keywords(),
+    )
+    show_changes(changes, output)
 
 
 @command
 def report(
-    predictions: Predictions,
+    predictions: Annotated[
+        list[Path],
+        Argument(metavar="PREDICTIONS...", help=f"{PREDICTIONS_HELP} Or several, such as months."),
+    ],
     output: Annotated[Path, flags.out("REPORT.html", "The page to write.")],
     coding: Coding,
+    rows: Rows,
     machine: Machine,
+    outcome: Outcome = None,
     gold: Gold = None,
     audit: Audit = None,
     by: By = None,
-    date_order: DateOrder = None,
     weight: Weight = None,
+    title: Annotated[str | None, flag("TEXT", "Its heading.  [default: the file's name]")] = None,
     no_texts: Annotated[bool, switch("--no-texts", "Leave the texts and their words out.")] = False,
+    teacher: Annotated[
+        str | None, flag("URL", "A chat endpoint, which is sent typical texts to summarise.")
+    ] = None,
+    teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
 ) -> None:
-    """Write one self-contained HTML page about a file of predictions."""
-    from sortal._apps.report import render
-    from sortal._workflows.analysis.report import build, check_destination, save
-
-    check_destination(output)
-    contents = build(
-        coding.of(predictions).questions(audit, gold, every=True),
-        by=by or [],
-        date_order=date_order,
+    """Write one self-contained HTML page about one or more files of predictions."""
+    coding.open(predictions, machine).report(
+        output,
+        outcome=outcome,
+        gold=gold,
+        audit=audit,
+        by=by,
         weight=weight,
-        with_texts=not no_texts,
-        machine=machine.options(),
+        title=title,
+        no_texts=no_texts,
+        teacher=teacher,
+        teacher_model=teacher_model,
+        **rows.keywords(),
     )
-    save(output, render(contents))
     say(f"Wrote the report to {output}.")

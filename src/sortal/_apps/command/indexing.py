@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
+import sortal
 from sortal._apps.command import flags
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Encoding, Machine
+from sortal._apps.command.flags import Encoding
 from sortal._apps.command.reading import INPUT_HELP, Reading
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted
@@ -25,9 +26,6 @@ def index(
     cluster: flags.Cluster = None,
 ) -> None:
     """Build an external corpus, for --corpus. A killed run resumes."""
-    from sortal._workflows.indexing import index_files
-
-    options = encoder_flags.options() | Machine(threads, device, no_cache=True).options()
-    files = [*map(reading.of, sources)]
-    rows, size = index_files(files, output, options, clean=not no_clean, cluster=cluster)
+    options = vars(reading) | encoder_flags.options() | {"threads": threads, "device": device}
+    rows, size = sortal.index(sources, output, clean=not no_clean, cluster=cluster, **options)
     say(f"Indexed {counted(size, 'distinct text')}, from {counted(rows, 'row')}, into {output}.")

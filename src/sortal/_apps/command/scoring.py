@@ -1,55 +1,73 @@
 """Showing how well predictions match the truth."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sortal._apps.command.terminal import printable, show_table
-from sortal._io.messages import counted, notify
-from sortal._workflows.analysis import metrics
-from sortal._workflows.analysis.opening import Question
-from sortal._workflows.analysis.sorted_file import SortedFile
-from sortal._workflows.analysis.truths import Checked
+from sortal._workflows.analysis.evaluation import Evaluation, Scores
 
-_CONFUSIONS = 10
+_MOST_CONFUSIONS = 10
 
 
-def show(questions: Sequence[Question]) -> None:
-    scored = [(file, checked) for file, audit, gold in questions if (checked := audit or gold)]
-    intervals = any(question.audit for question in questions)
-    for at, (file, checked) in enumerate(scored):
-        if len(questions) > 1:
-            print("\n" * (at > 0) + f"== {printable(file.name)} ==\n")
-        _question(file, checked, intervals)
-    if intervals:
+def show_evaluation(evaluation: Evaluation) -> None:
+    for at, scores in enumerate(evaluation.scores):
+        if at:
+            print()
+        if scores.question:
+            print(f"== {printable(scores.question)} ==\n")
+        _show_question(scores)
+    if evaluation.has_intervals:
         print("\nThe brackets hold 95% intervals.")
 
 
-def _question(file: SortedFile, checked: Checked, intervals: bool) -> None:
-    if not checked.multi_label and (unlabelled := int((~checked.predicted.any(axis=1)).sum())):
-        notify(f"Counted {counted(unlabelled, 'row')} with no prediction as wrong.")
-    if checked.scores is not None and not checked.scores[~checked.predicted].any():
-        notify("LRAP ranks only the tags that were given. To rank every label, tag with --scores.")
-    _level(checked, "", intervals)
-    if groups := checked.by_group():
+def _show_question(scores: Scores) -> None:
+    _show_overall(scores.overall, "")
+    _show_rows(scores.labels)
+    if scores.groups:
         print()
-        _level(groups, "group ", intervals)
-    if confusions := metrics.confusions(checked).most_common(_CONFUSIONS):
+        _show_overall(scores.groups_overall, "group ")
+        _show_rows(scores.groups, "group")
+    if scores.confusions:
         print("\nCommonest confusions")
-        rows = [(gold, predicted, f"{count:,}") for (gold, predicted), count in confusions]
-        show_table(sys.stdout, ["gold", "predicted", "rows"], rows, "llr")
-    if columns := metrics.by_confidence(file, checked, intervals=intervals):
+        _show_rows(scores.confusions[:_MOST_CONFUSIONS])
+    if scores.by_confidence:
         print("\nWhat each --min-confidence would keep")
-        show_table(sys.stdout, [*columns], zip(*columns.values(), strict=True), "r" * len(columns))
+        _show_rows(scores.by_confidence, "--min-confidence")
 
 
-def _level(checked: Checked, kind: str, intervals: bool) -> None:
-    figures = metrics.overall(checked, intervals=intervals)
-    width = max(map(len, figures))
-    for name, value in figures.items():
-        if name != "rows" or not kind:
-            print(f"{kind}{name:<{width}}  {value}")
+def _show_overall(figures: Mapping[str, Any], kind: str) -> None:
+    cells = _format_row(figures)
+    width = max(map(len, cells))
+    for name, cell in cells.items():
+        print(f"{kind}{name:<{width}}  {cell}")
     print()
-    columns = metrics.by_label(checked, intervals=intervals)
-    headings = [kind.strip() or "label", *list(columns)[1:]]
-    rows = sorted(zip(*columns.values(), strict=True))
-    show_table(sys.stdout, headings, rows, "l" + "r" * (len(columns) - 1))
+
+
+def _show_rows(rows: Sequence[Mapping[str, Any]], first_heading: str = "") -> None:
+    lines = [_format_row(row) for row in rows]
+    first, *headings = lines[0]
+    align = "".join("l" if isinstance(rows[0][name], str) else "r" for name in lines[0])
+    cells = [list(line.values()) for line in lines]
+    show_table(sys.stdout, [first_heading or first, *headings], cells, align)
+
+
+def _format_row(row: Mapping[str, Any]) -> dict[str, str]:
+    """An interval goes in brackets after its figure, and one that rests on no row is a dash."""
+    cells = {}
+    for name, value in row.items():
+        if name.endswith(("_low", "_high")):
+            continue
+        if value is None or isinstance(value, str):
+            cells[name] = "-" if value is None else value
+        elif name == "min_confidence":
+            cells[name] = f"{value:g}"
+        elif name == "share":
+            cells[name] = f"{value:.1%}"
+        elif isinstance(value, int):
+            cells[name] = f"{value:,}"
+        elif f"{name}_low" in row:
+            cells[name] = f"{value:z.3f} ({row[f'{name}_low']:z.2f} to {row[f'{name}_high']:z.2f})"
+        else:
+            cells[name] = f"{value:.3f}"
+    return cells

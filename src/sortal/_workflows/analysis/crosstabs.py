@@ -10,16 +10,21 @@ from sortal._io.messages import InputError, counted
 from sortal._io.tables import Row
 from sortal._methods.head import Floats
 from sortal._methods.significance import holm
-from sortal._workflows.analysis.counting import as_audited, by_sentiment, rolled_up, unlabelled
-from sortal._workflows.analysis.grouping import BLANK, Split, spoken, whole
-from sortal._workflows.analysis.shares import SMALL_BASE, shares_of
+from sortal._workflows.analysis.groups import BLANK, MOST_GROUPS, Split, name_column, whole
+from sortal._workflows.analysis.measures import (
+    Measure,
+    measure_groups,
+    measure_labels,
+    measure_sentiments,
+    measure_unlabelled,
+)
+from sortal._workflows.analysis.shares import SMALL_BASE, Shares, count_shares
 from sortal._workflows.analysis.sorted_file import SortedFile
-from sortal._workflows.analysis.truths import Checked
 
 ALL = "All"
-HIGHER, LOWER = "higher", "lower"
+HIGHER = "higher"
+LOWER = "lower"
 SIGNS = {HIGHER: "▲", LOWER: "▼", None: ""}
-MOST_GROUPS = 200  # in one column: more are its rows' own values, such as ids
 
 
 class Group(NamedTuple):
@@ -31,7 +36,7 @@ class Group(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return self.name + " *" * self.is_small
+        return f"{self.name} *" if self.is_small else self.name
 
 
 class Cell(NamedTuple):
@@ -65,9 +70,8 @@ class Crosstab:
             "number of comparisons.",
             f"* A small base, under {SMALL_BASE}: a rough guide at best, and not tested.",
         ]
-        notes += [
-            "Shares are weighted. Intervals and tests use the effective base."
-        ] * self.is_weighted
+        if self.is_weighted:
+            notes.append("Shares are weighted. Intervals and tests use the effective base.")
         if self.audited:
             notes.append(
                 f"The labels' shares are corrected by an audit of {counted(self.audited, 'row')}."
@@ -88,57 +92,39 @@ class Crosstab:
         ]
 
 
-def crosstab(
+def make_crosstab(
     file: SortedFile,
-    audit: Checked | None,
     by: Sequence[Split],
     weights: Floats | None = None,
     level: float = 0.05,
     *,
+    audited: int = 0,
     labels_only: bool = False,
 ) -> Crosstab:
     """Each split's groups stand side by side. `level` is the chance of any false mark."""
     for split in by:
-        if len(split.values) > MOST_GROUPS:
-            raise InputError(
-                f"The column {split.column!r} has {len(split.values):,} different values, and a "
-                f"table has room for {MOST_GROUPS}. Give --by a column of groups or, "
-                f"for dates, {split.column}:month."
-            )
-    file = as_audited(file, audit)
-    splits = [whole(len(file.given))._replace(values=[ALL]), *map(_blank_last, by)]
-    blocks = [(file.keys, file, audit)]
-    if not labels_only:
-        blocks += _further_blocks(file, audit)
-    tables = [[shares_of(of, checked, x, weights) for x in splits] for _, of, checked in blocks]
+        check_groups(split)
+    splits = [whole(len(file))._replace(values=[ALL]), *map(_put_blank_last, by)]
+    measures = [measure_labels(file), *([] if labels_only else _measure_the_rest(file))]
+    tables = [[count_shares(measure, split, weights) for measure in measures] for split in splits]
     groups = [
-        Group(spoken(file.table, split.column), name, int(rows), float(base), bool(small))
-        for split, shares in zip(splits, tables[0], strict=True)
+        Group(name_column(file.table, split.column), name, int(rows), float(base), bool(small))
+        for split, (shares, *_) in zip(splits, tables, strict=True)
         for name, (rows,), (base,), (small,) in zip(
             split.values, shares.rows, shares.base, shares.is_small, strict=True
         )
     ]
-    # Each is a figure for every group and every line.
-    counts, share, low, high, rest, lead, p, tested = np.block(
-        [
-            [
-                np.array(
-                    np.broadcast_arrays(
-                        *(own.counts, *own.interval(), other.value, own.raw - other.raw),
-                        *(own.p_against(other), ~(own.is_small | other.is_small)),
-                    )
-                )
-                for own, other in ((each, each.rest()) for each in column)
-            ]
-            for column in zip(*tables, strict=True)
-        ]
-    )
+
+    # Each of these has a row for every group, and a column for every line.
+    blocks = [[_compare_with_rest(shares) for shares in row] for row in tables]
+    counts, share, low, high, rest, lead, p, is_large = np.block(blocks)
+    tested = (is_large > 0) & counts.any(axis=0)
     passed = np.zeros(p.shape, bool)
-    tested = (tested > 0) & counts.any(axis=0)
     passed[tested] = holm(p[tested], level)
     passed &= lead * (share - rest) > 0  # an audit may show that the difference is one of errors
     differs = np.where(passed, np.where(lead > 0, HIGHER, LOWER), None)  # type: ignore[call-overload]
-    names, width = [name for block, _, _ in blocks for name in block], len(file.labels)
+
+    names, width = [name for measure in measures for name in measure.names], len(file.labels)
     figures = [each.T.tolist() for each in (counts.astype(int), share, low, high, rest, differs)]
     lines = [
         Line(name, [Cell(*cell) for cell in zip(*cells, strict=True)], at < width)
@@ -146,27 +132,40 @@ def crosstab(
     ]
     order = sorted(lines[:width], key=lambda line: (-line.cells[0].share, line.label))
     order += [line for line in lines[width:] if line.cells[0].rows]
-    audited = len(audit.rows) if audit else 0
     return Crosstab(file.name, groups, order, weights is not None, audited, bool(tested.any()))
 
 
-def _further_blocks(
-    file: SortedFile, audit: Checked | None
-) -> list[tuple[list[str], SortedFile, Checked | None]]:
-    """The lines under the labels: their groups, their sentiments, and the rows with none."""
-    blocks: list[tuple[list[str], SortedFile, Checked | None]] = []
-    if any(label.group for label in file.labels):
-        groups = rolled_up(file)
-        blocks.append(
-            ([f"{key} (group)" for key in groups.keys], groups, audit and audit.by_group())
+def check_groups(split: Split) -> None:
+    if len(split.values) > MOST_GROUPS:
+        raise InputError(
+            f"The column {split.column!r} has {len(split.values):,} different values, and a table "
+            f"has room for {MOST_GROUPS}. Give --by a column of groups, bands of numbers such as "
+            f"{split.column}:0-9,10+ or, for dates, {split.column}:month."
         )
-    for sentiment, each in by_sentiment(file).items():
-        blocks.append(([f"{key}: {sentiment}" for key in file.keys], each, None))
-    if not audit:  # which shares those rows out among the labels
-        blocks.append(((rest := unlabelled(file)).keys, rest, None))
-    return blocks
 
 
-def _blank_last(split: Split) -> Split:
+def _compare_with_rest(shares: Shares) -> Floats:
+    rest = shares.rest()
+    is_large = ~(shares.is_small | rest.is_small)
+    lead, p = shares.raw - rest.raw, shares.p_against(rest)
+    figures = (shares.counts, *shares.interval(), rest.value, lead, p, is_large)
+    return np.array(np.broadcast_arrays(*figures))
+
+
+def _measure_the_rest(file: SortedFile) -> list[Measure]:
+    """The lines under the labels: their groups, their sentiments, and the rows with none."""
+    measures = []
+    groups = measure_groups(file)
+    if groups:
+        measures.append(groups._replace(names=[f"{name} (group)" for name in groups.names]))
+    for sentiment, measure in measure_sentiments(file).items():
+        measures.append(measure._replace(names=[f"{key}: {sentiment}" for key in file.keys]))
+    if not file.correction:  # which shares those rows out among the labels
+        measures.append(measure_unlabelled(file))
+    return measures
+
+
+def _put_blank_last(split: Split) -> Split:
     order = np.argsort([value == BLANK for value in split.values], kind="stable")
-    return Split(split.column, [split.values[at] for at in order], order.argsort()[split.parts])
+    parts = np.where(split.parts < 0, -1, order.argsort()[split.parts])
+    return Split(split.column, [split.values[at] for at in order], parts)

@@ -3,19 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import chi2
 
 from sortal._methods.head import Floats
+from sortal._methods.prevalence import Marks
 
-Marks = NDArray[np.bool_]  # a row for each text, and a column for each label
-
-_Z = 1.96
-_DRAWS = 4000
+_Z = 1.96  # standard errors on each side of a 95% interval
+_DRAWS = 4000  # from kappa's posterior, which fix its interval to about two decimals
 _CONTINUITY = 0.25  # half the usual correction, without which some intervals are too short
-_FEWEST_TO_STRETCH = 5  # audited rows that truly have a label: fewer say nothing of its recall
-_LEAST_KEPT = 0.5  # a difference is at most doubled, since its noise is too
-_FLOOR = 0.5  # of a part's proportional share, so that a correction never wipes a label out
 
 
 class Interval(NamedTuple):
@@ -69,68 +63,34 @@ def kappas(predicted: Marks, gold: Marks) -> Interval:
     return Interval(value, np.minimum(low, value), np.maximum(high, value))
 
 
-class Audited(NamedTuple):
-    """Checked rows, drawn at random."""
+class Evidence(NamedTuple):
+    """Audited rows. Each field is first of those that got a label, and then of the rest."""
 
-    predicted: Marks
-    gold: Marks
-    weights: Floats
-
-    def only(self, rows: Marks) -> "Audited":
-        return Audited(self.predicted[rows], self.gold[rows], self.weights[rows])
-
-    def strata(self) -> tuple[Floats, Floats, Floats]:
-        """Among the rows that got each label, and among the rest: the weight of those that truly
-        have it, the weight of all, and their effective number."""
-        sides = np.array([self.predicted, ~self.predicted])
-        weight, squares = self.weights @ sides, self.weights**2 @ sides
-        return self.weights @ (sides & self.gold), weight, effective_base(weight, squares)
+    hits: Floats  # the effective number that truly have it
+    trials: Floats  # the effective number of all of them
+    weight: Floats  # their survey weights' sum
 
 
-def hit_rates(audit: Audited) -> Floats:
-    """The share of true rows among those that got each label, and among the rest."""
-    hits, weight, _ = audit.strata()
-    overall = ratio(hits.sum(axis=1, keepdims=True), weight.sum(axis=1, keepdims=True))
-    return np.asarray(np.where(weight > 0, ratio(hits, weight), overall))
+def bound_true_counts(unseen: Floats, audit: Evidence) -> Interval:
+    """How many of the `unseen` rows truly have each label, by Tenenbein's double sampling.
 
-
-def true_counts(counts: Floats, rows: float, audit: Audited, usual: Floats) -> Interval:
-    """Tenenbein's (1970) double-sampling estimate, from `counts` of `rows` and an audit of them.
-
-    The rows that got a label, and those that did not, are two strata. Audited rows count as what
-    they are, and the others at their stratum's audited rate, or at the `usual` one if it has none.
-    The two rates' Wilson intervals are joined by Zou and Donner's MOVER.
+    The rows that got a label, and those that did not, are two strata. Their rates' Wilson
+    intervals are joined by Zou and Donner's MOVER.
     """
-    hits, audited, trials = audit.strata()
-    sizes = np.maximum([counts, rows - counts], 0)
-    unseen = np.maximum(sizes - audited, 0)
-    value = np.where(audited > 0, ratio(hits, audited), usual)
-    least = proportion(np.maximum(value * trials - _CONTINUITY, 0), trials).low
-    most = proportion(np.minimum(value * trials + _CONTINUITY, trials), trials).high
-    estimate = (hits + unseen * value).sum(axis=0)
-    spread = np.sqrt(sizes * unseen)  # the stratum's size, with the finite-population correction
-    low = estimate - np.hypot(*(spread * (value - least)))
-    high = estimate + np.hypot(*(spread * (most - value)))
-    known = hits.sum(axis=0)
-    return Interval(estimate, np.maximum(low, known), np.minimum(high, known + unseen.sum(axis=0)))
+    hits, trials, weight = audit
+    as_given = np.array([1, 0])[:, None, None]
+    rate = np.where(trials > 0, ratio(hits, trials), as_given)
+    least = proportion(np.maximum(hits - _CONTINUITY, 0), trials).low
+    most = proportion(np.minimum(hits + _CONTINUITY, trials), trials).high
+    estimate = (unseen * rate).sum(axis=0)
+    spread = np.sqrt(unseen * (unseen + weight))  # with the finite-population correction
+    low = estimate - np.hypot(*(spread * (rate - least)))
+    high = estimate + np.hypot(*(spread * (most - rate)))
+    return Interval(estimate, np.maximum(low, 0), np.minimum(high, unseen.sum(axis=0)))
 
 
-def true_shares(raw: Floats, bases: Floats, overall: Floats, audit: Audited) -> Floats:
-    """Each part's true shares, from its `raw` ones and from the whole file's corrected `overall`.
-
-    A part has too few audited rows to be corrected by its own, and the whole audit's hit rates
-    would pull every part towards the mean. So each keeps its raw distance from the mean. Errors
-    shrink a true difference by the factor (recall - false alarm rate), as in Rogan and Gladen
-    (1978), so the distance is stretched by as much of that as the audit is sure of, and only as
-    far as the parts differ by more than chance.
-    """
-    mean = ratio(bases @ raw, bases.sum())
-    by_chance = chi2.isf(0.05, max(1, np.count_nonzero(bases) - 1)) * mean * (1 - mean)
-    real = np.clip(1 - ratio(by_chance, bases @ (raw - mean) ** 2), 0, 1)
-    found, trials, _ = Audited(audit.gold, audit.predicted, np.ones(len(audit.gold))).strata()
-    rates = proportion(found, trials)
-    # Half way to the ends of their intervals, which is about a standard error.
-    kept = (rates.value[0] + rates.high[0] - rates.value[1] - rates.low[1]) / 2
-    kept = np.where(trials[0] >= _FEWEST_TO_STRETCH, np.clip(kept, _LEAST_KEPT, 1), 1)
-    shifted = overall + (1 + real * (1 / kept - 1)) * (raw - mean)
-    return np.asarray(np.clip(shifted, _FLOOR * raw * np.minimum(ratio(overall, mean), 1), 1))
+def round_together(parts: Floats, totals: Floats) -> Floats:
+    """Whole numbers that add up to `totals` down each column, by the largest remainder."""
+    floors = np.floor(parts + 1e-9)
+    ranks = np.argsort(np.argsort(floors - parts, axis=0, kind="stable"), axis=0)
+    return np.asarray(floors + (ranks < totals - floors.sum(axis=0)))

@@ -33,35 +33,51 @@ def parse_number(text: str, decimal_mark: str = ".") -> float:
 def read_numbers(table: Table, column: str) -> tuple[Floats, list[str]]:
     """Each row's number, which is NaN where it has none, and each row's cell as text.
 
-    The decimal mark is the one under which more cells are numbers. Where both fit, as in "1,250",
-    it is the file's: a spreadsheet that writes decimal commas puts semicolons between its cells.
+    The decimal mark is the one under which more cells are numbers.
     """
     cells = [cell_of(row, column) for row in table.rows()]
     texts = [as_cell(cell).strip() for cell in cells]
-    written = Counter(text for cell, text in zip(cells, texts, strict=True) if type(cell) is str)
+    written = Counter(
+        text for cell, text in zip(cells, texts, strict=True) if isinstance(cell, str)
+    )
 
+    # A spreadsheet that writes decimal commas puts semicolons between its cells.
     marks = ",." if table.separator == ";" else ".,"
-    readings = [{text: parse_number(text, mark) for text in written} for mark in marks]
-    failures = [
+    usual, other = ({text: parse_number(text, mark) for text in written} for mark in marks)
+    usual_failures, other_failures = (
         sum(written[text] for text, number in reading.items() if math.isnan(number))
-        for reading in readings
-    ]
-    chosen, other = readings if failures[0] <= failures[1] else reversed(readings)
-    if failures[0] == failures[1]:
-        _notify_of_thousands(column, chosen, other)
+        for reading in (usual, other)
+    )
+    if usual_failures == other_failures:
+        chosen = _choose_by_size(column, usual, other)
+    else:
+        chosen = usual if usual_failures < other_failures else other
 
     numbers = [
-        chosen[text] if type(cell) is str else parse_number(text)
+        chosen[text] if isinstance(cell, str) else parse_number(text)
         for cell, text in zip(cells, texts, strict=True)
     ]
     return np.array(numbers, float), texts
 
 
-def _notify_of_thousands(column: str, chosen: dict[str, float], other: dict[str, float]) -> None:
-    for text, number in chosen.items():
-        if abs(number) > abs(other[text]):
-            notify(
-                f"In the column {column!r}, {text!r} is read as {number:.0f}, and not as "
-                f"{other[text]:g}. If that is wrong, save the column with the other decimal mark."
-            )
-            return
+def _choose_by_size(
+    column: str, usual: dict[str, float], other: dict[str, float]
+) -> dict[str, float]:
+    """Both marks fit "1,250". Beside 980 it is 1250, and beside 2 it is 1.25."""
+    doubtful = [text for text in usual if abs(usual[text] - other[text]) > 0]
+    plain = [abs(usual[text]) for text in usual if usual[text] == other[text] != 0]
+    if not doubtful:
+        return usual
+
+    def measure_distance(reading: dict[str, float]) -> float:
+        size = np.median([abs(reading[text]) for text in doubtful])
+        return abs(math.log(size / np.median(plain))) if plain else 0
+
+    chosen, rejected = sorted((usual, other), key=measure_distance)
+    text = doubtful[0]
+    if abs(chosen[text]) > abs(rejected[text]):
+        notify(
+            f"In the column {column!r}, {text!r} is read as {chosen[text]:.0f}, and not as "
+            f"{rejected[text]:g}."
+        )
+    return chosen

@@ -16,7 +16,10 @@ Days = Sequence[datetime.date | None]
 
 _LOOKED_AT = 200  # rows, to tell whether a column holds dates
 _MOST_ODD = 0.1  # of a column's cells, that may be no dates or stray ones
-_STRAY_SPANS, _STRAY_DAYS = 3, 62  # a stray date is further than both from the bulk of them
+_STRAY_SPANS = 3  # times the span of most dates: a stray one is further from them than that
+_STRAY_DAYS = 62  # and further than this, so that a short file keeps last month's rows
+# What databases and spreadsheets show where a date is missing.
+_PLACEHOLDERS = {(1970, 1, 1), (1900, 1, 1), (1899, 12, 30), (1899, 12, 31), (1, 1, 1)}
 # The days that a report covers, under which each period is used: it gives 18 of them at most.
 _LONGEST = {"day": 14, "week": 70, "month": 540, "quarter": 1500}
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
@@ -28,7 +31,7 @@ class Period(NamedTuple):
     is_partial: bool  # the dates start or end well inside it
 
 
-def date_columns(table: Table, never: Collection[str] = ()) -> list[str]:
+def find_date_columns(table: Table, never: Collection[str] = ()) -> list[str]:
     """Those that hold dates, the fullest first, and of those the leftmost."""
     rows, filled = list(islice(table.rows(), _LOOKED_AT)), {}
     for column in (name for name in table.columns if name not in never):
@@ -44,16 +47,20 @@ def read_days(table: Table, column: str, order: str | None) -> Days:
     cells = [as_cell(cell_of(row, column)).strip() for row in table.rows()]
     odd = {cell for cell in set(cells) if cell and not looks_like_date(cell, "date")}
     rows = [at for at, cell in enumerate(cells) if cell in odd]
-    if not rows or len(rows) > _MOST_ODD * (len(cells) - cells.count("")):
-        return read_dates(cells, column, order)
-    notify(
-        f"The column {column!r} has no readable date in {counted(len(rows), 'row')}, such as "
-        f"{cells[rows[0]]!r:.40} in row {rows[0] + 1:,}. Such rows are in no period."
-    )
-    return read_dates(["" if cell in odd else cell for cell in cells], column, order)
+    if len(rows) > _MOST_ODD * (len(cells) - cells.count("")):
+        odd, rows = set(), []  # so that reading them says what is wrong
+    days = read_dates(["" if cell in odd else cell for cell in cells], column, order)
+    blanks = {day for day in set(days) if day and day.timetuple()[:3] in _PLACEHOLDERS}
+    rows = sorted([*rows, *(at for at, day in enumerate(days) if day in blanks)])
+    if rows:
+        notify(
+            f"The column {column!r} has no readable date in {counted(len(rows), 'row')}, such as "
+            f"{cells[rows[0]]!r:.40} in row {rows[0] + 1:,}. Such rows are in no period."
+        )
+    return [None if day in blanks else day for day in days]
 
 
-def without_strays(days: Days) -> Days:
+def drop_strays(days: Days) -> Days:
     """A date such as 1 January 1970 stands for a missing one, and would stretch the chart."""
     numbers = np.array([day.toordinal() for day in days if day])
     first, last = np.quantile(numbers, [_MOST_ODD, 1 - _MOST_ODD], method="nearest")
@@ -63,7 +70,7 @@ def without_strays(days: Days) -> Days:
     ]
 
 
-def fitting_period(days: Days) -> str:
+def choose_period(days: Days) -> str:
     known = {*filter(None, days)}
     span = (max(known) - min(known)).days
     if span and all(day.day == 1 for day in known):  # dates that only name their month
@@ -71,7 +78,7 @@ def fitting_period(days: Days) -> str:
     return next((period for period, most in _LONGEST.items() if span < most), "year")
 
 
-def timeline(days: Days, period: str) -> list[Period]:
+def list_periods(days: Days, period: str) -> list[Period]:
     """Every period from the first date to the last, with those that have no rows."""
     numbers = np.unique([day.toordinal() for day in days if day])
     first, last = int(numbers[0]), int(numbers[-1])
@@ -83,7 +90,7 @@ def timeline(days: Days, period: str) -> list[Period]:
     return [
         Period(
             key,
-            name_of(datetime.date.fromordinal(span[0]), period),
+            name_period(datetime.date.fromordinal(span[0]), period),
             bool(max(first - span[0], span[-1] - last) >= max(usual_gap, len(span) / 10)),
         )
         for key, span in spans.items()
@@ -91,7 +98,7 @@ def timeline(days: Days, period: str) -> list[Period]:
     ]
 
 
-def name_of(start: datetime.date, period: str) -> str:
+def name_period(start: datetime.date, period: str) -> str:
     month = f"{_MONTHS[start.month - 1]} {start.year}"
     names = {"month": month, "quarter": f"Q{(start.month + 2) // 3} {start.year}"}
     return str(start.year) if period == "year" else names.get(period, f"{start.day} {month}")

@@ -4,24 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from sortal._methods.head import Floats
 from sortal._methods.significance import exact_p
-from sortal._workflows.analysis.estimates import (
-    Audited,
-    Interval,
-    effective_base,
-    hit_rates,
-    proportion,
-    ratio,
-    true_counts,
-    true_shares,
-)
-from sortal._workflows.analysis.grouping import Split, whole
-from sortal._workflows.analysis.sorted_file import SortedFile
-from sortal._workflows.analysis.truths import Checked
+from sortal._workflows.analysis.estimates import Interval, effective_base, proportion, ratio
+from sortal._workflows.analysis.groups import Split, whole
+from sortal._workflows.analysis.measures import Measure
 
 SMALL_BASE = 30  # rows: the survey trade's usual bar, under which a share is a rough guide at best
+NO_CLAIM = -1.0  # a level of significance that no test passes
 
 
 @dataclass(frozen=True)
@@ -61,7 +53,7 @@ class Shares:
         low, high = np.hypot(value - low, value - least), np.hypot(high - value, most - value)
         return Interval(value, np.maximum(value - low, 0), np.minimum(value + high, 1))
 
-    def pooled(self, members: Floats) -> Self:
+    def pool(self, members: Floats) -> Self:
         """New parts: `members` has a row for each, which marks the old ones in it."""
         sums = {name: members @ x for name, x in vars(self).items() if name != "corrected"}
         corrected = self.corrected and Interval(*(members @ each for each in self.corrected))
@@ -69,7 +61,7 @@ class Shares:
 
     def rest(self) -> Self:
         """For each part, all of the others together."""
-        return self.pooled(1 - np.eye(len(self.rows)))
+        return self.pool(1 - np.eye(len(self.rows)))
 
     def p_against(self, other: Self) -> Floats:
         """The raw shares are tested. With the same errors on both sides, they differ only where
@@ -77,59 +69,29 @@ class Shares:
         return exact_p(self.raw, self.base, other.raw, other.base)
 
 
-def shares_of(
-    file: SortedFile,
-    audit: Checked | None = None,
-    split: Split | None = None,
-    weights: Floats | None = None,
+def count_shares(
+    measure: Measure, split: Split | None = None, weights: Floats | None = None
 ) -> Shares:
     """A share is of all of a part's rows. A row whose weight is 0 is in no part."""
-    size, width = len(file.given), len(file.labels)
-    split, weights = split or whole(size), np.ones(size) if weights is None else weights
-    parts = len(split.values)
-    index = np.where((split.parts >= 0) & (weights > 0), split.parts, parts)
-    rows = np.repeat(np.arange(size), [len(given or ()) for given in file.given])
-    cells = index[rows] * width + np.array([at for x in file.given for at in x or ()], np.int64)
-
-    def by_part(values: Floats) -> Floats:
-        return np.bincount(index, values, parts + 1).astype(float)[:parts, None]
-
-    def by_cell(values: Floats) -> Floats:
-        sums = np.bincount(cells, values[rows], (parts + 1) * width).astype(float)
-        return sums.reshape(parts + 1, width)[:parts]
-
-    ones = np.ones(size)
-    bases = by_part(ones), by_part(weights), by_part(weights**2)
-    shares = Shares(*bases, by_cell(ones), by_cell(weights))
-    if audit is None:
-        return shares
-    has_text = np.array([given is not None for given in file.given])
-    read = replace(
-        shares, weight=by_part(weights * has_text), squares=by_part(weights**2 * has_text)
+    size = measure.marks.shape[0]
+    split = split or whole(size)
+    weights = np.ones(size) if weights is None else weights
+    rows = np.flatnonzero((split.parts >= 0) & (weights > 0))
+    places, shape = (split.parts[rows], rows), (len(split.values), size)
+    members = sparse.csc_array((weights[rows], places), shape)
+    return Shares(
+        rows=members.sign().sum(axis=1)[:, None],
+        weight=members.sum(axis=1)[:, None],
+        squares=members.power(2).sum(axis=1)[:, None],
+        counts=(members.sign() @ measure.marks).toarray(),
+        weighted=(members @ measure.marks).toarray(),
+        corrected=_correct(measure, members, weights),
     )
-    usable = has_text[audit.rows] & (index[audit.rows] < parts)
-    audited = Audited(audit.predicted, audit.gold, weights[audit.rows]).only(usable)
-    corrected = _corrected(read, audited, index[audit.rows][usable], file.multi_label)
-    return replace(shares, corrected=corrected)
 
 
-def _corrected(read: Shares, audit: Audited, index: Floats, multi_label: bool) -> Interval:
-    """`read` covers the rows that have a text, and `index` is each audited row's part.
-
-    A part's interval rests on its own audited rows alone, so it holds even if the errors differ
-    from part to part. Its estimate draws on the whole audit, and is kept inside that interval.
-    """
-    usual, sizes = hit_rates(audit), read.weight
-    if not len(audit.gold):  # nothing is known against the raw counts
-        usual = np.zeros_like(usual) + np.array([[1], [0]])
-    own = [
-        true_counts(counts, float(size), audit.only(index == at), usual)
-        for at, (counts, size) in enumerate(zip(read.weighted, sizes[:, 0], strict=True))
-    ]
-    value, low, high = np.array(own).transpose(1, 0, 2)
-    if len(own) > 1:
-        total = true_counts(read.weighted.sum(axis=0), float(sizes.sum()), audit, usual).value
-        value = sizes * true_shares(read.raw, read.base[:, 0], ratio(total, sizes.sum()), audit)
-    if not multi_label:  # each row has one true label
-        value = value * ratio(sizes, value.sum(axis=1, keepdims=True))
-    return Interval(np.clip(value, low, high), low, high)
+def _correct(measure: Measure, members: sparse.csc_array, weights: Floats) -> Interval | None:
+    if measure.correction is None:
+        return None
+    parts = measure.correction.sum_parts(members, measure.marks)
+    everything = measure.correction.sum_parts(sparse.csc_array(weights[None]), measure.marks)
+    return parts._replace(high=np.clip(everything.high, parts.value, parts.high))

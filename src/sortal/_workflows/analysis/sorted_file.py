@@ -1,44 +1,51 @@
-"""Reading back what `classify`, `tag`, `run` or `predict` wrote."""
+"""A table with the answers to one question in it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
-from typing import Any, Self
+from itertools import compress
+from typing import Self
 
-from sortal._io.messages import InputError, counted, listed, notify
-from sortal._io.tables import Row, Table, cell_of, find_column, likeliest_column
-from sortal._io.tables.cells import as_cell, split_list
+import numpy as np
+
+from sortal._io.messages import InputError
+from sortal._io.tables import Row, Table, cell_of, likeliest_column
+from sortal._io.tables.cells import as_cell
 from sortal._io.values import CELL_BREAK
+from sortal._methods.evidence import Ints
 from sortal._model import Model
 from sortal._text.labels import Label, keys
-from sortal._text.labels.gold import as_name, as_names
-from sortal._text.texts import as_text
-from sortal._workflows.analysis import guessing
-from sortal._workflows.run_records import RunRecord, outer_column
-from sortal._workflows.sorting.columns import is_added
+from sortal._workflows.analysis.conditions import Mask, keep_rows
+from sortal._workflows.analysis.correction import Correction
+from sortal._workflows.provenance import Provenance, read_confidence
+from sortal._workflows.sorting.columns import find_added, find_all_added
 
-NO_LABEL, DOUBTFUL = "(no label)", "(doubtful)"
+NO_LABEL = "(no label)"
+DOUBTFUL = "(doubtful)"
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
 # A row's labels, as positions. It is None if the row had nothing to read, and empty if the model
 # was in doubt or found no tag.
 Given = tuple[int, ...] | None
-_UNMARKED = ("", "0", "0.0", "false")
-_MOST_EDITED = 0.1  # of the rows: a column that fits the tags less well is the user's own
 
 
 @dataclass(frozen=True)
 class SortedFile:
-    """A table, and the answers to one question in it."""
-
     table: Table
     prefix: str
     multi_label: bool  # whether these are tags
     labels: list[Label]
     given: list[Given]
-    known_columns: Sequence[str] = ()  # of the texts, where the user or the record names them
-    record: RunRecord | None = None
+    text_columns: Sequence[str] = ()  # empty unless they are known: no other is ever quoted
+    provenance: Provenance | None = None
     model: Model | None = None
+    # Each row's, in step with its tags. A tag that a person added has "".
+    sentiments: list[tuple[str, ...]] | None = None
+    # The rows that a person has settled, each with the model's own answer if that is known.
+    settled: Mapping[int, Given] = field(default_factory=dict)
+    correction: Correction | None = None  # by an audit
+
+    def __len__(self) -> int:
+        return len(self.given)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -50,190 +57,133 @@ class SortedFile:
         return self.prefix.rstrip("_-:. ")
 
     @cached_property
+    def has_text(self) -> Mask:
+        return np.array([given is not None for given in self.given], bool)
+
+    @cached_property
     def input_columns(self) -> list[str]:
-        own = f"{self.prefix}sentiment"
-        return [
-            name
-            for name in self.table.columns
-            if (self.sentiments is None if name == own else not is_added(name, self.prefix))
-        ]
+        """All but this question's answers."""
+        added = find_added(self.table.columns, self.prefix)
+        if self.provenance and self.provenance.added:
+            added = [self.prefix + name for name in self.provenance.added]
+        elif self.sentiments is None:
+            added = [name for name in added if name != f"{self.prefix}sentiment"]
+        return [name for name in self.table.columns if name not in added]
 
     @cached_property
-    def possible_columns(self) -> list[str]:
-        """Those that may hold the texts, the likeliest first."""
-        if not self.input_columns:
-            raise InputError(f"{self.table.path} has no column of texts. Give the whole output.")
-        found = guessing.columns_of_prose(self.table, self.input_columns, self.given)
-        if len(found) == 1:
-            return found
-        holders = [*dict.fromkeys(outer_column(self.table, name) for name in found)]
-        first = likeliest_column(self.table, holders or self.input_columns)
-        return [first, *(name for name in found if name != first)]
+    def identifying_columns(self) -> Sequence[str]:
+        """Those by which a row is told from others. They may be a guess, so are never quoted."""
+        if self.text_columns:
+            return self.text_columns
+        answers = find_all_added(self.table.columns)
+        columns = [name for name in self.input_columns if name not in answers]
+        return [likeliest_column(self.table, columns)] if columns else []
 
-    @property
-    def text_columns(self) -> Sequence[str]:
-        return self.known_columns or self.possible_columns[:1]
+    def read_text(self, row: Row) -> str:
+        cells = (as_cell(cell_of(row, column)) for column in self.identifying_columns)
+        return CELL_BREAK.join(filter(None, cells))
 
-    def text(self, row: Row) -> str:
-        return CELL_BREAK.join(filter(None, (as_cell(cell_of(row, c)) for c in self.text_columns)))
-
-    @cached_property
-    def sentiments(self) -> list[tuple[str, ...]] | None:
-        """Each row's, in step with its tags, if `tag --sentiment` wrote the file.
-
-        A row whose tags were edited out of step has none.
-        """
-        column, columns = f"{self.prefix}sentiment", self.table.columns
-        if not self.multi_label or column not in columns:
-            return None
-        added = self.record.added if self.record else ()
-        follows = columns[columns.index(column) - 1] == f"{self.prefix}confidence"
-        if not ("sentiment" in added if added else follows):
-            return None
-        cells = [tuple(filter(None, _items(row.get(column)))) for row in self.table.rows()]
-        fits = [
-            len(cell) == len(given or ()) and {*cell} <= {*SENTIMENTS}
-            for cell, given in zip(cells, self.given, strict=True)
-        ]
-        if fits.count(False) > _MOST_EDITED * len(fits) and not added:
-            return None
-        return [cell if fit else () for cell, fit in zip(cells, fits, strict=True)]
-
-    def with_labels(self, labels: Sequence[Label]) -> Self:
-        """With those of `labels` that it lacks at the end, and knowing which are catch-alls."""
-        merged = {_identity(label): label for label in [*self.labels, *labels]}
-        return replace(self, labels=[*merged.values()])
-
-    def with_recorded_labels(self) -> Self:
-        return self.with_labels(self.record.labels) if self.record and not self.model else self
-
-    def confidence(self, row: Row) -> list[float]:
+    def read_confidence(self, row: Row, column: str = "confidence") -> list[float]:
         """One for each of the row's labels, if the file has them."""
-        return self.numbers(row, "confidence")
-
-    def numbers(self, row: Row, column: str) -> list[float]:
         cell = row.get(self.prefix + column)
-        try:  # a spreadsheet may have saved them with decimal commas
-            return [float(number.replace(",", ".")) for number in as_names(cell) or []]
-        except ValueError:
+        numbers = read_confidence(cell)
+        if numbers is None:
             raise InputError(
                 f"The column {self.prefix + column!r} of {self.table.path} holds {cell!r:.40}, "
                 "which is not a number. Give the file as Sortal wrote it."
-            ) from None
+            )
+        return numbers
+
+    def models_answers(self) -> list[Given]:
+        """As they were before a person changed any, as far as that is known."""
+        answers = list(self.given)
+        for row, own in self.settled.items():
+            if own is not None:
+                answers[row] = own
+        return answers
+
+    def only(self, kept: Mask) -> Self:
+        places = renumber(kept)
+        return replace(
+            self,
+            table=keep_rows(self.table, kept),
+            given=list(compress(self.given, kept)),
+            sentiments=self.sentiments and list(compress(self.sentiments, kept)),
+            settled={int(places[row]): own for row, own in self.settled.items() if kept[row]},
+            correction=self.correction and self.correction.only(kept),
+        )
+
+    def with_labels(self, labels: list[Label]) -> Self:
+        """`labels` hold all of its own, in any order."""
+        position = {identify_label(label): at for at, label in enumerate(labels)}
+        moved = [position[identify_label(label)] for label in self.labels]
+        answers = {*self.given, *self.settled.values()}
+        new = {old: old and tuple(moved[at] for at in old) for old in answers}
+        given = [new[old] for old in self.given]
+        settled = {row: new[own] for row, own in self.settled.items()}
+        return replace(self, labels=labels, given=given, settled=settled)
+
+    def as_tags(self) -> Self:
+        return replace(self, multi_label=True, given=[given or () for given in self.given])
 
 
-def _identity(label: Label) -> tuple[str, str]:
+def identify_label(label: Label) -> tuple[str, str]:
     return label.name.strip(), label.group.strip()
 
 
-def from_predictions(
-    table: Table,
-    text_columns: Sequence[str],
-    model: Model,
-    labels: Sequence[Any],
-    confidence: Sequence[Any],
-) -> SortedFile:
-    """For a table that was sorted in memory. The cells are as a `Predictions` has them."""
-    prefix = ""
-    while any(is_added(name, prefix) for name in table.columns):
-        prefix += "_"
-    names = [f"{prefix}predicted", f"{prefix}confidence"]
+def renumber(kept: Mask) -> Ints:
+    """Each row's position among those that are kept, or -1."""
+    return np.where(kept, np.cumsum(kept) - 1, -1)
 
-    def rows() -> Iterator[Row]:
-        for row, *cells in zip(table.rows(), labels, confidence, strict=True):
-            yield row | dict(zip(names, cells, strict=True))
 
-    position, rule = {key: at for at, key in enumerate(model.keys)}, model.rule
-    given = [
-        None if cell is None and sure is None else tuple(position[x] for x in rule.as_list(cell))
-        for cell, sure in zip(labels, confidence, strict=True)
-    ]
-    whole = replace(table, columns=[*table.columns, *names], rows=rows)
-    record = RunRecord.of(model, text_columns)
-    return SortedFile(
-        whole, prefix, rule.multi_label, [*model.labels], given, text_columns, record, model
+def align(files: Sequence[SortedFile]) -> list[SortedFile]:
+    """Several files' answers to one question, with the same labels and of the same kind."""
+    if len(files) == 1:
+        return list(files)
+    labels = {identify_label(label): label for file in files for label in file.labels}
+    aligned = [file.with_labels(list(labels.values())) for file in files]
+    if any(file.multi_label for file in files):
+        return [file.as_tags() for file in aligned]
+    return aligned
+
+
+def join_tables(tables: Sequence[Table], names: Sequence[str]) -> Table:
+    """One under another, with a first column that has each row's file's name."""
+    columns = list(dict.fromkeys(name for table in tables for name in table.columns))
+    heading = "file"
+    while heading in columns:
+        heading = f"sorted {heading}"
+
+    def read_rows() -> Iterator[Row]:
+        for table, name in zip(tables, names, strict=True):
+            yield from ({heading: name} | row for row in table.rows())
+
+    return replace(tables[-1], columns=[heading, *columns], rows=read_rows, original=None)
+
+
+def join_files(files: Sequence[SortedFile], table: Table) -> SortedFile:
+    """`files` are aligned, and `table` has all of their rows."""
+    starts = np.cumsum([0, *map(len, files)]).tolist()
+    sentiments = [x for file in files for x in file.sentiments or _blank_sentiments(file)]
+    corrections = [file.correction for file in files if file.correction]
+    # A column that was sorted in one file may hold private notes in another.
+    is_one_column = len({tuple(file.text_columns) for file in files}) == 1
+    # A verdict against any of the files holds for their sum.
+    doubted = [x for x in files if x.provenance is None or x.provenance.reliable is False]
+    return replace(
+        (doubted or files)[-1],
+        table=table,
+        given=[given for file in files for given in file.given],
+        text_columns=files[0].text_columns if is_one_column else (),
+        sentiments=sentiments if any(file.sentiments for file in files) else None,
+        settled={
+            start + row: own
+            for start, file in zip(starts, files, strict=False)
+            for row, own in file.settled.items()
+        },
+        correction=Correction.join(corrections) if corrections else None,
     )
 
 
-def read_predictions(
-    table: Table,
-    prefix: str = "",
-    known: Sequence[Label] = (),
-    multi_label: bool | None = None,
-    columns: Sequence[str] = (),
-    record: RunRecord | None = None,
-) -> SortedFile:
-    """`known` are the labels, if the user gave them. What nothing says is found out."""
-    if f"{prefix}predicted" not in table.columns:
-        raise InputError(
-            f"{table.path} has no column {prefix + 'predicted'!r}. Give a file that classify, tag "
-            f"or predict wrote, with the same --prefix. Its columns are {listed(table.columns)}."
-        )
-    columns = [find_column(table, name, "--column") for name in columns]
-    columns = columns or [*(record.text_columns if record else ())]
-    if multi_label is None:
-        multi_label = record.multi_label if record else guessing.holds_tags(table, prefix, columns)
-    kinds: dict[tuple[tuple[str, str], ...] | None, int] = {}
-    numbers = [kinds.setdefault(pairs, len(kinds)) for pairs in _pairs(table, prefix, multi_label)]
-    labels = {_identity(label): label for label in known}
-    for name, group in sorted({pair for pairs in kinds for pair in pairs or ()} - labels.keys()):
-        if known:
-            raise InputError(
-                f"{table.path} has the label {name!r}, which is not among "
-                f"{listed(keys(known))}. Give the model or labels that it was made with."
-            )
-        labels[name, group] = Label(name, group=group)
-    named = {*keys([*labels.values()])}
-    for column in [] if known else table.columns:  # these name the labels that no row got
-        kind, _, key = column.removeprefix(prefix).partition(":")
-        if is_added(column, prefix) and kind in ("score", "tag") and key not in named:
-            labels[key, ""] = Label(key)
-    position = {pair: at for at, pair in enumerate(labels)}
-    given = [None if pairs is None else tuple(position[x] for x in pairs) for pairs in kinds]
-    rows = [given[number] for number in numbers]
-    file = SortedFile(table, prefix, multi_label, [*labels.values()], rows, columns, record)
-    _notify_of_edited_marks(file)
-    return file
-
-
-def _notify_of_edited_marks(file: SortedFile) -> None:
-    """--wide writes each answer twice, and nothing says which of the two a person has changed."""
-    columns = {f"{file.prefix}tag:{key}": at for at, key in enumerate(file.keys)}
-    if not (columns := {name: at for name, at in columns.items() if name in file.table.columns}):
-        return
-    edited = [
-        number
-        for number, (row, given) in enumerate(zip(file.table.rows(), file.given, strict=True), 1)
-        if any(
-            (as_name(row.get(name)).lower() not in _UNMARKED) != (at in (given or ()))
-            for name, at in columns.items()
-        )
-    ]
-    if edited:
-        notify(
-            f"In {counted(len(edited), 'row')} (the first is row {edited[0]:,}), the 0/1 "
-            f"{file.prefix}tag: columns disagree with {file.prefix + 'predicted'!r}. The 0/1 "
-            f"columns are ignored, so make any correction in {file.prefix + 'predicted'!r}."
-        )
-
-
-def _pairs(
-    table: Table, prefix: str, multi_label: bool
-) -> Iterator[tuple[tuple[str, str], ...] | None]:
-    """Each row's labels, as names and groups."""
-    for number, row in enumerate(table.rows(), 1):
-        cell, groups = row.get(f"{prefix}predicted"), row.get(f"{prefix}predicted_group")
-        if isinstance(cell, dict) or (isinstance(cell, list) and not multi_label):
-            raise InputError(f"{table.path}, row {number}: {cell!r:.60} is not a label.")
-        if multi_label:
-            names = _items(cell)
-            pairs = zip_longest(names, _items(groups)[: len(names)], fillvalue="")
-            yield tuple(pair for pair in pairs if as_text(pair[0]))
-        elif as_text(name := as_name(cell)):
-            yield ((name, as_name(groups)),)
-        else:
-            yield () if as_name(row.get(f"{prefix}confidence")) else None
-
-
-def _items(cell: object) -> list[str]:
-    return [*map(as_name, cell if isinstance(cell, list) else split_list(as_name(cell)))]
+def _blank_sentiments(file: SortedFile) -> list[tuple[str, ...]]:
+    return [("",) * len(given or ()) for given in file.given]

@@ -1,6 +1,6 @@
 """Whether a label's share has changed over time by more than chance."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,15 @@ from sortal._io.messages import InputError, counted, listed, notify
 from sortal._io.tables import Table
 from sortal._methods.head import Floats
 from sortal._workflows.analysis import periods
-from sortal._workflows.analysis.grouping import Split, as_split
+from sortal._workflows.analysis.groups import Split, as_split
 from sortal._workflows.analysis.shares import SMALL_BASE, Shares
 
-_MOST_PERIODS = 60
+_MOST_PERIODS = 60  # five years of months
 _STUB = 0.25  # of the usual base: an end period with fewer rows is too slight to name in a finding
-# In a large file every wobble is significant, so a change also has to be one of these.
-_POINTS, _TIMES = 0.02, 1.5
+# In a large file every wobble is significant, so a change also has to be this many points,
+_POINTS = 0.02
+# or make the share this many times as large.
+_TIMES = 1.5
 
 
 class Timeline(NamedTuple):
@@ -44,9 +46,9 @@ class Change(NamedTuple):
         return self.after.share - self.before.share
 
 
-def evident_timeline(table: Table, never: Collection[str], order: str | None) -> Timeline | None:
-    """From a column of dates, if there is one."""
-    if not (columns := periods.date_columns(table, never)):
+def find_timeline(table: Table, columns: Sequence[str], order: str | None) -> Timeline | None:
+    """From the first of the columns of dates, if there is one."""
+    if not columns:
         return None
     if len(columns) > 1:
         notify(
@@ -54,39 +56,48 @@ def evident_timeline(table: Table, never: Collection[str], order: str | None) ->
             f"To change that, give --by {columns[1]}:month."
         )
     try:
-        return timeline(table, columns[0], "", order)
+        return make_timeline(table, columns[0], "", order)
     except InputError as error:
         notify(f"Change over time is left out. {error}")
         return None
 
 
-def timeline(table: Table, column: str, period: str, order: str | None) -> Timeline:
+def make_timeline(table: Table, column: str, period: str, order: str | None) -> Timeline:
     """With no `period`, one is chosen to suit the dates."""
-    if not any(read := periods.read_days(table, column, order)):
+    read = periods.read_days(table, column, order)
+    if not any(read):
         raise InputError(f"The column {column!r} of {table.path} has no dates. Give --by another.")
-    days = periods.without_strays(read)
-    if strays := [day for day, kept in zip(read, days, strict=True) if day and not kept]:
+    days = periods.drop_strays(read)
+    strays = [day for day, kept in zip(read, days, strict=True) if day and not kept]
+    if strays:
         notify(
             f"The column {column!r} has a date far from the rest in {counted(len(strays), 'row')}, "
-            f"such as {periods.name_of(strays[0], 'day')}. Such rows are in no period."
+            f"such as {periods.name_period(strays[0], 'day')}. Such rows are in no period."
         )
-    period = period or periods.fitting_period(days)
-    if len(every := periods.timeline(days, period)) > _MOST_PERIODS:
+    period = period or periods.choose_period(days)
+    every = periods.list_periods(days, period)
+    if len(every) > _MOST_PERIODS:
         notify(f"Only the last {_MOST_PERIODS} {period}s are shown and tested.")
     every, keys = every[-_MOST_PERIODS:], {day: PERIODS[period](day) for day in {*days} if day}
     cells = [keys[day] if day else "" for day in days]
     shown = [each.key for each in every]
     ends = (end(day for day, key in keys.items() if key >= shown[0]) for end in (min, max))
-    span = " to ".join(dict.fromkeys(periods.name_of(day, "day") for day in ends))
+    span = " to ".join(dict.fromkeys(periods.name_period(day, "day") for day in ends))
     return Timeline(period, every, as_split(column, cells, shown), span)
 
 
-def _contrasts(bases: Floats) -> Floats:
+def find_full_periods(bases: Floats) -> list[int]:
+    """All but the stubs, such as a month with one late ticket."""
+    least = min(SMALL_BASE, _STUB * float(np.median(bases[bases > 0])))
+    return [int(at) for at in np.flatnonzero(bases >= least)]
+
+
+def _list_contrasts(bases: Floats) -> Floats:
     """Pairs of sets of periods: the two ends, each cut into before and after, and each spike."""
-    full = np.flatnonzero(bases >= min(SMALL_BASE, _STUB * float(np.median(bases[bases > 0]))))
+    full = find_full_periods(bases)
     first, last, at = full[0], full[-1], np.arange(len(bases))
     span = (first <= at) & (at <= last)
-    pairs = [(at == first, at == last)] * bool(last > first + 1)
+    pairs = [(at == first, at == last)] if last > first + 1 else []
     pairs += [(span & (at <= cut), span & (at > cut)) for cut in range(first, last) if bases[cut]]
     pairs += [(span & (at != spike), at == spike) for spike in range(first + 1, last)]
     sides = np.array(pairs, float).reshape(-1, 2, len(bases))
@@ -95,15 +106,15 @@ def _contrasts(bases: Floats) -> Floats:
 
 
 def can_be_tested(shares: Shares) -> bool:
-    return bool(shares.rows.any() and _contrasts(shares.base[:, 0]).size)
+    return bool(shares.rows.any() and _list_contrasts(shares.base[:, 0]).size)
 
 
-def changes(shares: Shares, names: Sequence[str], level: float) -> list[Change]:
+def find_changes(shares: Shares, names: Sequence[str], level: float) -> list[Change]:
     """The largest first. `level` is the chance of any false one, over all labels and contrasts."""
     if not can_be_tested(shares):
         return []
-    members = _contrasts(shares.base[:, 0])
-    before, after = (shares.pooled(side) for side in members)
+    members = _list_contrasts(shares.base[:, 0])
+    before, after = (shares.pool(side) for side in members)
     tests = len(before.rows) * max(1, int(shares.counts.any(axis=0).sum()))
     lead = after.value - before.value
     passed = (after.p_against(before) <= level / tests) & (lead * (after.raw - before.raw) > 0)

@@ -1,21 +1,18 @@
-"""Predictions beside their true labels, from a gold column or from an audit."""
+"""Answers beside their true labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from sortal._io.messages import InputError, counted, listed, notify
 from sortal._io.tables import Table, cell_of, find_column
 from sortal._methods.head import Floats
+from sortal._methods.prevalence import Marks
 from sortal._text.labels import Label, keys
-from sortal._text.labels.gold import NO_TAGS, Spellings, as_name, as_names
-from sortal._workflows.analysis.estimates import Marks
-from sortal._workflows.analysis.sampling import name_in_sample
+from sortal._text.labels.gold import NO_TAGS, Spellings
 from sortal._workflows.analysis.sorted_file import Given, SortedFile
-from sortal._workflows.destinations import GOLD, PICKED, ROW
-from sortal._workflows.run_records import essence, outer_column
 
 
 class NotFilledInError(InputError):
@@ -30,11 +27,16 @@ def as_marks(given: Sequence[Given | list[int]], labels: int) -> Marks:
     return marks
 
 
-def groups_of(labels: Sequence[Label]) -> tuple[list[Label], list[int]]:
-    """The groups, and each label's position among them. A label with none stands for itself."""
+def find_groups(labels: Sequence[Label]) -> tuple[list[Label], Marks]:
+    """The groups, if any label has one, and each label's mark among them.
+
+    A label with no group stands for itself.
+    """
+    if not any(label.group for label in labels):
+        return [], np.zeros((len(labels), 0), bool)
     names = [label.group or label.name for label in labels]
     position = {name: at for at, name in enumerate(dict.fromkeys(names))}
-    return [*map(Label, position)], [position[name] for name in names]
+    return [*map(Label, position)], as_marks([(position[name],) for name in names], len(position))
 
 
 @dataclass(frozen=True)
@@ -43,176 +45,85 @@ class Checked:
 
     labels: list[Label]
     multi_label: bool
-    rows: list[int]  # their positions in the file
+    rows: Sequence[int | None]  # their positions in the file, or None for another file's
     predicted: Marks
     gold: Marks
-    scores: Floats | None = None  # of a tagger, by which its labels are ranked
 
     @property
     def keys(self) -> list[str]:
         return keys(self.labels)
 
     def by_group(self) -> Self | None:
-        if not any(label.group for label in self.labels):
+        groups, members = find_groups(self.labels)
+        if not groups:
             return None
-        groups, positions = groups_of(self.labels)
-        member = np.eye(len(groups), dtype=bool)[positions]
-        predicted, gold = self.predicted @ member, self.gold @ member
-        return replace(self, labels=groups, predicted=predicted, gold=gold, scores=None)
+        predicted, gold = self.predicted @ members, self.gold @ members
+        return replace(self, labels=groups, predicted=predicted, gold=gold)
 
 
-def from_gold(predictions: SortedFile, column: str) -> Checked:
-    table, labels = predictions.table, predictions.labels
-    column = find_column(table, column, "--gold")
-    cells = [cell_of(row, column) for row in table.rows()]
-    spellings = Spellings(labels)
-    names = {
-        name
-        for cell in cells
-        if spellings.find(as_name(cell)) is None
-        for name in as_names(cell) or []
-        if spellings.find(name) is None
-    }
-    multi_label = predictions.multi_label or any(
-        len(as_names(cell) or []) > 1 and spellings.find(as_name(cell)) is None for cell in cells
-    )
-    names -= {name for name in names if multi_label and name.casefold() in (NO_TAGS, "-")}
-    if twice := sorted(names & {label.name for label in labels}):
-        raise InputError(f"{listed(twice)} is in several groups. In {column!r}, write group/name.")
-    if never := sorted({name.casefold(): name for name in sorted(names)}.values()):
+def read_gold(file: SortedFile, column: str) -> Checked:
+    column = find_column(file.table, column, "--gold")
+    cells = [cell_of(row, column) for row in file.table.rows()]
+    spellings = Spellings(file.labels)
+    named = [spellings.names(cell) or [] for cell in cells]
+    multi_label = file.multi_label or any(len(names) > 1 for names in named)
+
+    unknown = {name for names in named for name in names if spellings.find(name) is None}
+    if multi_label:
+        unknown = {name for name in unknown if name.casefold() not in (NO_TAGS, "-")}
+    ambiguous = sorted(unknown & {label.name for label in file.labels})
+    if ambiguous:
+        raise InputError(
+            f"{listed(ambiguous)} is in several groups. In {column!r}, write group/name."
+        )
+    never = sorted({name.casefold(): name for name in sorted(unknown)}.values())
+    if never:
         notify(f"No row is predicted as {listed(never)}. Is the gold spelt as the labels are?")
-    labels = [*labels, *map(Label, never)]
+
+    labels = [*file.labels, *map(Label, never)]
     spellings = Spellings(labels)
-    truths = {
-        at: spellings.positions(c, at + 1, multi_label=multi_label) for at, c in enumerate(cells)
-    }
-    if multi_label and any(truths.values()):
-        # A spreadsheet has no other way to write an empty list.
-        if blank := [at for at, truth in truths.items() if truth is None and cells[at] is not None]:
+    truths = [
+        spellings.positions(cell, number, multi_label=multi_label)
+        for number, cell in enumerate(cells, 1)
+    ]
+    if multi_label and any(truths):  # a spreadsheet has no other way to write an empty list
+        blank = [at for at, truth in enumerate(truths) if truth is None and cells[at] is not None]
+        if blank:
             notify(f"Took the blank gold cell of {counted(len(blank), 'row')} for no tags.")
-        truths |= {at: [] for at in blank}
-    return _checked(
-        replace(predictions, labels=labels, multi_label=multi_label), truths, table, column
-    )
+        for at in blank:
+            truths[at] = []
+
+    rows = find_filled(truths, file.table, column, multi_label=multi_label)
+    predicted = as_marks([file.given[at] for at in rows], len(labels))
+    gold = as_marks([truths[at] for at in rows], len(labels))
+    return Checked(labels, multi_label, rows, predicted, gold)
 
 
-def from_answers(predictions: SortedFile, answers: Mapping[int, Sequence[str]]) -> Checked:
-    """An audit that is in memory: the true labels' keys, by the position of each random row."""
-    position = {key: at for at, key in enumerate(predictions.keys)}
-    truths = {at: [position[key] for key in keys] for at, keys in sorted(answers.items())}
-    return _checked(predictions, truths, predictions.table, GOLD)
-
-
-def own_gold_column(predictions: SortedFile, audit: Table) -> str | None:
-    """In a sample that was drawn for several questions at once."""
-    name = predictions.prefix + GOLD
-    is_own = predictions.prefix and name in audit.columns and name not in predictions.table.columns
-    return name if is_own else None
-
-
-def from_audit(predictions: SortedFile, audit: Table) -> Checked:
-    """Its labels may be more than the file's, and its kind overrules a mere guess."""
-    if PICKED in audit.columns:
-        raise InputError(
-            f"The rows of {audit.path} were picked with --to-teach, so they are not random and "
-            "would give a biased audit. Draw one with `sortal sample`, without --to-teach."
-        )
-    text = outer_column(predictions.table, predictions.text_columns[0])
-    columns = {name.strip().lower(): name for name in audit.columns}
-    wanted = [ROW, own_gold_column(predictions, audit) or GOLD, name_in_sample(text)]
-    if missing := [name for name in wanted if name.strip().lower() not in columns]:
-        raise InputError(
-            f"{audit.path} has no column {listed(missing)}. Give a file that `sortal sample` drew "
-            f"from {predictions.table.path}, with all of its columns."
-        )
-    row_column, gold_column, text_column = (columns[name.strip().lower()] for name in wanted)
-    found: dict[int, dict[str, Any]] = {}
-    for row in audit.rows():
-        number = as_name(row.get(row_column))
-        if not number.isdecimal() or not 0 < int(number[:18]) <= len(predictions.given):
-            raise _foreign(audit, predictions, f"it has the row {number!r:.30}, which that lacks")
-        if found.setdefault(int(number) - 1, row) is not row:
-            raise InputError(f"{audit.path} has row {number} twice. Remove one.")
-    for at, row in enumerate(predictions.table.rows()):
-        if at in found and essence(row.get(text)) != essence(found[at].get(text_column)):
-            raise _foreign(audit, predictions, f"row {at + 1} has another {text!r} there")
-    predictions = _fitting(predictions, [row.get(gold_column) for row in found.values()])
-    spellings, multi_label = Spellings(predictions.labels), predictions.multi_label
-    try:
-        truths = {
-            at: spellings.positions(row.get(gold_column), at + 1, multi_label=multi_label)
-            for at, row in sorted(found.items())
-        }
-    except InputError as error:
-        hint = "If it is a label that no row got, give --labels or --model."
-        raise InputError(f"{audit.path}: {error} {hint}") from error
-    return _checked(predictions, truths, audit, gold_column)
-
-
-def _fitting(predictions: SortedFile, cells: Sequence[object]) -> SortedFile:
-    """The file, with what its audit shows: labels that no row got, and that these are tags."""
-    whole = predictions.with_recorded_labels()
-    spellings = Spellings(whole.labels)
-    named = [
-        as_names(cell) or [] if spellings.find(as_name(cell)) is None else [as_name(cell)]
-        for cell in cells
-    ]
-    used = {spellings.find(name) for names in named for name in names}
-    unseen = [
-        x for at, x in enumerate(whole.labels) if at >= len(predictions.labels) and at in used
-    ]
-    predictions = predictions.with_labels(unseen)
-    is_guess = not (predictions.multi_label or predictions.record)
-    if (
-        is_guess
-        and predictions.table.format in (".csv", ".tsv", ".xlsx")
-        and any(
-            len(names) > 1 or (names == [NO_TAGS] and spellings.find(NO_TAGS) is None)
-            for names in named
-        )
-    ):
-        notify("The audit gives some rows several labels or none, so they are read as tags.")
-        return replace(predictions, multi_label=True)
-    return predictions
-
-
-def _foreign(audit: Table, predictions: SortedFile, cause: str) -> InputError:
-    return InputError(
-        f"{audit.path} was not drawn from {predictions.table.path} as it is now: {cause}. "
-        "Give the file that it was drawn from, with its rows in the same order."
-    )
-
-
-def _checked(
-    predictions: SortedFile, truths: Mapping[int, list[int] | None], source: Table, column: str
-) -> Checked:
-    known = {at: truth for at, truth in truths.items() if truth is not None}
-    if not known:
+def find_filled(
+    truths: Sequence[list[int] | None], source: Table, column: str, *, multi_label: bool
+) -> list[int]:
+    filled = [at for at, truth in enumerate(truths) if truth is not None]
+    if not filled:
         raise NotFilledInError(
             f"The column {column!r} of {source.path} is empty. Fill in the true labels."
         )
-    if skipped := len(truths) - len(known):
-        hint = f' For a text with no tags, write "{NO_TAGS}".' if predictions.multi_label else ""
-        notify(f"Skipped {counted(skipped, 'row')} with no gold label.{hint}")
-    width = len(predictions.labels)
-    predicted = as_marks([predictions.given[at] for at in known], width)
-    scores = _scores(predictions, [*known]) if predictions.multi_label else None
-    gold = as_marks([*known.values()], width)
-    return Checked(predictions.labels, predictions.multi_label, [*known], predicted, gold, scores)
+    if len(filled) < len(truths):
+        hint = f' For a text with no tags, write "{NO_TAGS}".' if multi_label else ""
+        notify(f"Skipped {counted(len(truths) - len(filled), 'row')} with no gold label.{hint}")
+    return filled
 
 
-def _scores(predictions: SortedFile, rows: list[int]) -> Floats:
-    """From the --scores columns. Without them, only the tags that were given have a rank."""
-    place = {at: number for number, at in enumerate(rows)}
-    scores = np.zeros((len(rows), len(predictions.labels)))
-    columns = {at: f"score:{key}" for at, key in enumerate(predictions.keys)}
-    columns = {
-        a: c for a, c in columns.items() if predictions.prefix + c in predictions.table.columns
-    }
-    for at, row in enumerate(predictions.table.rows()):
-        if at in place:
-            given, numbers = predictions.given[at] or (), predictions.confidence(row)
-            scores[place[at], [*given]] = numbers if len(numbers) == len(given) else 1
+def read_scores(file: SortedFile, checked: Checked) -> Floats:
+    """A tagger's, from the --scores columns. Without them, only the tags given have a rank."""
+    place = {row: at for at, row in enumerate(checked.rows)}
+    scores = checked.predicted.astype(float)
+    columns = {at: f"score:{key}" for at, key in enumerate(file.keys)}
+    columns = {at: x for at, x in columns.items() if file.prefix + x in file.table.columns}
+    for number, (row, given) in enumerate(zip(file.table.rows(), file.given, strict=True)):
+        if number in place:
+            confidence = file.read_confidence(row)
+            if given and len(confidence) == len(given):
+                scores[place[number], list(given)] = confidence
             for label, column in columns.items():
-                scores[place[at], label] = sum(predictions.numbers(row, column))
+                scores[place[number], label] = sum(file.read_confidence(row, column))
     return scores

@@ -1,25 +1,40 @@
 """The columns that a run adds to the user's rows."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from operator import itemgetter
 from typing import Any
 
 from sortal._model.predictor import Batch
 from sortal._model.rules import Rule
-from sortal._text.labels import Label
 
-_DECIMALS = 4
-_ADDED = (
-    "predicted|predicted_group|confidence|reason_sentence|reason_keywords|decided_by|(score|tag):.+"
+_ADDED = re.compile(
+    "predicted(_group|_code)?|confidence|sentiment|reason_(sentence|keywords)|decided_by"
+    "|(score|tag):.+",
+    re.DOTALL,
 )
 
 
-def is_added(column: str, prefix: str | None = None) -> bool:
-    """Whether a run with this prefix, or with any, would have added such a column."""
-    start = ".*" if prefix is None else re.escape(prefix)
-    return bool(re.fullmatch(f"{start}({_ADDED})", column, re.DOTALL))
+def find_prefixes(columns: Sequence[str]) -> list[str]:
+    """Those of the runs that wrote these columns. A user's own `predicted` has no confidence."""
+    prefixes = [name.removesuffix("predicted") for name in columns if name.endswith("predicted")]
+    return [prefix for prefix in prefixes if f"{prefix}confidence" in columns]
+
+
+def find_added(columns: Sequence[str], prefix: str) -> list[str]:
+    """A run's columns stand together, from `predicted` on. Any before that are the user's."""
+
+    def is_added(column: str) -> bool:
+        return column.startswith(prefix) and bool(_ADDED.fullmatch(column.removeprefix(prefix)))
+
+    return list(takewhile(is_added, columns[columns.index(f"{prefix}predicted") :]))
+
+
+def find_all_added(columns: Sequence[str]) -> list[str]:
+    return [name for prefix in find_prefixes(columns) for name in find_added(columns, prefix)]
 
 
 @dataclass(frozen=True)
@@ -32,46 +47,35 @@ class Added:
     sentiment: bool = False
 
     @cached_property
-    def _by_key(self) -> dict[str, Label]:
-        return dict(sorted(zip(self.rule.keys, self.rule.labels, strict=True)))
-
-    @cached_property
-    def _has_groups(self) -> bool:
-        return any(label.group for label in self.rule.labels)
+    def bare_names(self) -> list[str]:
+        """Without the prefix."""
+        names = ["predicted"]
+        if any(label.group for label in self.rule.labels):
+            names.append("predicted_group")
+        names.append("confidence")
+        if self.sentiment:
+            names.append("sentiment")
+        if self.explain:
+            names += [*self.rule.reason_columns, "decided_by"]
+        if self.wide:
+            names += [f"tag:{key}" for key in sorted(self.rule.keys)]
+        if self.scores:
+            names += [f"score:{key}" for key in sorted(self.rule.keys)]
+        return names
 
     @cached_property
     def names(self) -> list[str]:
-        names = ["predicted", *["predicted_group"] * self._has_groups, "confidence"]
-        names += ["sentiment"] * self.sentiment
-        names += [*self.rule.reason_columns, "decided_by"] * self.explain
-        names += [f"tag:{key}" for key in self._by_key] * self.wide
-        names += [f"score:{key}" for key in self._by_key] * self.scores
-        return [self.prefix + name for name in names]
+        return [self.prefix + name for name in self.bare_names]
 
     def columns(self, batch: Batch) -> list[list[Any]]:
         """The cells of each column in `names`. A tagger's lists run in step with one another."""
-        found, labels, each = batch.predictions, self._by_key, self.rule.each
-        columns = [found.labels]
-        if self._has_groups:
-            columns = [each(found.labels, lambda key: labels[key].name)]
-            columns.append(each(found.labels, lambda key: labels[key].group or None))
-        columns.append(each(found.confidence, lambda number: round(number, _DECIMALS)))
-        if self.sentiment:
-            columns.append(found.sentiment or [])
+        predictions = replace(batch.predictions, definitions=self.rule.labels)
+        columns = predictions.to_dict(scores=self.scores, wide=self.wide, explain=self.explain)
         if self.explain:
-            for at in range(len(self.rule.reason_columns)):
-                columns.append(each(each(batch.reasons, itemgetter(at)), _as_text))
-            columns.append(found.decided_by)
-        tables: list[list[Any]] = []
-        if self.wide:
-            given = [*map(self.rule.as_list, found.labels)]
-            tables += [[int(key in keys) for keys in given] for key in labels]
-        if self.scores:
-            tables += found.scores.round(_DECIMALS).T.tolist()
-        scored = [who is not None for who in found.decided_by]
-        return columns + [
-            [x if s else None for x, s in zip(t, scored, strict=True)] for t in tables
-        ]
+            for at, name in enumerate(self.rule.reason_columns):
+                reasons = self.rule.each(batch.reasons, itemgetter(at))
+                columns[name] = self.rule.each(reasons, _as_text)
+        return [columns[name] for name in self.bare_names]
 
 
 def _as_text(reason: str | list[str]) -> str:

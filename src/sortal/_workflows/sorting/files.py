@@ -20,6 +20,7 @@ from sortal._workflows.destinations import check_apart, check_output
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.sorting.columns import Added
 from sortal._workflows.sorting.job import Coding, Job, Outcome, Output
+from sortal._workflows.workers import check_cluster
 
 _LONG_RUN = 100_000  # rows, which take the encoder a quarter of an hour on a laptop
 
@@ -66,6 +67,7 @@ def sort(
     """With a fitted estimator."""
     predictor = predictor_of(estimator)
     _check_output(output, {"input": source.path})
+    check_cluster(cluster)
     with output.claimed():
         job = _job(estimator, source, output)
         advise(estimator, job, _agreement(predictor.model))
@@ -114,7 +116,7 @@ def _job(estimator: Estimator, source: InputFile, output: Output) -> Job:
     asked = (output.scores, output.wide, output.explain, gives_sentiment(estimator))
     added = Added(rule_for(estimator), output.prefix, *asked)
     table, columns = source.texts()
-    return Job(table, [Coding(columns, added)], output)
+    return Job(table, [Coding(estimator, columns, added)], output)
 
 
 def advise(estimator: Estimator, job: Job, agreement: str = "") -> None:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, with_files
+from sortal._estimators.base import Estimator, model_of
 from sortal._io.locks import writing_alone
 from sortal._io.messages import InputError, listed
 from sortal._io.tables import (
@@ -19,7 +20,6 @@ from sortal._io.tables import (
     output_format,
     piped_format,
     read_texts,
-    save_rows,
     write_rows,
 )
 from sortal._io.tables.columns import text_of
@@ -35,9 +35,11 @@ from sortal._model.predictor import (
     predict_chunks,
 )
 from sortal._model.saved_format import fingerprint
-from sortal._workflows.run_records import Recorder
+from sortal._workflows.provenance import Record, find_provenance, save_with_record
 from sortal._workflows.sorting.columns import Added
+from sortal._workflows.sorting.corrections import check_earlier_output, keep_a_copy
 from sortal._workflows.sorting.journal import Journal
+from sortal._workflows.sorting.recorder import Recorder
 from sortal._workflows.sorting.summary import Summary
 from sortal._workflows.workers import Work, workers
 
@@ -64,6 +66,7 @@ class Output:
 class Coding(NamedTuple):
     """One model's part in a run."""
 
+    estimator: Estimator
     text_columns: Sequence[str]
     added: Added
 
@@ -115,6 +118,18 @@ class Job:
         if output.path or output.keep_layout:
             format = output_format(output.path) if output.path else piped_format(table)
             check_writable(format, self._columns, table, keep_layout=output.keep_layout)
+        self._earlier_checksums: dict[int, int | None] = {}  # by the time of the file's last change
+        self._check_earlier_output()
+
+    def _check_earlier_output(self) -> int | None:
+        path = self.output.path
+        if path is None or not path.is_file():
+            return None
+        changed = path.stat().st_mtime_ns
+        if changed not in self._earlier_checksums:
+            prefixes = [coding.added.prefix for coding in self.codings]
+            self._earlier_checksums[changed] = check_earlier_output(path, prefixes)
+        return self._earlier_checksums[changed]
 
     def texts(self, coding: int) -> Rereadable[str]:
         return Rereadable(partial(read_texts, self.table, self.codings[coding].text_columns))
@@ -132,7 +147,11 @@ class Job:
             if self.output.path and self.size > size:
                 journal = stack.enter_context(closing(self._journal(self.output.path, task)))
                 mapper = partial(journal.resuming, mapper)
-            self._write(self._rows(predictors, size, mapper, outcome))
+            recorders = [
+                Recorder(model_of(coding.estimator), predictor, coding.text_columns, coding.added)
+                for coding, predictor in zip(self.codings, predictors, strict=True)
+            ]
+            self._write(self._rows(predictors, size, mapper, outcome, recorders), recorders)
         if journal:
             journal.path.unlink(missing_ok=True)
         return outcome
@@ -142,10 +161,10 @@ class Job:
         with_scores = any(coding.added.scores for coding in self.codings)
         return Journal(output, hashlib.sha256(run).digest(), with_scores=with_scores)
 
-    def _write(self, rows: Iterator[Row]) -> None:
+    def _write(self, rows: Iterator[Row], recorders: Sequence[Recorder]) -> None:
         output, table = self.output, self.table
         if output.path:
-            save_rows(output.path, self._columns, rows, table, keep_layout=output.keep_layout)
+            self._save(output.path, rows, recorders)
         elif output.stream:
             format, keep = piped_format(table), output.keep_layout
             write_rows(output.stream, format, self._columns, rows, table, keep_layout=keep)
@@ -153,35 +172,52 @@ class Job:
         for _ in rows:  # the summary counts them all, written or not
             pass
 
+    def _save(self, path: Path, rows: Iterator[Row], recorders: Sequence[Recorder]) -> None:
+        # The input may have earlier runs' answers, which the output will have too.
+        record = Record(find_provenance(self.table), len(self._columns))
+        prefixes = [*record.questions, *(coding.added.prefix for coding in self.codings)]
+
+        def watch() -> Iterator[Row]:
+            yield from record.watch(rows, prefixes)
+            for coding, recorder in zip(self.codings, recorders, strict=True):
+                record.questions[coding.added.prefix] = recorder.finish()
+            # Again, since a person may have been correcting it while this ran.
+            if self._check_earlier_output() not in (None, record.checksum):
+                keep_a_copy(path)
+
+        keep_layout = self.output.keep_layout
+        save_with_record(
+            path, self._columns, watch(), self.table, record.to_text, keep_layout=keep_layout
+        )
+
     def _chunks(self, size: int) -> Iterator[tuple[Any, list[list[str]]]]:
         for rows in chunks(self.table.rows(), size, weight, CHUNK_CHARACTERS):
             cells = [[text_of(row, each.text_columns) for row in rows] for each in self.codings]
             yield (rows, cells), cells
 
     def _rows(
-        self, predictors: Sequence[Predictor], size: int, mapper: Mapper, outcome: Outcome
+        self,
+        predictors: Sequence[Predictor],
+        size: int,
+        mapper: Mapper,
+        outcome: Outcome,
+        recorders: Sequence[Recorder],
     ) -> Iterator[Row]:
         names = self._names
-        recorders = [
-            Recorder(each.model, self.table, texts, replace(added, prefix="").names)
-            for each, (texts, added) in zip(predictors, self.codings, strict=True)
-        ]
         for (rows, cells), batches in predict_chunks(
             predictors, self._chunks(size), self.size, mapper, with_verdict=False
         ):
             columns = []
-            for at, ((_, added), batch) in enumerate(zip(self.codings, batches, strict=True)):
-                own = added.columns(batch)
+            for at, (coding, batch) in enumerate(zip(self.codings, batches, strict=True)):
+                own = coding.added.columns(batch)
                 columns += own
-                recorders[at].add(rows, own)
+                recorders[at].add(cells[at], batch.predictions)
                 outcome.summaries[at].add(cells[at], batch.predictions)
                 if not outcome.previews[at]:
-                    headings = ["text", *replace(added, prefix="").names]
+                    headings = ["text", *coding.added.bare_names]
                     first = zip(cells[at][:_PREVIEW_ROWS], *own, strict=False)
                     outcome.previews[at] = [dict(zip(headings, x, strict=True)) for x in first]
             for row, new in zip(rows, zip(*columns, strict=True), strict=True):
                 yield row | dict(zip(names, new, strict=True))
         if outcome.summaries[0].rows != self.size:
             raise InputError(f"{self.table.path} changed while it was being read. Run this again.")
-        for recorder in recorders if predictors[0].embedder.cache else ():
-            recorder.keep()

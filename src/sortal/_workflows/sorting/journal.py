@@ -58,7 +58,11 @@ class Journal:
 
     def _as_record(self, batch: Batch) -> list[Any]:
         scores = batch.predictions.scores.tolist() if self._with_scores else []
-        return [vars(batch.predictions) | {"scores": scores}, batch.reasons, batch.counts]
+        return [
+            vars(batch.predictions) | {"scores": scores, "definitions": []},
+            batch.reasons,
+            batch.counts,
+        ]
 
     def _replay(self, cells: list[list[str]]) -> list[Batch] | None:
         """The next chunk's record. Once there is none, the rest of the journal is dropped."""
