@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from bench import Window, as_csv, running, service_for
 from conftest import LABELS, TICKETS, TOPICS, read_csv, varied, wait_until
+from pages import active, assert_accessible, press, saved, show, tab_to, use, watched_page
 from playwright.sync_api import expect
 from table_files import EXPORTS, TEXTS
 
@@ -15,7 +15,6 @@ import sortal
 
 pytestmark = pytest.mark.slow
 ATTACK = "<script>document.title='taken'</script>"
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -31,51 +30,8 @@ def url(service, tmp_path_factory):
 
 @pytest.fixture
 def page(browser):
-    """No script fails in it, and it loads nothing from elsewhere or against the server's policy."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    context.set_default_timeout(60_000)
-    context.on("weberror", lambda fault: faults.append(fault.error.stack))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda x: "//127.0.0.1:" in x.url or faults.append(x.url))
-    yield context.new_page()
-    assert not faults
-
-
-def show(page, window):
-    """The window's project, with its first row ready for keys."""
-    window.settled()
-    page.goto(f"{window.url}/#/project/{window.project}")
-    expect(page.locator(".row.active")).to_be_focused()
-    return page
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def tab_to(page, name, role="button", key="Tab"):
-    target = page.get_by_role(role, name=name, exact=True).first
-    target.wait_for()
-    has_focus = target.element_handle()
-    for _ in range(80):
-        if has_focus.evaluate("element => element === document.activeElement"):
-            return
-        press(page, key)
-    raise AssertionError(f"Tab never reaches {name}")
-
-
-def use(page, name, role="button", key="Tab"):
-    tab_to(page, name, role, key)
-    press(page, "Enter")
-
-
-def active(page):
-    return int(page.locator(".row.active").get_attribute("data-key"))
-
-
-def saved(page):
-    expect(page.locator("#saving")).to_have_text("All changes saved")
+    with watched_page(browser) as page:
+        yield page
 
 
 def test_from_a_file_to_the_downloads_by_keyboard_alone(page, service, tmp_path):
@@ -258,45 +214,31 @@ def test_texts_are_shown_whole_and_as_written(page, url):
 
 
 def test_every_screen_is_accessible(page, service, tmp_path):
-    def check():
-        # At 200% zoom, a window of 1280 by 720 has half as many CSS pixels each way.
-        for scheme, width, height in [("dark", 360, 740), ("light", 640, 360), ("dark", 1280, 720)]:
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": height})
-            found = axe.run(page).response["violations"]
-            assert not [
-                (scheme, width, x["id"], [node["html"] for node in x["nodes"]])
-                for x in found
-                if x["impact"] in ("serious", "critical")
-            ]
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-
     def step(name, role, then):
         page.get_by_role(role, name=name, exact=True).first.click()
         page.locator(then).first.wait_for()
-        check()
+        assert_accessible(page)
 
-    axe = Axe()
     with running(service, tmp_path) as url:
         page.goto(url)
         page.get_by_text("Try an example").click()
         page.locator(".chip").first.wait_for()
         press(page, "2", " ")
-        check()
+        assert_accessible(page)
         press(page, "Escape")
         step("Edit staff", "button", "dialog")
         press(page, "Escape")
         page.get_by_role("link", name="Audit").click()
         expect(page.locator(".blind .row.active")).to_be_focused()
         press(page, "1", "w")
-        check()
+        assert_accessible(page)
         press(page, "Enter")
         page.locator(".figure").wait_for()
-        check()
+        assert_accessible(page)
         page.get_by_role("link", name="Counts", exact=True).click()
         page.get_by_label("Count by").select_option(label="line")
         page.locator(".shade-5").first.wait_for()
-        check()
+        assert_accessible(page)
         step("Download", "link", ".downloads")
         page.get_by_role("link", name="Review").click()
         step("Everything mentioned", "link", "mark")
@@ -305,7 +247,7 @@ def test_every_screen_is_accessible(page, service, tmp_path):
             page.get_by_text("Open a file").click()
         chooser.value.set_files(EXPORTS / "summary_first.xlsx")
         page.locator("th.chosen").wait_for()
-        check()
+        assert_accessible(page)
 
 
 def test_the_preview_the_ways_to_labels_and_the_home_page(page, service, tmp_path):
