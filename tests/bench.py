@@ -143,9 +143,9 @@ class Window:
     def checked(self):
         return {row: keys for row, (keys, _) in self.search(decided_by="person").items()}
 
-    def download(self, what):
-        path = f"/projects/{self.project}/downloads/{what}?question={self.question}"
-        return self.call("GET", path).content
+    def download(self, what, **choices):
+        path = f"/projects/{self.project}/downloads/{what}"
+        return self.call("POST", path, json={"question": self.question, **choices}).content
 
     def downloaded(self):
         return [*csv.DictReader(io.StringIO(self.download("results").decode("utf-8-sig")))]

@@ -109,7 +109,7 @@ def measured(source, *flags, whole):
         }
         if whole:
             caught_up = timed(page.wait_until, lambda x: x["is_settled"])
-            file, download = clocked(page.http.get, f"{page.path}/downloads/results")
+            file, download = clocked(page.http.post, f"{page.path}/downloads/results", json={})
             assert file.text.count('"person"') >= CORRECTIONS
             found["then every row has caught up, s"] = caught_up
             found["downloading the results, s"] = download

@@ -17,12 +17,11 @@ from fastapi.routing import APIRoute
 from pydantic import Field
 
 from sortal import InputError
-from sortal._apps import report
 from sortal._apps.workbench.bench import Bench
 from sortal._workflows.projects import columns, downloads, proposals, rows, tallies, uploads, views
 from sortal._workflows.projects.actions import AddQuestion, AnyAction
 from sortal._workflows.projects.edits import Conflict, Sender
-from sortal._workflows.projects.finished import finished
+from sortal._workflows.projects.finished import wait_for_question
 from sortal._workflows.projects.history import list_actions
 from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Missing
@@ -152,21 +151,20 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
     def column_roles(project: Id) -> Response:
         return reply(columns.sort_columns(bench.workspace, project))
 
-    @routes.get("/projects/{project}/downloads/{what}")
+    @routes.post("/projects/{project}/downloads/{what}")
     def download(
-        project: Id,
-        what: Literal["results", "report", "questions", "labels", "model"],
-        question: int = 0,
+        project: Id, what: downloads.Kind, choices: downloads.Choices
     ) -> Response:
-        if what == "report":
-            name, built = downloads.report(bench.workspace, project)
-            data = report.render(built).encode(errors="replace")
-        elif what == "labels":
-            name, data = downloads.labels(bench.workspace, project, question)
-        else:
-            name, data = getattr(downloads, what)(bench.workspace, project)
-        disposition = f"attachment; filename*=UTF-8''{quote(name, '', errors='replace')}"
-        return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")
+        name, data, notice = downloads.make(what, bench.workspace, project, choices)
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{_escape(name)}",
+            "Sortal-Notice": _escape(notice),
+        }
+        return Response(data, 200, headers, "application/octet-stream")
+
+
+def _escape(text: str) -> str:
+    return quote(text, "", errors="replace")
 
 
 def _add_questions(routes: APIRouter, bench: Bench) -> None:
@@ -210,9 +208,17 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
     def counts(
         project: Id,
         question: int,
+        file: int | None = None,
         by: str | None = None,
         monthly: bool = False,
         date_order: Literal["dmy", "mdy"] | None = None,
     ) -> Response:
-        done = finished(bench.workspace, project, question)
-        return reply(tallies.counts(done, by, monthly=monthly, date_order=date_order))
+        done = wait_for_question(bench.workspace, project, question)
+        return reply(
+            tallies.count(bench.workspace, done, file, by, monthly=monthly, date_order=date_order)
+        )
+
+    @routes.get(f"{path}/changes")
+    def changes(project: Id, question: int, earlier: int, later: int) -> Response:
+        done = wait_for_question(bench.workspace, project, question)
+        return reply(tallies.compare(bench.workspace, done, earlier, later))

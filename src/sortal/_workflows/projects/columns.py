@@ -17,7 +17,7 @@ def sort_columns(workspace: Workspace, project: str) -> dict[str, list[str]]:
     table = open_stored_table(workspace, now, now.first_file)
     texts = {name for question in now.questions.values() for name in question.columns}
     shared = [x for x in table.columns if x not in texts and all(x in y.columns for y in now.files)]
-    dates = [name for name in periods.date_columns(table, texts) if name in shared]
+    dates = [name for name in periods.find_date_columns(table, texts) if name in shared]
     rows = [*islice(table.rows(), _LOOKED_AT)]
     found: dict[str, list[str]] = {"dates": dates, "groups": [], "outcomes": []}
     for name in shared:

@@ -1,9 +1,7 @@
-"""A question whose sorting has caught up, in the forms that counting and the downloads take."""
+"""Questions whose sorting has caught up, as the tables that the command would have written."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,85 +9,109 @@ import numpy as np
 
 from sortal._io.messages import InputError
 from sortal._io.tables import Row, Table
+from sortal._io.tables.cells import join_list
+from sortal._io.tables.table import Heading
 from sortal._model import Model, Predictions
-from sortal._model.predictor import Batch
-from sortal._workflows.analysis.sorted_file import SortedFile, from_predictions
-from sortal._workflows.analysis.truths import Checked, from_answers
+from sortal._text.labels.gold import NO_TAGS
+from sortal._text.questions import as_names
+from sortal._workflows.analysis.audits import BEFORE_AUDIT, CHECKED_BEFORE
+from sortal._workflows.analysis.load_results import KnownModel
+from sortal._workflows.analysis.samples import name_in_sample
+from sortal._workflows.destinations import GOLD, ROW
 from sortal._workflows.projects.audit import list_drawn
 from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import Answer, DataFile, Project, read_rows
-from sortal._workflows.projects.row_labels import DECIDERS, RowLabels
+from sortal._workflows.projects.records import DataFile, Project, read_rows
+from sortal._workflows.projects.row_labels import DECIDERS
 from sortal._workflows.projects.sorter import StillSorting
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.workspace import View, Workspace
-from sortal._workflows.sorting import Added
+from sortal._workflows.results import Results
+from sortal._workflows.sorting.columns import find_prefixes
 
-Columns = tuple[str, dict[str, list[Any]]]
-_IN_A_FILE = {"nobody": None, "partly": "person"}
 _WAIT_SECONDS = 2  # after which the page is told how far it has got, and asks again
+_IN_A_FILE = {"nobody": None, "partly": "person"}  # the other deciders keep their names
+_ADDED = (
+    *("predicted", "predicted_group", "predicted_code", "confidence", "sentiment", "decided_by"),
+    *("match", "rank"),
+)
 
 
 @dataclass(frozen=True)
 class Finished:
     view: View
     model: Model
-    table: Table  # the project's rows, as they are stored
+    name: str  # as in a questions file
+    prefix: str  # of its columns
 
-    def predictions(self, results: RowLabels) -> Predictions:
+    def make_predictions(self, file: DataFile) -> Predictions:
         """Without scores, which a person's answer does not have."""
-        question, multi_label = self.view.question, self.model.rule.multi_label
+        labels, keys = self.view.labels, self.view.question.keys
+        names = (DECIDERS[number] for number in labels.decider[file.places])
+        deciders = [_IN_A_FILE.get(name, name) for name in names]
 
-        def cell(values: list[Any], decider: str | None) -> Any:
-            return decider and (values if multi_label else next(iter(values), None))
+        def make_cells(field: str) -> list[Any]:
+            cells: list[Any] = []
+            for given, decider in zip(labels.given[file.places], deciders, strict=True):
+                values = [keys[x.label] if field == "label" else getattr(x, field) for x in given]
+                if decider is None:
+                    cells.append(None)
+                else:
+                    cells.append(values if self.model.rule.multi_label else values[0])
+            return cells
 
-        places = self.view.project.first_file.places
-        deciders = [_IN_A_FILE.get(DECIDERS[x], DECIDERS[x]) for x in results.decider[places]]
-        rows = [*zip(results.given[places], deciders, strict=True)]
-        felt = [cell([x.sentiment for x in given], who) for given, who in rows]
         return Predictions(
-            labels=[cell([question.keys[x.label] for x in given], who) for given, who in rows],
-            confidence=[cell([x.confidence for x in given], who) for given, who in rows],
-            scores=np.zeros((len(rows), 0)),
+            labels=make_cells("label"),
+            confidence=make_cells("confidence"),
+            scores=np.zeros((file.size, 0)),
             classes=sorted(self.model.keys),
             decided_by=deciders,
-            sentiment=felt if self.model.sentiment else None,
+            sentiment=make_cells("sentiment") if self.model.sentiment else None,
+            definitions=self.model.labels,
         )
 
-    def columns(self, found: Predictions, prefix: str, taken: Sequence[str]) -> Columns:
-        """The prefix, made longer if any name is `taken`, and the cells of each added column."""
-        rule, sentiment = self.model.rule, self.model.sentiment is not None
-        tried = (Added(rule, "new_" * times + prefix, sentiment=sentiment) for times in count())
-        added = next(x for x in tried if {*x.names, f"{x.prefix}decided_by"}.isdisjoint(taken))
-        cells = dict(zip(added.names, added.columns(Batch(found, [], {}, {})), strict=True))
-        return added.prefix, cells | {f"{added.prefix}decided_by": found.decided_by}
+    def make_columns(self, file: DataFile) -> dict[str, list[Any]]:
+        predictions = self.make_predictions(file)
+        columns = predictions.to_dict()
+        if self.view.question.is_find:
+            columns |= self._rank(file)
+        columns["decided_by"] = predictions.decided_by
+        return {self.prefix + name: cells for name, cells in columns.items()}
 
-    def _as_file(self, results: RowLabels) -> SortedFile:
-        found, question = self.predictions(results), self.view.question
-        file = from_predictions(
-            self.table, question.columns, self.model, found.labels, found.confidence
-        )
-        # The report calls a question by its prefix.
-        prefix, added = self.columns(found, f"{question.name}: ", self.table.columns)
-        return replace(file, table=extended(self.table, added), prefix=prefix)
+    def _rank(self, file: DataFile) -> dict[str, list[Any]]:
+        """The columns of `sortal find`."""
+        criterion = self.view.question.criterion.id
+        matches = self.view.labels.having(lambda labels: criterion in labels)[file.places]
+        scores = self.view.sorter.copy_scores(criterion)[file.places]
+        ranks = np.lexsort((-scores, ~matches)).argsort() + 1
+        return {"match": matches.tolist(), "rank": ranks.tolist()}
 
-    @cached_property
-    def file(self) -> SortedFile:
-        """As the page and the download have it."""
-        return self._as_file(self.view.labels)
-
-    @cached_property
-    def audited(self) -> tuple[SortedFile, Checked | None]:
-        """The file as it would be without the audit's own answers, and the audit of that."""
-        if not (rows := list_drawn(self.view)):
-            return self.file, None
+    def make_audit(self, first: Table) -> Table | None:
+        """As `sortal sample` would draw it from the `first` file's table, and filled in."""
         question = self.view.question
-        checked: Mapping[int, Answer] = {r: x for r, x in question.answers.items() if not x.audit}
-        file = self._as_file(self.view.model_labels.with_answers(question, checked))
-        truths = {r - 1: [question.keys[at] for at in x.labels] for r, x in rows.items() if x}
-        return file, from_answers(file, truths)
+        answers = {row: answer for row, answer in list_drawn(self.view).items() if answer}
+        if not answers:
+            return None
+        guesses = self.view.model_labels.with_answers(question, {})
+        cells = {row: each for row, each in enumerate(first.rows(), 1) if row in answers}
+
+        def spell(labels: Sequence[int]) -> str:
+            keys = [question.keys[label] for label in labels]
+            return (join_list(keys) or NO_TAGS) if question.multi_label else "".join(keys)
+
+        rows = [
+            {
+                ROW: row,
+                **{name_in_sample(name): cell for name, cell in cells[row].items()},
+                self.prefix + GOLD: spell(answer.labels),
+                self.prefix + BEFORE_AUDIT: spell(guesses.get_labels(row)),
+                self.prefix + CHECKED_BEFORE: not answer.audit,
+            }
+            for row, answer in answers.items()
+        ]
+        return Table(Path("The audit"), [*rows[0]], rows.__iter__, ".csv", needs_bom=True)
 
 
-def extended(table: Table, added: Mapping[str, Sequence[Any]]) -> Table:
+def add_columns(table: Table, added: Mapping[str, Sequence[Any]]) -> Table:
     def rows() -> Iterator[Row]:
         for row, *cells in zip(table.rows(), *added.values(), strict=True):
             yield row | dict(zip(added, cells, strict=True))
@@ -102,16 +124,13 @@ def open_stored_table(workspace: Workspace, project: Project, file: DataFile) ->
         with workspace.store.reading() as db:
             yield from read_rows(db, project.id, file)
 
-    return Table(
-        Path(file.file_name),
-        list(file.columns),
-        rows,
-        ".csv",
-        needs_bom=True,
-    )
+    titles = {name: (title,) for name, title in (file.titles or {}).items()}
+    headings = {name: Heading((name,), titles.get(name, ())) for name in file.columns}
+    path = Path(file.file_name)
+    return Table(path, [*file.columns], rows, ".csv", needs_bom=True, headings=headings)
 
 
-def finished(workspace: Workspace, project: str, question: int) -> Finished:
+def wait_for_question(workspace: Workspace, project: str, question: int) -> Finished:
     view = workspace.view(project, question)
     name = quote(view.question.name)
     if not Task.of(view.question).is_complete:
@@ -120,21 +139,53 @@ def finished(workspace: Workspace, project: str, question: int) -> Finished:
     if view.sorter.problem:
         raise InputError(view.sorter.problem)
     if settled is None:
-        done = view.project.last_row - int(view.labels.decided_by("waiting").sum())
-        raise StillSorting(f"Sorting {name}: {done:,} of {view.project.last_row:,} rows")
-    model, results = settled
-    return Finished(
-        replace(view, fixed=results),
-        model,
-        open_stored_table(workspace, view.project, view.project.first_file),
-    )
+        size = sum(file.size for file in view.project.files)
+        done = size - int(view.labels.decided_by("waiting").sum())
+        raise StillSorting(f"Sorting {name}: {done:,} of {size:,} rows")
+    model, labels = settled
+    names = name_questions(view.project)
+    prefix = f"{names[question]}_" if len(names) > 1 else ""
+    taken = {column for file in view.project.files for column in file.columns}
+    added = _ADDED if view.question.is_find else _ADDED[:-2]
+    while any(prefix + column in taken for column in added):
+        prefix = f"new_{prefix}"
+    return Finished(replace(view, fixed=labels), model, names[question], prefix)
 
 
-def all_finished(workspace: Workspace, project: str) -> list[Finished]:
-    """Of the questions that have labels."""
-    questions = workspace.project(project).questions
-    if not (complete := [at for at, x in questions.items() if Task.of(x).is_complete]):
+def name_questions(project: Project) -> dict[int, str]:
+    """Those that have their labels, each by the name that it has in a questions file."""
+    ready = {at: x.name for at, x in project.questions.items() if Task.of(x).is_complete}
+    if not ready:
         raise InputError("There is nothing to download yet. Add some labels first.")
-    for question in complete:  # so that they are all under way
+    return dict(zip(ready, as_names([*ready.values()]), strict=True))
+
+
+def wait_for_all(workspace: Workspace, project: str) -> list[Finished]:
+    questions = name_questions(workspace.project(project))
+    for question in questions:  # so that they are all under way
         workspace.view(project, question)
-    return [finished(workspace, project, question) for question in complete]
+    return [wait_for_question(workspace, project, question) for question in questions]
+
+
+def open_results(
+    workspace: Workspace, questions: Sequence[Finished], files: Sequence[DataFile]
+) -> Results:
+    """These files' rows, with the answers to these questions and no others."""
+    view, tables = questions[0].view, []
+    for file in files:
+        table = open_stored_table(workspace, view.project, file)
+        earlier = {f"{prefix}predicted" for prefix in find_prefixes(table.columns)}
+        table = replace(table, columns=[name for name in table.columns if name not in earlier])
+        for question in questions:
+            table = add_columns(table, question.make_columns(file))
+        tables.append(table)
+    models = {each.prefix: KnownModel(each.model, each.view.question.columns) for each in questions}
+    options = view.sorter.tools.options
+    machine = {name: options[name] for name in ("threads", "device", "cache") if name in options}
+    return Results(tables, model=models, **machine)
+
+
+def list_audits(workspace: Workspace, questions: Sequence[Finished]) -> list[Table] | None:
+    project = questions[0].view.project
+    first = open_stored_table(workspace, project, project.first_file)
+    return [*filter(None, (question.make_audit(first) for question in questions))] or None

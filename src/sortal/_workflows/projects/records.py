@@ -250,6 +250,12 @@ class Project:
     def last_row(self) -> int:
         return self.all_files[-1].places.stop  # type: ignore[no-any-return]
 
+    def file(self, file: int) -> DataFile:
+        for each in self.files:
+            if each.id == file:
+                return each
+        raise Missing("That file has been removed. History can bring it back.")
+
     def file_of(self, row: int) -> DataFile | None:
         return next((file for file in self.files if file.has_row(row)), None)
 

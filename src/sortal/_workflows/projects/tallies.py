@@ -1,49 +1,96 @@
-"""A question's counts, as they are and as its audit corrects them."""
+"""A question's counts, and how they changed from one file to another. `Results` works them out."""
 
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from sortal._io.messages import InputError, collecting_notices
-from sortal._io.tables import Row
-from sortal._workflows.analysis import counting, grouping, periods
-from sortal._workflows.projects.finished import Finished
+from sortal._workflows.analysis.groups import split_rows
+from sortal._workflows.projects.columns import MOST_GROUPS
+from sortal._workflows.projects.finished import (
+    Finished,
+    list_audits,
+    open_results,
+    open_stored_table,
+)
 from sortal._workflows.projects.messages import in_plain_words, quote
+from sortal._workflows.projects.records import DataFile
+from sortal._workflows.projects.workspace import Workspace
 
-_MOST_PARTS = 120  # ten years of months
 
-
-def counts(done: Finished, by: str | None, *, monthly: bool, date_order: str | None) -> Any:
-    """A part for each value of the column `by`, or else one for the whole file."""
+def count(
+    workspace: Workspace,
+    done: Finished,
+    file: int | None,
+    by: str | None,
+    *,
+    monthly: bool,
+    date_order: str | None,
+) -> dict[str, Any]:
+    """Of one file or of all. There is a part for each value of the column `by`."""
+    project = done.view.project
+    files = project.files if file is None else [project.file(file)]
+    if by is not None and not all(by in each.columns for each in files):
+        raise InputError(f"This file has no column {quote(by)}.")
+    way = f"{by}:month" if by and monthly else by
     with collecting_notices() as notices:
-        splits = [] if by is None else [_split(done, by, monthly, date_order)]
-        lines = _by_part(counting.count(done.file, None, splits), splits)
-        before, checked = done.audited
-        corrected = _by_part(counting.count(before, checked, splits), splits) if checked else {}
-    for key, line in lines.items():
-        line |= {name: corrected.get(key, {}).get(name) for name in ("estimate", "low", "high")}
-    split = splits[0] if splits else grouping.whole(done.view.project.first_file.size)
-    sizes = np.bincount(split.parts, minlength=len(split.values)).tolist()
+        sizes = _measure_parts(workspace, done, files, way, date_order) if way else {}
+        if len(sizes) > MOST_GROUPS and not monthly:
+            raise InputError(
+                f"{quote(by or '')} has {len(sizes):,} different values, which are too many to "
+                "count by. Choose a column such as a team or a region."
+            )
+        audits = list_audits(workspace, [done])
+        results = open_results(workspace, [done], files)
+        lines = results.count(by=way, audit=audits, date_order=date_order)
+    names = _add_empty_months([*sizes]) if monthly else sizes
     return {
-        "parts": [{"name": name, "rows": n} for name, n in zip(split.values, sizes, strict=True)],
-        "lines": [{**line, "part": part} for (part, _), line in lines.items()],
-        "dates": periods.date_columns(done.table),
-        "is_corrected": checked is not None,
+        "parts": [{"name": name, "rows": sizes.get(name, 0)} for name in names],
+        "lines": [line | {"part": next(iter(line.values())) if way else ""} for line in lines],
+        "is_corrected": any(line.get("estimate") is not None for line in lines),
         "notices": [*map(in_plain_words, notices)],
     }
 
 
-def _split(done: Finished, by: str, monthly: bool, date_order: str | None) -> grouping.Split:
-    if by not in done.table.columns:
-        raise InputError(f"This file has no column {quote(by)}.")
-    split = grouping.split(done.table, f"{by}:month" if monthly else by, date_order)
-    if len(split.values) > _MOST_PARTS:
-        raise InputError(
-            f"{quote(by)} has {len(split.values):,} different values, which are too many to "
-            "count by. Choose a column such as a team or a region."
+def _measure_parts(
+    workspace: Workspace, done: Finished, files: list[DataFile], by: str, date_order: str | None
+) -> dict[str, int]:
+    tables = [open_stored_table(workspace, done.view.project, file) for file in files]
+    whole = replace(tables[0], rows=lambda: chain.from_iterable(x.rows() for x in tables))
+    split = split_rows(whole, by, date_order)
+    sizes = Counter(split.parts.tolist())
+    return {name: sizes[at] for at, name in enumerate(split.values)}
+
+
+def _add_empty_months(names: list[str]) -> list[str]:
+    """A month with no rows is part of the story."""
+    months = sorted(name for name in names if re.fullmatch(r"\d{4}-\d\d", name))
+    if not months:
+        return names
+    every = np.arange(np.datetime64(months[0]), np.datetime64(months[-1]) + 1)
+    filled = [*map(str, every)] if len(every) <= MOST_GROUPS else months
+    return filled + [name for name in names if name not in months]
+
+
+def compare(workspace: Workspace, done: Finished, earlier: int, later: int) -> dict[str, Any]:
+    if earlier == later:
+        raise InputError("Choose two different files.")
+    project = done.view.project
+    with collecting_notices() as notices:
+        before, after = (
+            open_results(workspace, [done], [project.file(file)]) for file in (earlier, later)
         )
-    return split._replace(column="part")
-
-
-def _by_part(lines: list[Row], splits: list[grouping.Split]) -> dict[tuple[str, str], Row]:
-    return {(line["part"] if splits else "", line["label"]): line for line in lines}
+        changes = before.compare(after, audit=list_audits(workspace, [done]))
+    (comparison,) = changes.comparisons
+    return {
+        "lines": [*changes],
+        "themes": [
+            {"name": new.theme.name, "share": new.later_share, "quotes": new.theme.quotes}
+            for new in comparison.themes or ()
+        ],
+        "notices": [*map(in_plain_words, notices)],
+    }

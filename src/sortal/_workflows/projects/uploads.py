@@ -17,7 +17,7 @@ from sortal._io.tables import Table, cell_of, likeliest_column
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.columns import nested_columns
 from sortal._text.language import needs_multilingual
-from sortal._workflows.analysis.grouping import spoken
+from sortal._workflows.analysis.groups import name_column
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Missing
@@ -127,7 +127,8 @@ def columns_of(table: Table) -> list[str]:
 
 def find_titles(table: Table) -> dict[str, str]:
     """The question of each column that has a survey's code, such as Q1, for its name."""
-    return {name: spoken(table, name) for name in table.columns if spoken(table, name) != name}
+    titles = {name: name_column(table, name) for name in table.columns}
+    return {name: title for name, title in titles.items() if title != name}
 
 
 def as_stored(table: Table, columns: list[str]) -> list[str]:

@@ -5,29 +5,39 @@ import { outbox } from "./outbox.js";
 import { whenSorted } from "./server.js";
 
 const SAVING_PAUSE = 100; // milliseconds
+const HOLDS_ITS_RECORD = /\.(xls[xmb]?|ods|parquet)$/i;
 
 export function showDownloads(place, session, signal) {
   const list = h("ul.plain.downloads");
   function offers() {
     const { files } = session.state;
-    const sorted = ({ id, file_name }) => ({
-      title: files.length > 1 ? `${file_name}, sorted` : "Your file, sorted",
-      about: "Every row and column as it came, with the labels, the confidence and who decided each row.",
-      path: () => `results?file=${id}`,
-    });
+    const question = session.question.id;
+    const ofFile = ({ id, file_name }) => [
+      {
+        title: files.length > 1 ? `${file_name}, sorted` : "Your file, sorted", kind: "results", choices: () => ({ file: id }),
+        about: "Every row and column as it came, with the labels, the confidence and who decided each row.",
+      },
+      !HOLDS_ITS_RECORD.test(file_name) && {
+        title: files.length > 1 ? `Record of ${file_name}` : "Its record", kind: "record", choices: () => ({ file: id }),
+        about: "How it was sorted. Keep it beside the file, for sortal report and sortal compare.",
+      },
+    ];
     return [
-      ...files.map(sorted),
-      { title: "Audit", path: () => "audit", about: "The random rows that you labelled, beside what Sortal had said. The command takes it as --audit." },
-      { title: "Model", path: () => "model", about: "All that Sortal has learned here. A colleague can run it on new files with sortal predict." },
-      { title: "Questions file", path: () => "questions", about: "Every question and its labels, for sortal run." },
-      { title: "Labels file", path: () => `labels?question=${session.question.id}`, about: "This question’s labels, to load into another project." },
+      ...files.flatMap(ofFile).filter(Boolean),
+      {
+        title: "Audit", kind: "audit", choices: () => ({ question }),
+        about: "The random rows that you labelled for this question, beside what Sortal had said. The command takes it as --audit.",
+      },
+      { title: "Model", kind: "model", about: "All that Sortal has learned here. A colleague can run it on new files with sortal predict." },
+      { title: "Questions file", kind: "questions", about: "Every question and its labels, for sortal run." },
+      { title: "Labels file", kind: "labels", choices: () => ({ question }), about: "This question’s labels, to load into another project." },
     ];
   }
   place.append(h("section.card", h("h2", "Download"), list));
   listDownloads(list, session, offers, signal);
 }
 
-/** Each of the `offers()` has a `title`, words `about` it, and a function that gives its `path`. */
+/** Each of the `offers()` has a `title`, words `about` it, a `kind`, and perhaps a function that gives its `choices`. */
 export function listDownloads(list, session, offers, signal) {
   const standing = new Map();
 
@@ -37,7 +47,7 @@ export function listDownloads(list, session, offers, signal) {
     return !signal.aborted;
   }
 
-  async function download({ title, path }) {
+  async function download({ title, kind, choices }) {
     if (standing.get(title)?.isBusy) return;
     const wait = (words) => tell(title, { words, isBusy: true });
     try {
@@ -45,7 +55,7 @@ export function listDownloads(list, session, offers, signal) {
       while (outbox.waiting.some(({ project }) => project === session.project) && wait("Waiting for your changes to be saved…")) {
         await new Promise((resolve) => setTimeout(resolve, SAVING_PAUSE));
       }
-      const response = wait("Preparing…") && (await whenSorted(`/projects/${session.project}/downloads/${path()}`, wait));
+      const response = wait("Preparing…") && (await whenSorted(`/projects/${session.project}/downloads/${kind}`, wait, choices?.() ?? {}));
       if (!response) return;
       const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
       const href = URL.createObjectURL(await response.blob());

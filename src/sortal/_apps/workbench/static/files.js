@@ -68,20 +68,20 @@ export function showFiles(place, session, signal) {
 const points = (share) => `${share > 0 ? "+" : share < 0 ? "−" : ""}${Math.abs(100 * share).toFixed(1)}`;
 
 function comparison({ lines, themes, notices }) {
-  const line = ({ label, earlier, later, change, low, high, is_clear }) => h("tr",
+  const line = ({ label, earlier_share, later_share, change, low, high, significant }) => h("tr",
     h("th", { scope: "row" }, own(label)),
-    h("td", percent(earlier)),
-    h("td", percent(later)),
-    h("td", is_clear ? h("strong", points(change)) : points(change), h("span.detail", `${points(low)} to ${points(high)}`)),
-    h("td", is_clear ? h("strong", change > 0 ? "Up" : "Down") : "May be chance"));
+    h("td", percent(earlier_share)),
+    h("td", percent(later_share)),
+    h("td", significant ? h("strong", points(change)) : points(change), h("span.detail", `${points(low)} to ${points(high)}`)),
+    h("td", significant ? h("strong", change > 0 ? "Up" : "Down") : "May be chance"));
   return [
     notices.map((notice) => h("p.note", notice)),
     scrolling("Changes", h("table.counts",
       h("thead", h("tr", ["Label", "Before", "After", "Change, in points", "Verdict"].map((name) => h("th", { scope: "col" }, name)))),
       h("tbody", lines.map(line)))),
     themes.length > 0 && h("h3", "New themes"),
-    themes.map(({ name, rows, quotes }) => [
-      h("p", h("strong", own(name)), ` · ${counted(rows, "text")}`),
+    themes.map(({ name, share, quotes }) => [
+      h("p", h("strong", own(name)), ` · ${percent(share)} of the later file`),
       quotes.map((quote) => h("blockquote", { dir: direction(quote) }, quote)),
     ]),
   ];

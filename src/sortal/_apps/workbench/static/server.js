@@ -48,9 +48,9 @@ function unreachable() {
 }
 
 /** Ask until the sorting has caught up. Returns null once `onWait` returns false. */
-export async function whenSorted(path, onWait) {
+export async function whenSorted(path, onWait, body) {
   for (;;) {
-    const response = await request("GET", path);
+    const response = await request(body ? "POST" : "GET", path, body);
     if (response.status !== 202) return response;
     if (onWait((await response.json()).waiting) === false) return null;
   }
