@@ -152,9 +152,7 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
         return reply(columns.sort_columns(bench.workspace, project))
 
     @routes.post("/projects/{project}/downloads/{what}")
-    def download(
-        project: Id, what: downloads.Kind, choices: downloads.Choices
-    ) -> Response:
+    def download(project: Id, what: downloads.Kind, choices: downloads.Choices) -> Response:
         name, data, notice = downloads.make(what, bench.workspace, project, choices)
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{_escape(name)}",

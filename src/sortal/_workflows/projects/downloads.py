@@ -192,7 +192,9 @@ def _write_questions(workspace: Workspace, project: Project, choices: Choices) -
             "encoder": "multilingual" if task.multilingual else None,
         }
     text = questions_as_yaml(entries)
-    return Download(_name_after(project.first_file, "questions.yaml"), text.encode(errors="replace"))
+    return Download(
+        _name_after(project.first_file, "questions.yaml"), text.encode(errors="replace")
+    )
 
 
 def _write_model(workspace: Workspace, project: Project, choices: Choices) -> Download:

@@ -89,7 +89,7 @@ def compare(workspace: Workspace, done: Finished, earlier: int, later: int) -> d
     return {
         "lines": [*changes],
         "themes": [
-            {"name": new.theme.name, "share": new.later_share, "quotes": new.theme.quotes}
+            {"name": new.theme.name, "share": new.later_share, "quotes": new.theme.examples}
             for new in comparison.themes or ()
         ],
         "notices": [*map(in_plain_words, notices)],

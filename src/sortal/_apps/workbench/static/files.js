@@ -81,7 +81,7 @@ function comparison({ lines, themes, notices }) {
       h("tbody", lines.map(line)))),
     themes.length > 0 && h("h3", "New themes"),
     themes.map(({ name, share, quotes }) => [
-      h("p", h("strong", own(name)), ` · ${percent(share)} of the later file`),
+      h("p", h("strong", own(name || "Alike texts")), ` · ${percent(share)} of the later file`),
       quotes.map((quote) => h("blockquote", { dir: direction(quote) }, quote)),
     ]),
   ];
