@@ -51,6 +51,15 @@ def publish(name, rows):
     rebuild()
 
 
+def publish_some(name, rows, order):
+    """These rows replace the stored ones that have the same first cell, which `order` lists."""
+    path = STORED / f"{name}.json"
+    stored = json.loads(path.read_text())["rows"] if path.exists() else []
+    stored = [row for row in stored if list(row) == list(rows[0])]
+    by_key = {next(iter(row.values())): row for row in [*stored, *rows]}
+    publish(name, [by_key[key] for key in order if key in by_key])
+
+
 def rebuild():
     def filled(place):
         path = STORED / f"{place[2]}.json"

@@ -102,7 +102,7 @@ def test_a_persons_answer_is_not_asked_about_and_beats_the_teachers(fit, tiny):
 
 
 def test_a_teacher_that_never_names_a_label_is_given_up_on(fit):
-    with pytest.warns(sortal.Notice, match="named no label.*not the teacher's"):
+    with pytest.warns(sortal.Notice, match="no usable answer.*not the teacher's"):
         model = fit(teacher := Teacher(shape=lambda label: "Who knows?"), budget=200)
     assert len(teacher.asked) < 50
     assert model.predict(TEXTS) == fit("none").predict(TEXTS)
@@ -183,10 +183,10 @@ def test_the_output_agrees_with_the_teacher_as_promised(fit, wrong, agreement):
 def test_a_budget_that_cannot_give_the_agreement_says_what_it_gave(fit):
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always")
-        model = fit(teacher := Teacher(wrong=0.3), agreement=0.95, budget=120)
+        model = fit(teacher := Teacher(wrong=0.2), agreement=0.95, budget=120)
     (said,) = [str(x.message) for x in notices if "could not give" in str(x.message)]
     claimed = float(said.split("at least ")[1].split(". ")[0])
-    assert 0.5 < claimed <= share_right(model.predict(TEXTS), [*map(teacher.answer, TEXTS)]) < 0.95
+    assert 0.6 < claimed <= share_right(model.predict(TEXTS), [*map(teacher.answer, TEXTS)]) < 0.95
     assert len(teacher.asked) == 120
 
 

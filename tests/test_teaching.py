@@ -10,7 +10,7 @@ from test_auto import collection
 
 import sortal
 from sortal._estimators.base import model_of
-from sortal._estimators.learning import refitted
+from sortal._estimators.refit import refit
 from sortal._methods.auto import fit_auto
 from sortal._methods.drift import Collection
 from sortal._model import Lessons, Source
@@ -59,9 +59,11 @@ def test_correcting_only_the_mistakes_does_no_harm(model, count):
     assert len(rows) >= 3
     truths, ones = np.eye(4, dtype=np.int8)[truth[rows]], np.ones(len(rows), np.uint8)
     lessons = Lessons(
-        rows, vectors[rows].astype("f2"), truths, scores[rows], ones * Source.PERSON, ones * 1.0
+        *(rows, vectors[rows].astype("f2"), truths, scores[rows], ones * Source.PERSON, ones * 1.0),
+        teachers=ones * 0,
+        overruled=truths < 0,
     )
-    after = refitted(replace(untaught, lessons=lessons)).corrected(scores, vectors).argmax(axis=1)
+    after = refit(replace(untaught, lessons=lessons)).corrected(scores, vectors).argmax(axis=1)
     assert (after == truth).mean() > (scores.argmax(axis=1) == truth).mean() - 0.01
 
 

@@ -12,12 +12,15 @@ from sortal._io.messages import InputError, Notice
 
 if TYPE_CHECKING:
     from sortal._estimators.classifier import Classifier, classify
+    from sortal._estimators.describe import describe
     from sortal._estimators.loading import load
     from sortal._estimators.pipeline import pipeline
     from sortal._estimators.questions import Questions
+    from sortal._estimators.suggest import suggest
     from sortal._estimators.tagger import Tagger, tag
     from sortal._model.predictions import Predictions
     from sortal._text.labels import Label
+    from sortal._workflows.diff import diff
     from sortal._workflows.indexing import index
     from sortal._workflows.read_table import read_table
     from sortal._workflows.results import Results
@@ -33,10 +36,13 @@ __all__ = [
     "Results",
     "Tagger",
     "classify",
+    "describe",
+    "diff",
     "index",
     "load",
     "pipeline",
     "read_table",
+    "suggest",
     "tag",
 ]
 
@@ -52,6 +58,7 @@ _HOMES = {
     "load": "_estimators.loading",
     "pipeline": "_estimators.pipeline",
     "describe": "_estimators.describe",
+    "diff": "_workflows.diff",
     "find": "_estimators.find",
     "suggest": "_estimators.suggest",
     "index": "_workflows.indexing",

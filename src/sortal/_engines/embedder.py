@@ -67,12 +67,14 @@ class Embedder:
     @contextmanager
     def remembering(self) -> Iterator[None]:
         """Until this ends, `encode` too keeps its vectors."""
-        earlier = self._recent
-        self._recent = {} if earlier is None else earlier
+        if self._recent is not None:
+            yield
+            return
+        self._recent = {}
         try:
             yield
         finally:
-            self._recent = earlier
+            self._recent = None
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """The vectors of one or more texts."""
@@ -112,15 +114,22 @@ class Embedder:
         sums = [sum(weight * self._held[text][0] for text, weight in group) for group in groups]
         return unit(np.array(sums, np.float32))
 
-    # The next two are Sortal's own texts, so they are always cached.
+    # The rest are Sortal's own texts, so they are always cached.
+
+    def bundled(self, texts: Sequence[str]) -> Vectors:
+        return self._caching.hold(texts, "Getting ready").vectors
+
+    def bundled_labels(self, names: Sequence[str]) -> Floats:
+        """Their vectors, phrased as labels are."""
+        return self._caching.means([phrases(Label(name)) for name in names])
 
     def background(self) -> Vectors:
         """The vectors of general text."""
-        return self._caching.hold(background_texts(), "Getting ready").vectors
+        return self.bundled(background_texts())
 
     def decoys(self) -> Floats:
-        """The vectors of everyday topics, phrased as labels are."""
-        return self._caching.means([phrases(Label(name)) for name in everyday_topics()])
+        """The vectors of everyday topics."""
+        return self.bundled_labels(everyday_topics())
 
     @cached_property
     def _caching(self) -> "Embedder":

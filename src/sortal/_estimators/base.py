@@ -14,7 +14,7 @@ from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import with_files
 from sortal._estimators import pickling
-from sortal._estimators.asking import taught_by_teacher, teacher_for
+from sortal._estimators.cascade import run_cascade
 from sortal._estimators.checking import checked
 from sortal._estimators.consulting import Asking, Consultation
 from sortal._estimators.distilling import distilled
@@ -27,10 +27,12 @@ from sortal._estimators.fitting import (
     Learned,
     fitting_sample,
 )
-from sortal._estimators.learning import from_person, heirs, inherited, learn
+from sortal._estimators.given_answers import doubted_lessons, forget_lessons, read_lessons
+from sortal._estimators.inheritance import forebears, inherit_lessons
+from sortal._estimators.learning import from_examples, learn
 from sortal._estimators.options import Options
-from sortal._estimators.referring import referred
-from sortal._estimators.true_labels import as_values, known_lessons
+from sortal._estimators.remarks import fit_non_answers
+from sortal._estimators.teacher_fit import learn_from_teacher, open_teacher_for
 from sortal._io.values import each
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
@@ -39,6 +41,7 @@ from sortal._model.predictor import Predictor
 from sortal._model.rules import Rule
 from sortal._model.scorer import Scorer
 from sortal._model.store import save_model
+from sortal._model.verdict import Verdict
 from sortal._text.cleaning import Boilerplate
 from sortal._text.labels import Label, Labels, gather
 
@@ -66,22 +69,27 @@ class Estimator(Options):
         distil: bool = True,
         earlier: Model | None = None,
         embedder: Embedder | None = None,
+        columns: Sequence[str] = (),
     ) -> Predictor:
         """The method, step by step. A fit that fails changes nothing."""
         labels = self._checked_labels(earlier)
         if y is not None or (self.agreement is not None and isinstance(texts, Iterator)):
             texts = list(each(texts))  # they are read more than once
-        lessons = known_lessons(self._RULE(labels), texts, y)
+        lessons = from_examples(self._RULE(labels))
+        if y is not None:
+            lessons += read_lessons(self._RULE(labels), list(texts), y)
+        trial = self._judge_trial()
 
         sample, fitting = self._sampled(texts, labels, earlier, embedder)
         with fitting.embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
             model = checked(model, fitting)
-            model = learn(inherited(model, earlier), lessons, embedder)
+            model = learn(inherit_lessons(model, earlier), lessons, embedder, trial)
             embedder = embedder.of(model.encoder)  # which fine-tuning changes
 
-            if teacher := teacher_for(model, self._asking(), texts, len(sample.texts), embedder):
-                model = taught_by_teacher(model, fitting.texts, embedder, teacher)
+            teacher = open_teacher_for(model, self._asking(), texts, len(sample.texts), embedder)
+            if teacher:
+                model = learn_from_teacher(model, fitting.texts, embedder, teacher, trial)
             budget_left = self.budget and self.budget - (len(teacher.answers) if teacher else 0)
             model = self._finished(model, fitting, earlier, budget_left)
 
@@ -90,29 +98,73 @@ class Estimator(Options):
                     model, fitting.texts, embedder, sample.texts[len(fitting.texts) :]
                 )
             if teacher and self.agreement is not None:
-                model = referred(Predictor(model, embedder, self.speed), texts, teacher, self.seed)
+                model = run_cascade(
+                    Predictor(model, embedder, self.speed), texts, teacher, self.seed
+                )
         if teacher:
             teacher.report()
 
+        model = replace(model, columns=tuple(columns or (earlier.columns if earlier else ())))
         self._settle(model)
         self.pseudo_labelled_: Sequence[tuple[str, str]] = pseudo_labelled
         return Predictor(model, embedder, self.speed, self.min_confidence, fitted_on_these=True)
 
-    def teach(self, texts: Iterable[object], labels: Iterable[object]) -> Self:
-        """Refine the model with true labels. Null ones are skipped, and calls add up."""
+    def teach(
+        self,
+        texts: Iterable[object],
+        labels: Iterable[object],
+        *,
+        source: str = "person",
+        offered: Iterable[str] | None = None,
+    ) -> Self:
+        """Refine the model with true labels. Null ones are skipped, and calls add up.
+
+        With `source="teacher"` they are an LLM's answers or raw replies, which weigh less and may
+        be overruled. `offered` are the labels that they were chosen among, if not all of today's.
+        """
         cells, rule = list(each(texts)), model_of(self).rule
-        values, embedder = as_values(labels, len(cells), rule), self._embedder(self._model.encoder)
+        answers = labels if hasattr(labels, "shape") else list(each(labels, "labels"))
+        lessons = read_lessons(rule, cells, answers, source, offered)
+        embedder = self._embedder(self._model.encoder)
 
-        def taught(model: Model) -> Model:
+        def add(model: Model) -> Model:
+            current = lessons
+            if model.keys != rule.keys:  # another thread has relabelled it meanwhile
+                current = read_lessons(model.rule, cells, answers, source, offered)
             with embedder.bounded():
-                return learn(model, from_person(cells, model.rule.read_truths(values)), embedder)
+                return learn(model, current, embedder, self._judge_trial())
 
-        return self._change(taught)
+        return self._change(add)
+
+    def forget(
+        self,
+        texts: Iterable[object] | None = None,
+        labels: Iterable[object] | None = None,
+        *,
+        source: str | None = None,
+    ) -> Self:
+        """Take lessons back: those of these texts, or of one `source`, "person" or "teacher".
+
+        With `labels` too, a text's lesson goes only if it still gives that answer.
+        """
+        cells = None if texts is None else list(each(texts))
+        answers = None if labels is None else list(each(labels, "labels"))
+        return self._change(lambda model: forget_lessons(model, cells, answers, source))
+
+    def doubts(self, texts: Iterable[object]) -> list[dict[str, Any]]:
+        """Those of these texts that were taught, the most doubtful answer first.
+
+        Each has its `row` among the texts, the answer that was `given` and its `source`, the one
+        that the other lessons would have `suggested`, and the `doubt`: the chance that it is wrong.
+        """
+        return doubted_lessons(model_of(self), list(each(texts)))
 
     def relabel(self, labels: Labels, texts: Iterable[object]) -> Self:
         """Fit again with other labels, keeping everything that has been taught.
 
         A label takes over the lessons of the one with its name, and of those in its `formerly`.
+        To split a label, list it there in each of its parts. If the estimator has a teacher, that
+        is asked about what the change has left open.
         """
         changed = replace(self, labels=gather(labels))
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it may be read twice
@@ -142,7 +194,8 @@ class Estimator(Options):
     def save(self, path: str | os.PathLike[str], *, with_encoder: bool = False) -> None:
         """Write the fitted model to a folder, which `sortal.load` opens.
 
-        `with_encoder` puts the encoder's weights inside, so that it never needs a network.
+        `with_encoder` puts the encoder's weights inside, and the judge's if the model reads with
+        it, so that it never needs a network.
         A model in that folder is replaced, unless it was taught texts that this one was not.
         """
         save_model(model_to_save(self, with_encoder), Path(path))
@@ -151,6 +204,11 @@ class Estimator(Options):
     def reliable_(self) -> bool:
         """False where Sortal doubts its own answers, or has had no texts to check them on."""
         return model_of(self).verdict.reliable
+
+    @property
+    def verdict_(self) -> Verdict:
+        """How far its answers can be trusted, as a whole and label by label."""
+        return model_of(self).verdict
 
     # What each kind of estimator supplies.
 
@@ -207,6 +265,8 @@ class Estimator(Options):
         collection = Collection.of(vectors, embedder.background(), second_view)
         scorer, rule = self._scorer_and_rule(head, fitting.labels)
         model = Model(self._options(), embedder.spec, scorer, rule, collection, cleaning)
+        if not (self.fine_tune or self._is_a_papers_method):
+            model = replace(model, non_answers=fit_non_answers(fitting.labels, embedder))
         return model, embedder, pseudo_labelled
 
     # The rest is bookkeeping.
@@ -230,7 +290,7 @@ class Estimator(Options):
         self._check_options()
         self._check(labels)
         if earlier:
-            heirs(earlier, labels)
+            forebears(earlier, labels)
         return labels
 
     def __copy__(self) -> Self:
@@ -267,14 +327,19 @@ def model_to_save(estimator: Estimator, with_encoder: bool) -> Model:
     model = model_of(estimator)
     estimator._check_running_options()
     now = {name: estimator._options()[name] for name in ("speed", "min_confidence")}
-    encoder = with_files(model.encoder) if with_encoder else model.encoder
-    return replace(model, options=model.options | now, encoder=encoder)
+    model = replace(model, options=model.options | now)
+    if with_encoder:
+        judge = model.judge and model.judge.with_files()
+        model = replace(model, encoder=with_files(model.encoder), judge=judge)
+    return model
 
 
 def predictor_of(estimator: Estimator, embedder: Embedder | None = None) -> Predictor:
     """Give an `embedder` to share its vectors."""
     model = model_of(estimator)
     estimator._check_running_options()
+    if model.judge and "judge" in model.views and estimator.speed != "fastest":
+        model.judge.folder()  # which says so, before any work, if the judge cannot be had
     embedder = embedder.of(model.encoder) if embedder else estimator._embedder(model.encoder)
     return Predictor(model, embedder, estimator.speed, estimator.min_confidence)
 
@@ -290,7 +355,7 @@ def predictor_for(
     if estimator._referee is None:
         return predictor
     teacher = Consultation(estimator._referee, predictor.model.rule, predictor.embedder)
-    model = referred(predictor, texts, teacher, estimator.seed)
+    model = run_cascade(predictor, texts, teacher, estimator.seed)
     teacher.report()
     return replace(predictor, model=model)
 
@@ -302,12 +367,14 @@ def fitted_predictor(
     *,
     distil: bool = False,
     embedder: Embedder | None = None,
+    columns: Sequence[str] = (),
 ) -> Predictor:
     """Fit the estimator, for a run on the same texts. Give an `embedder` to share its vectors.
 
-    A model that will be saved needs `distil`, for the fast speeds.
+    A model that will be saved needs `distil`, for the fast speeds. `columns` are those of a file
+    that the texts came from.
     """
-    return estimator._fit(texts, y, distil=distil, embedder=embedder)
+    return estimator._fit(texts, y, distil=distil, embedder=embedder, columns=columns)
 
 
 def rule_for(estimator: Estimator) -> Rule:

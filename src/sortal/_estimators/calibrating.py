@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from sortal._estimators import refit
 from sortal._estimators.checking import RELIABLE, worst_labels
 from sortal._methods.head import Floats
 from sortal._methods.reliability import curve_for, refined
-from sortal._model import Lessons, Model, Source
+from sortal._model import Model, Source
 from sortal._model.calibrator import Calibrator
 
 # What a lesson counts for as a test. A teacher may be wrong, and examples are picked to be easy.
-_WORTH = {Source.PERSON: 1.0, Source.TEACHER: 0.5, Source.EXAMPLE: 0.0}
+_WORTH = {Source.PERSON: 1.0, Source.TEACHER: 0.5, Source.EXAMPLE: 0.0, Source.LOG: 0.5}
 _TEACHER_RIGHT = 0.92  # the chance that an answer is right where the teacher gives it too
 _ENOUGH = 15  # lessons' worth, to overrule what was found from the names
 _BELIEF = 5  # the answers that the estimate from the names is worth, beside a teacher's
@@ -20,8 +21,11 @@ _NEARLY_ALL = 0.9
 _MOST_TEXTS = 2000  # of the collection, that the mean confidence is taken over
 
 
-def rejudged(model: Model, lessons: Lessons, held_out: Floats) -> Model:
-    """`held_out` are the scores that each of the `lessons` would get had it not been taught."""
+def recalibrate(model: Model, scores: Floats | None = None) -> Model:
+    found = refit.held_out(model)
+    if found is None:
+        return model
+    lessons, _, held_out = found
     worth = np.array([_WORTH[Source(source)] for source in lessons.sources])
     marks, truths = model.rule.marks(held_out), lessons.truths
     wrong = (marks != (truths > 0)) & (truths >= 0)

@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 
 from sortal._engines.embedder import Embedder
-from sortal._engines.teachers import Query, Question, is_url, open_teacher
-from sortal._estimators.learning import Lesson
+from sortal._engines.teachers import (
+    AnswerLog,
+    Query,
+    Question,
+    is_url,
+    open_teacher,
+    teacher_identity,
+)
+from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson
 from sortal._io.messages import InputError, check_whole_number, counted, notify, progress
 from sortal._methods.head import Floats
 from sortal._model import Source
@@ -17,11 +24,18 @@ from sortal._text.labels import is_catch_all
 from sortal._text.labels.gold import UNKNOWN
 
 NAMED_TEACHERS = ("auto", "none", "local")  # the only ones that a saved model may name
-_WEIGHT = 0.5  # of a teacher's lesson, against a person's
+# With no --budget, a teacher is asked about this share of the texts, but about at least so many.
+_USUAL_SHARE = 0.05
+_MIN_BUDGET = 200
+_MIN_JUDGES_BUDGET = 500  # it costs only time
 _CANDIDATES = 3  # the likeliest labels that the judge weighs: each costs it a pass over the text
 _EVEN_SHARE = 0.2  # mixed into the names' scores, so that their overconfidence cannot silence it
 _JUDGED_CHARACTERS = 500  # about the 128 tokens that the judge reads
 _FEWEST_TO_GIVE_UP = 20  # replies, none of which named a label
+
+
+def usual_budget(texts: int, *, is_judge: bool) -> int:
+    return max(_MIN_JUDGES_BUDGET if is_judge else _MIN_BUDGET, round(_USUAL_SHARE * texts))
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,7 @@ class Asking:
     budget: int | None = None
     agreement: float | None = None
     question: str | None = None
+    log: AnswerLog | None = None  # to which each answer is added
 
     def check(self) -> None:
         if not (callable(self.teacher) or is_url(self.teacher) or self.teacher in NAMED_TEACHERS):
@@ -68,8 +83,14 @@ class Consultation:
         question = Question(rule.labels, asking.question, rule.multi_label)
         teacher = "local" if asking.teacher == "auto" else asking.teacher
         self.teacher = open_teacher(
-            teacher, question, model=asking.model, cache=embedder.cache, threads=embedder.threads
+            teacher,
+            question,
+            model=asking.model,
+            cache=embedder.cache,
+            threads=embedder.threads,
+            log=asking.log,
         )
+        self.identity = teacher_identity(teacher, asking.model, asking.question)
         self.answers: dict[str, Floats | None] = {}  # None is a reply that named no label
         self._budget = self._announced = 0
         self.held_out = (0, 0)  # the random rows that the model agreed on, and all of them
@@ -104,31 +125,35 @@ class Consultation:
         self.answers |= {query.text: arrived[at] for at, query in enumerate(queries)}
 
     def lessons(
-        self, texts: Sequence[str], scores: Floats, say: float = 0.0
+        self, texts: Sequence[str], scores: Floats, names_weight: float = 0.0
     ) -> list[Lesson | None]:
         """One for each text that has a usable answer.
 
-        The model's `scores` keep this `say`, from 0 to 1, against an answer that is not certain.
+        The model's `scores` keep this weight, from 0 to 1, against an answer that is not certain.
         """
         found = (self.answers.get(text) for text in texts)
         return [
-            None if answer is None else self._lesson(text, answer, own, say)
+            None if answer is None else self._lesson(text, answer, own, names_weight)
             for text, answer, own in zip(texts, found, scores, strict=True)
         ]
 
-    def _lesson(self, text: str, answer: Floats, own: Floats, say: float) -> Lesson:
-        seen = ~np.isnan(answer)
-        if not self._rule.multi_label:
-            chances = np.nan_to_num(answer) * (own + _EVEN_SHARE / seen.sum()) ** say
-            truth = self._rule.marks(chances[None])[0].astype(np.int8)
-            return Lesson(text, truth, Source.TEACHER, _WEIGHT * chances.max() / chances.sum())
-        own = own.clip(_EVEN_SHARE / 2, 1 - _EVEN_SHARE / 2)
-        holds = answer * own**say > (1 - answer) * (1 - own) ** say
-        if self.teacher.is_judge and len(text) > _JUDGED_CHARACTERS:
-            seen &= holds  # the tag may have been earned past the part that it read
-        if self.teacher.is_judge and is_catch_all(self._rule.labels[-1]):
-            seen[-1] = False  # it follows from the other labels, of which the judge saw a few
-        return Lesson(text, np.where(seen, holds, UNKNOWN).astype(np.int8), Source.TEACHER, _WEIGHT)
+    def _lesson(self, text: str, answer: Floats, own: Floats, names_weight: float) -> Lesson:
+        seen, weight = ~np.isnan(answer), TEACHERS_WEIGHT
+        if self._rule.multi_label:
+            own = own.clip(_EVEN_SHARE / 2, 1 - _EVEN_SHARE / 2)
+            holds = answer * own**names_weight > (1 - answer) * (1 - own) ** names_weight
+            if self.teacher.is_judge and len(text) > _JUDGED_CHARACTERS:
+                seen &= holds  # the tag may have been earned past the part that it read
+            if self.teacher.is_judge and is_catch_all(self._rule.labels[-1]):
+                seen[-1] = False  # it follows from the other labels, of which the judge saw a few
+            truth = np.where(seen, holds, UNKNOWN)
+        elif np.nansum(answer):
+            chances = np.nan_to_num(answer) * (own + _EVEN_SHARE / seen.sum()) ** names_weight
+            truth = self._rule.marks(chances[None])[0]
+            weight *= chances.max() / chances.sum()
+        else:  # "none of these", where there is no catch-all
+            truth = np.zeros(len(answer))
+        return Lesson(text, truth.astype(np.int8), Source.TEACHER, weight, self.identity)
 
     def disagreements(self, texts: Sequence[str], scores: Floats) -> list[bool | None]:
         """Whether each text's answer differs from what these scores give, if it has one."""
@@ -147,12 +172,12 @@ class Consultation:
             counted(usage.calls, "call"),
             *[counted(usage.tokens, "token")] * bool(usage.tokens),
         ]
-        if kept := asked - usage.calls:
-            costs.append(f"{counted(kept, 'answer')} kept from before")
+        if usage.reused:
+            costs.append(f"{counted(usage.reused, 'answer')} kept from before")
         parts = [f"Asked {self.teacher.description} about {counted(asked, 'text')}: "]
         parts.append(f"{', '.join(costs)}.")
         if unusable:
-            parts.append(f" {unusable:,} of the replies named no label, and taught nothing.")
+            parts.append(f" {unusable:,} had no usable answer, and taught nothing.")
         if unusable == asked:
             parts.append(" So these results are not the teacher's: try another, or --question.")
         agreed, of = self.held_out

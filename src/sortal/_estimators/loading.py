@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sortal._engines.teachers import open_log
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
-from sortal._estimators.questions import Question, Questions, from_parts
+from sortal._estimators.questions import Question, Questions, from_parts, share_out
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError
 from sortal._model import Model
@@ -27,27 +28,30 @@ def load(
     budget: int | None = None,
     agreement: float | None = None,
     question: str | None = None,
+    log: str | os.PathLike[str] | None = None,
 ) -> Classifier | Tagger | Questions:
     """Open a folder that `save` or `--save` wrote, or a zip file of one. Nothing in it is run.
 
     It holds one model, or a set of `Questions`. `speed` and `min_confidence` default to those
     that each model was saved with. Predicting asks nobody, unless a `teacher` is given here: then
-    each call refers its doubtful texts to it, and the model learns nothing.
+    each call refers its doubtful texts to it, and the model learns nothing. `log` is a .jsonl file
+    to which each of the teacher's answers is added, for `teach`.
     """
     asking = Asking(teacher or "none", teacher_model, budget, agreement, question)
     asking.check()
+    asking = replace(asking, log=open_log(log, teacher))
     given = {"speed": speed, "min_confidence": min_confidence}
     options: dict[str, Any] = {"device": device, "threads": threads, "cache": cache}
     options |= {name: value for name, value in given.items() if value is not None}
     if isinstance(saved := load_saved(Path(path)), Model):
         return _estimator(saved, path, options, asking)
-    asking = replace(asking, budget=budget and budget // len(saved))
-    parts = {
-        name: Question(
-            _estimator(each.model, path, options, asking), each.columns, each.extra_columns
-        )
-        for name, each in saved.items()
-    }
+    parts = {}
+    budgets = {} if budget is None else share_out(budget, [*saved])
+    for name, each in saved.items():
+        own_log = asking.log and asking.log.of_question(name)
+        own = replace(asking, budget=budgets.get(name), log=own_log)
+        estimator = _estimator(each.model, path, options, own)
+        parts[name] = Question(estimator, each.columns, each.extra_columns)
     return from_parts(parts)
 
 

@@ -15,6 +15,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, resolve
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
+from sortal._estimators.judge_view import JudgeTrial
 from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
 from sortal._model.predictor import SPEEDS
 from sortal._model.saved_format import OPTIONS
@@ -102,6 +103,13 @@ class Options(BaseEstimator):  # type: ignore[misc]
         if self.budget and getattr(self, "sentiment", False) and not callable(self.teacher):
             return replace(asking, budget=self.budget - self.budget // 3)  # the rest is for that
         return asking
+
+    def _judge_trial(self) -> JudgeTrial | None:
+        """Where the judge may be fetched and run, its view of the texts may be tried."""
+        if self.teacher == "none" or self.speed == "fastest" or self._is_a_papers_method:
+            return None
+        is_judge = isinstance(self.teacher, str) and self.teacher in NAMED_TEACHERS
+        return JudgeTrial(self.teacher_model if is_judge else None)
 
     @property
     def _is_a_papers_method(self) -> bool:

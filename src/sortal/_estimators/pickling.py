@@ -29,13 +29,18 @@ def as_state(attributes: dict[str, Any]) -> dict[str, Any]:
     elif model and callable(teacher):  # it has what it learned, and the function may hold a key
         state |= {"teacher": "none", "teacher_model": None, "agreement": None}
     if model:
-        manifest, arrays, files = as_saved(model)
+        manifest, arrays, encoder, judge = as_saved(model)
         state["saved"] = {
             "manifest": json.dumps(manifest),
             "arrays": as_bytes(arrays),
-            "encoder": files and {x: (files.folder / x).read_bytes() for x in files.names()},
+            "encoder": _contents(encoder),
+            "judge": _contents(judge),
         }
     return state
+
+
+def _contents(files: EncoderFiles | None) -> dict[str, bytes] | None:
+    return files and {name: (files.folder / name).read_bytes() for name in files.names()}
 
 
 def from_state(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
@@ -44,8 +49,9 @@ def from_state(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
     if isinstance(attributes.get("_model"), Released):
         saved = Saved(*released_model(attributes.pop("_model")))
     elif parts := attributes.pop("saved", None):
-        files = parts["encoder"] and EncoderFiles.temporary(parts["encoder"])
-        saved = Saved(json.loads(parts["manifest"]), safetensors.numpy.load(parts["arrays"]), files)
+        files = [parts.get(x) and EncoderFiles.temporary(parts[x]) for x in ("encoder", "judge")]
+        arrays = safetensors.numpy.load(parts["arrays"])
+        saved = Saved(json.loads(parts["manifest"]), arrays, *files)
     else:
         return attributes, None
     return attributes, opened(saved, "in this pickle")

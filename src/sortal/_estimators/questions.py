@@ -179,7 +179,7 @@ def _share_budget(questions: Questions, total: int) -> None:
     """
     check_whole_number(total, "--budget", 0)
     asking = [each for each in questions.values() if each.teacher != "none"]
-    rest = [each for each in asking if each.budget is None]
+    rest = [name for name, each in questions.items() if each in asking and each.budget is None]
     if (claimed := sum(each.budget or 0 for each in asking)) > total:
         notify(
             f"The questions' own budgets add up to {claimed:,}, so each is cut to keep within "
@@ -187,11 +187,18 @@ def _share_budget(questions: Questions, total: int) -> None:
         )
         for estimator in asking:
             estimator.budget = (estimator.budget or 0) * total // claimed
-    left = max(total - claimed, 0)
-    for at, estimator in enumerate(rest):
-        estimator.budget = left // len(rest) + (at < left % len(rest))
-    if total and (idle := [name for name, x in questions.items() if x in rest and not x.budget]):
-        notify(f"--budget {total} leaves nothing for {listed(idle)}. Raise it to have them asked.")
+    for name, share in share_out(total, rest, claimed).items():
+        questions[name].budget = share
+
+
+def share_out(budget: int, names: Sequence[str], claimed: int = 0) -> dict[str, int]:
+    """Each question's even share of what is not yet `claimed`."""
+    left = max(budget - claimed, 0)
+    shares = {name: left // len(names) + (at < left % len(names)) for at, name in enumerate(names)}
+    idle = [name for name, share in shares.items() if not share]
+    if budget and idle:
+        notify(f"--budget {budget} leaves nothing for {listed(idle)}. Raise it to have them asked.")
+    return shares
 
 
 def _as_table(questions: Questions, data: Any) -> tuple[Table, list[list[str]]]:

@@ -6,20 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from sortal._estimators.learning import Lesson, from_examples, from_person
 from sortal._io.messages import InputError
 from sortal._io.values import each
 from sortal._model.rules import Rule
 from sortal._text.labels.gold import Spellings
-
-
-def known_lessons(rule: Rule, texts: Iterable[object], y: Any) -> list[Lesson]:
-    """What a fit is told at the outset: the labels' examples, and any true labels."""
-    if y is None:
-        return from_examples(rule)
-    cells = list(texts)
-    truths = rule.read_truths(as_values(y, len(cells), rule))
-    return from_examples(rule) + from_person(cells, truths)
 
 
 def as_values(y: Any, count: int, rule: Rule) -> list[object]:

@@ -47,12 +47,18 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 
 def outliving(model: Model) -> Model:
-    """The model, with a copy of any encoder inside it, which lasts for as long as it is in use."""
-    if not (files := model.encoder.files):
-        return model
+    """The model, with copies of any networks inside it, which last for as long as it is in use."""
+    if model.encoder.files:
+        model = replace(model, encoder=replace(model.encoder, files=_copy(model.encoder.files)))
+    if model.judge and model.judge.files:
+        model = replace(model, judge=replace(model.judge, files=_copy(model.judge.files)))
+    return model
+
+
+def _copy(files: EncoderFiles) -> EncoderFiles:
     copy = EncoderFiles.temporary({})
     shutil.copytree(files.folder, copy.folder, dirs_exist_ok=True)
-    return replace(model, encoder=replace(model.encoder, files=copy))
+    return copy
 
 
 def _unpack(archive: zipfile.ZipFile, path: Path, folder: Path) -> None:

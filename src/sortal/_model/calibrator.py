@@ -13,7 +13,7 @@ class Calibrator:
     slope: float = 1.0
     bias: float = 0.0
 
-    def __call__(self, scores: Floats, vectors: Floats) -> Floats:
+    def __call__(self, scores: Floats) -> Floats:
         """For each text and label, how far to trust that label if the rule gives it."""
         curve = Curve(self.slope, self.bias)
         return scores if curve == (1, 0) else curve(scores)

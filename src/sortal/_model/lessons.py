@@ -1,4 +1,4 @@
-"""What a model has been taught: by a label's examples, by a teacher or by a person."""
+"""What a model has been taught: by a label's examples, by a teacher, by a log or by a person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,21 +11,32 @@ from numpy.typing import NDArray
 from sortal._methods.head import Floats
 from sortal._text.texts import digest
 
-# For each text and label: 1, 0, or -1 where the lesson does not say.
+# For each text and label: 1, 0, -1 where the lesson does not say, or ONE_OF.
 Truths = NDArray[np.int8]
 Digests = NDArray[np.uint64]
 
-# A teacher's answer settles its row, but it may be wrong, so the model's own scores keep a say.
-_TEACHERS_SAY = 0.75
+ONE_OF = -2  # the text has one of the labels that are so marked: they are a split label's parts
+# A teacher's answer settles its row, but it may be wrong, so the model's own scores keep a share.
+_TEACHERS_SHARE = 0.75
 
 
 class Source(IntEnum):
-    """Of two lessons about one text, the higher source holds. Saved models hold these numbers."""
+    """Who gave a lesson. Saved models hold these numbers."""
 
     NOBODY = 0
     TEACHER = 1
     EXAMPLE = 2
     PERSON = 3
+    LOG = 4  # a teacher's past answer, which the model may overrule
+
+
+# By source. Of two lessons about one text, that of the higher rank holds.
+_RANKS = np.array([0, 2, 3, 4, 1])
+
+
+def from_people(sources: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Whether each lesson is a person's answer, or a label's example."""
+    return np.isin(sources, (Source.EXAMPLE, Source.PERSON))
 
 
 def digests(texts: Sequence[str]) -> Digests:
@@ -38,10 +49,12 @@ class Lessons:
 
     digests: Digests
     vectors: Floats
-    truths: Truths
+    truths: Truths  # which say nothing of a label that was not on offer
     untaught: Floats  # the scorer's own scores, which a tagger takes from more than the vector
     sources: NDArray[np.uint8]
     weights: Floats  # a person's is 1. At 0, a lesson settles its own text and teaches no other
+    teachers: NDArray[np.uint32]  # a digest of the teacher that gave it, or 0 if that is not known
+    overruled: NDArray[np.bool_]  # for each label, whether the model takes it for a log's slip
 
     def __len__(self) -> int:
         return len(self.digests)
@@ -51,27 +64,85 @@ class Lessons:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        """One lesson for each text: that of the highest source and, of those, the latest."""
+        """One lesson for each text: that of the highest rank and, of those, the latest."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         every = cls(*map(np.concatenate, columns))
-        order = np.lexsort((np.arange(len(every)), every.sources))[::-1]
+        order = np.lexsort((np.arange(len(every)), _RANKS[every.sources]))[::-1]
         return every[order[np.unique(every.digests[order], return_index=True)[1]]]
 
-    def _rows_of(self, texts: Digests) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    def find(self, texts: Digests) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+        """Each text's row, and its source. Where that is NOBODY, the row means nothing."""
         rows = np.minimum(np.searchsorted(self.digests, texts), len(self) - 1)
         return rows, self.sources[rows] * (self.digests[rows] == texts)
 
+    def of_text(self, text: str) -> Self:
+        """The one lesson of a text that has been taught."""
+        return self[self.find(digests([text]))[0]]
+
     def sources_of(self, texts: Digests) -> NDArray[np.uint8]:
         """Who taught each of these texts, if anybody did."""
-        return self._rows_of(texts)[1]
+        return self.find(texts)[1]
 
     def settled_by_people(self, texts: Digests) -> NDArray[np.bool_]:
         """Whether each text was taught by a person, or is a label's example."""
-        return self.sources_of(texts) > np.uint8(Source.TEACHER)
+        return from_people(self.sources_of(texts))
 
-    def recall(self, texts: Digests, scores: Floats) -> tuple[Floats, NDArray[np.uint8]]:
-        """The scores, with each text that was itself taught given its answer; and by whom."""
-        rows, sources = self._rows_of(texts)
-        truths = self.truths[rows]
-        say = np.where(sources == Source.TEACHER, _TEACHERS_SAY, sources > 0)[:, None]
-        return np.where(truths >= 0, say * truths + (1 - say) * scores, scores), sources
+
+def recall_tags(
+    lessons: Lessons, texts: Digests, scores: Floats
+) -> tuple[Floats, NDArray[np.uint8]]:
+    """A tagger's scores, with each text that was itself taught given its answer; and by whom."""
+    rows, sources = lessons.find(texts)
+    truths = choose_parts(lessons.truths[rows], scores)
+    overruled = lessons.overruled[rows]
+    settled = _settle(scores, truths, sources)
+    is_models = overruled.any(axis=1) | (truths < 0).all(axis=1)
+    return np.where((truths >= 0) & ~overruled, settled, scores), sources * ~is_models
+
+
+def recall_labels(
+    lessons: Lessons, texts: Digests, scores: Floats, catch_all: NDArray[np.bool_]
+) -> tuple[Floats, NDArray[np.uint8]]:
+    """Likewise for a classifier. `catch_all` marks those of its labels that take what is left.
+
+    A text keeps the model's label where that was not on offer to its teacher. A person's choice of
+    a named label stands even so.
+    """
+    rows, sources = lessons.find(texts)
+    truths = lessons.truths[rows]
+    is_firm = from_people(sources) & (truths[:, ~catch_all] > 0).any(axis=1)
+    prefers_unoffered = truths[np.arange(len(rows)), scores.argmax(axis=1)] < 0
+    is_models = lessons.overruled[rows].any(axis=1) | (prefers_unoffered & ~is_firm)
+    sources = sources * ~is_models
+    settled = _settle(scores, choose_label(truths, scores, ~is_firm) > 0, sources)
+    # "None of these" leaves a text with no scores, and so with no label.
+    settled[(sources > 0) & ~truths.any(axis=1)] = 0
+    return settled, sources
+
+
+def _settle(scores: Floats, truths: NDArray[Any], sources: NDArray[np.uint8]) -> Floats:
+    share = np.where(from_people(sources), 1, _TEACHERS_SHARE * (sources > 0))[:, None]
+    return np.asarray(share * truths + (1 - share) * scores)
+
+
+def choose_parts(truths: Truths, scores: Floats) -> Truths:
+    """The truths, where a split label's best part stands for it, and its others are unknown."""
+    parts = truths == ONE_OF
+    chosen = np.where(parts, np.int8(-1), truths)
+    rows = np.flatnonzero(parts.any(axis=1))
+    chosen[rows, np.where(parts, scores, -np.inf)[rows].argmax(axis=1)] = 1
+    return chosen
+
+
+def choose_label(truths: Truths, scores: Floats, may_move: NDArray[np.bool_]) -> Truths:
+    """A classifier's truths as 0s and one 1, with the scores deciding what a lesson leaves open.
+
+    If its row `may_move`, a text goes to a label that was not on offer where that scores best.
+    """
+    best = scores.argmax(axis=1)
+    moves = may_move & (truths[np.arange(len(best)), best] < 0)
+    is_named = ((truths > 0) | (truths == ONE_OF)).any(axis=1, keepdims=True)
+    candidates = np.where(is_named, (truths > 0) | (truths == ONE_OF), truths < 0)
+    chosen = np.where(moves, best, np.where(candidates, scores, -np.inf).argmax(axis=1))
+    marks = np.arange(truths.shape[1]) == chosen[:, None]
+    return np.asarray(marks & truths.any(axis=1, keepdims=True), np.int8)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
 from sortal._model.lessons import Source, digests
 from sortal._model.model import Assessed, Model
+from sortal._model.non_answers import find_non_answers
 from sortal._model.predictions import Predictions, joined
 from sortal._model.tally import Tally
 from sortal._text.labels.answers import NON_ANSWER
@@ -28,7 +29,8 @@ SPEEDS = {"exact": 512, "balanced": 2048, "fastest": 4096}
 CHUNK_CHARACTERS = 4_000_000
 _SCORED_AT_ONCE, _SCORED_CHARACTERS = 1024, 500_000  # so that the arrays stay small
 _PROBES = 1024  # the texts of a chunk that are looked at for language and drift
-_DECIDERS = {Source.NOBODY: "model", Source.TEACHER: "teacher"}  # the rest are a person's
+# The rest are a person's.
+_DECIDERS = {Source.NOBODY: "model", Source.TEACHER: "teacher", Source.LOG: "teacher"}
 
 
 class Batch(NamedTuple):
@@ -75,7 +77,8 @@ class Predictor:
         model = self.model
         texts = [model.prepare(cell) for cell in cells]
         scored, matched = self._scored_and_matched(texts)
-        parts = [*map(self.assess, chunks(scored, _SCORED_AT_ONCE, len, _SCORED_CHARACTERS))]
+        groups = [*chunks(scored, _SCORED_AT_ONCE, len, _SCORED_CHARACTERS)]
+        parts = [*map(self.assess, groups)]
 
         # Each table has a row for each distinct text, and a last one that stands for no text.
         rest = np.zeros((len(matched) + 1, len(model.labels)))
@@ -89,6 +92,9 @@ class Predictor:
         labels[-1] = confidence[-1] = None
 
         position: dict[str | None, int] = {t: at for at, t in enumerate([*scored, *matched])}
+        for group, part in zip(groups, parts, strict=True):
+            for text in self._non_answers(group, part):
+                del position[text]
         rows = [position.get(text, -1) for text in texts]
         sentiment = self._sentiment([*scored, *matched], labels)
         predictions = Predictions(
@@ -96,12 +102,16 @@ class Predictor:
             confidence=model.rule.each([confidence[row] for row in rows]),
             scores=scores[rows][:, np.argsort(np.array(model.keys, object))],
             classes=self.classes,
+            definitions=model.labels,
             decided_by=[deciders[row] for row in rows],
             sentiment=sentiment and model.rule.each([sentiment[row] for row in rows]),
         )
         empty, unscored = texts.count(None), rows.count(-1)
         counts = Counter(rows=len(texts), empty=empty, non_answers=unscored - empty)
-        counts["doubtful"] = predictions.labels.count(None) - unscored
+        counts["none_of_these"] = int((~predictions.scores.any(axis=1)).sum()) - unscored
+        if model.rule.multi_label:
+            counts["none_of_these"] = 0
+        counts["doubtful"] = predictions.labels.count(None) - unscored - counts["none_of_these"]
         counts["truncated"] = int(truncated[rows].sum())
         reasons = self._reasons(texts, predictions) if self.explain else []
         return Batch(predictions, reasons, counts, _probes(scored, parts))
@@ -115,6 +125,13 @@ class Predictor:
                 exact = self.model.assess([texts[at] for at in doubtful], self.embedder)
                 found.scores[doubtful], found.confidence[doubtful] = exact.scores, exact.confidence
         return found
+
+    def _non_answers(self, texts: list[str], found: Assessed) -> Iterable[str]:
+        """Those that say nothing, going by their meaning. A lesson outweighs that."""
+        if self.model.non_answers is None:
+            return []
+        says_nothing = find_non_answers(self.model.non_answers, texts, found.vectors)
+        return compress(texts, says_nothing & (found.sources == Source.NOBODY))
 
     def _scored_and_matched(self, texts: list[str | None]) -> tuple[list[str], dict[str, int]]:
         """The distinct texts that need scoring, and those that a label `matches`."""

@@ -54,7 +54,8 @@ class OneLabel(_Rule):
         best = scores.argmax(axis=1)
         sure = confidence[np.arange(len(best)), best]
         names = np.array([*self.keys, None], object)
-        return names[np.where(sure < (min_confidence or 0), -1, best)].tolist(), sure.tolist()
+        has_none = (sure < (min_confidence or 0)) | ~scores.any(axis=1)
+        return names[np.where(has_none, -1, best)].tolist(), sure.tolist()
 
     def margin(self, scores: Floats) -> Floats:
         """How far each text is from getting another answer."""

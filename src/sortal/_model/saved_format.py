@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._engines.encoders import EncoderFiles, EncoderSpec
+from sortal._engines.judge_states import JudgeSpec
 from sortal._methods.claret import RivalsHead
 from sortal._methods.clauses import ClauseHead
 from sortal._methods.correction import Correction
@@ -21,20 +22,26 @@ from sortal._methods.cosines import CosineHead
 from sortal._methods.drift import Collection
 from sortal._methods.head import Head, Linear
 from sortal._methods.neighbourhood import Neighbourhood
+from sortal._methods.reach import Reach
+from sortal._methods.remarks import Resemblance
 from sortal._methods.student import Student
+from sortal._methods.tag_head import TagHead
 from sortal._methods.topics import TopicHead
+from sortal._methods.views import ViewKernel
 from sortal._model.calibrator import Calibrator
-from sortal._model.lessons import Lessons, Source, digests
+from sortal._model.lessons import Lessons
+from sortal._model.migrations import upgrade_arrays, upgrade_model
 from sortal._model.model import Model
 from sortal._model.passage_scorer import PassageScorer
 from sortal._model.rules import OneLabel
 from sortal._model.scorer import TextScorer
 from sortal._model.sentiment import Sentiment
 from sortal._model.verdict import Verdict
+from sortal._model.view_tables import ViewTable, ViewTables
 from sortal._text.cleaning import Boilerplate
 from sortal._text.labels import as_label
 
-VERSION = 2
+VERSION = 3
 Arrays = dict[str, NDArray[Any]]
 _ARRAY, _NUMBER = np.ndarray, (int, float)
 
@@ -43,6 +50,7 @@ class Saved(NamedTuple):
     manifest: dict[str, Any]
     arrays: Arrays
     encoder: EncoderFiles | None
+    judge: EncoderFiles | None = None
 
 
 class TooNewError(ValueError):
@@ -102,6 +110,24 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "thresholds": ("thresholds", _ARRAY),
         },
     ),
+    "tags": (
+        TagHead,
+        {
+            "weights": ("weights", _ARRAY),
+            "biases": ("biases", _ARRAY),
+            "thresholds": ("thresholds", _ARRAY),
+            "remarks": ("remarks", Linear),
+            "remark_effects": ("remark_effects", _ARRAY),
+        },
+    ),
+    "resemblance": (
+        Resemblance,
+        {
+            "centre": ("centre", _ARRAY),
+            "examples": ("examples", _ARRAY),
+            "coefficients": ("coefficients", _ARRAY),
+        },
+    ),
     "cosines": (
         CosineHead,
         {
@@ -143,6 +169,37 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "untaught": ("untaught", _ARRAY),
             "sources": ("sources", _ARRAY),
             "weights": ("weights", _ARRAY),
+            "teachers": ("teachers", _ARRAY),
+            "overruled": ("overruled", _ARRAY),
+        },
+    ),
+    "judge": (JudgeSpec, {"id": ("id", str), "revision": ("revision", str)}),
+    "view_table": (ViewTable, {"digests": ("digests", _ARRAY), "features": ("features", _ARRAY)}),
+    "view_tables": (
+        ViewTables,
+        {
+            "middle": ("middle", (ViewTable, NoneType)),
+            "words": ("words", (ViewTable, NoneType)),
+            "judge": ("judge", (ViewTable, NoneType)),
+        },
+    ),
+    "view_kernel": (
+        ViewKernel,
+        {
+            "weight": ("weight", _NUMBER),
+            "mean": ("mean", _ARRAY),
+            "scale": ("scale", _ARRAY),
+            "anchors": ("anchors", _ARRAY),
+        },
+    ),
+    "reach": (
+        Reach,
+        {
+            "centre": ("centre", _ARRAY),
+            "points": ("points", _ARRAY),
+            "beyond": ("beyond", _NUMBER),
+            "within": ("within", _NUMBER),
+            "far_from_labels": ("far_from_labels", _NUMBER),
         },
     ),
     "correction": (
@@ -153,6 +210,10 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "anchors": ("anchors", _ARRAY),
             "coefficients": ("coefficients", _ARRAY),
             "projection": ("projection", (_ARRAY, NoneType)),
+            "vector_weight": ("vector_weight", _NUMBER),
+            "middle": ("middle", (ViewKernel, NoneType)),
+            "words": ("words", (ViewKernel, NoneType)),
+            "judge": ("judge", (ViewKernel, NoneType)),
         },
     ),
     "neighbourhood": (
@@ -171,6 +232,8 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "head": ("head", Linear),
             "digests": ("digests", _ARRAY),
             "answers": ("answers", _ARRAY),
+            "checked": ("checked", int),
+            "agreed": ("agreed", int),
         },
     ),
     "student": (
@@ -197,6 +260,11 @@ _ROLES = {
     "verdict": "verdict",
     "lessons": "lessons",
     "correction": "correction",
+    "view_correction": "view_correction",
+    "view_tables": "view_tables",
+    "judge": "judge",
+    "reach": "reach",
+    "non_answers": "non_answers",
     "neighbourhood": "neighbourhood",
     "student": "student",
     "sentiment": "sentiment",
@@ -238,6 +306,7 @@ def as_saved(model: Model) -> Saved:
     manifest = {
         "version": VERSION,
         "kind": model.rule.kind,
+        "columns": list(model.columns),
         "options": {name: model.options[x] for name, x in OPTIONS.items() if x in model.options},
         "labels": [
             {name: getattr(label, attribute) for name, attribute in LABEL_FIELDS.items()}
@@ -249,27 +318,25 @@ def as_saved(model: Model) -> Saved:
             if part is not None
         ],
     }
-    return Saved(manifest, arrays, model.encoder.files)
+    return Saved(manifest, arrays, model.encoder.files, model.judge and model.judge.files)
 
 
 def from_saved(saved: Saved) -> Model:
     """A manifest that has been altered raises LookupError, TypeError or the like."""
-    manifest, arrays, files = saved
+    manifest, arrays, files, judge_files = saved
     if manifest["version"] > VERSION:
         raise TooNewError(
             f"has format version {manifest['version']}, which is newer than {VERSION}"
         )
-    if manifest["version"] == 1 and "lessons.digests" in arrays:  # it had no sources or weights
-        count = len(arrays["lessons.digests"])
-        arrays = arrays | {
-            "lessons.sources": np.full(count, Source.PERSON, np.uint8),
-            "lessons.weights": np.ones(count, np.float32),
-        }
+    arrays = upgrade_arrays(manifest["version"], arrays)
     options = _renamed(manifest["options"], OPTIONS, "option")
     labels = [as_label(_renamed(x, LABEL_FIELDS, "field of a label")) for x in manifest["labels"]]
     parts = {entry["role"]: _unpacked(entry, entry["role"], arrays) for entry in manifest["parts"]}
     head, parts = parts.pop("head"), _renamed(parts, _ROLES, "part")
     parts["encoder"] = replace(parts["encoder"], files=files)
+    if "judge" in parts:
+        parts["judge"] = replace(parts["judge"], files=judge_files)
+    parts["columns"] = tuple(map(str, manifest.get("columns", ())))
     if manifest["kind"] == "classifier":
         model = Model(options, scorer=TextScorer(head), rule=OneLabel(labels), **parts)
     elif manifest["kind"] == "tagger":
@@ -280,27 +347,15 @@ def from_saved(saved: Saved) -> Model:
         raise TooNewError(f"is of the unknown kind {manifest['kind']!r:.40}")
     if model.scorer.score_vectors(model.collection.mean[None]).shape != (1, len(labels)):
         raise ValueError("the labels do not match the head")
-    return _with_examples_marked(model) if manifest["version"] == 1 else model
+    return upgrade_model(manifest["version"], model)
 
 
 def fingerprint(model: Model) -> bytes:
-    manifest, arrays, _ = as_saved(model)
+    manifest, arrays, *_ = as_saved(model)
     content = hashlib.sha256(json.dumps(manifest).encode())
     for array in arrays.values():
         content.update(array.tobytes())
     return content.digest()
-
-
-def _with_examples_marked(model: Model) -> Model:
-    if model.lessons is None:
-        return model
-    texts = [model.prepare(text) or "" for label in model.labels for text in label.examples]
-    is_example = np.isin(model.lessons.digests, digests(texts))
-    for at, label in enumerate(model.labels):  # unless a person has given it another label since
-        own = digests([model.prepare(text) or "" for text in label.examples])
-        is_example &= ~np.isin(model.lessons.digests, own) | (model.lessons.truths[:, at] > 0)
-    sources = np.where(is_example, Source.EXAMPLE, Source.PERSON).astype(np.uint8)
-    return replace(model, lessons=replace(model.lessons, sources=sources))
 
 
 def _renamed(saved: Mapping[str, Any], names: Mapping[str, Any], what: str) -> dict[str, Any]:

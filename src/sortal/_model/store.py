@@ -24,6 +24,7 @@ from sortal._model.saved_format import VERSION, Arrays, Saved, TooNewError, as_s
 MANIFEST = "manifest.json"
 _ARRAYS = re.compile(r"arrays-[0-9a-f]{16}\.safetensors")
 _ENCODER = re.compile(r"encoder-[0-9a-f]{16}")
+_CARRIED = ("encoder_files", "judge_files")  # the manifest's keys for the networks saved inside
 
 
 class _DamagedError(InputError):
@@ -61,10 +62,11 @@ def check_no_lesson_is_lost(folder: Path, successor: Model | None) -> None:
         return
     if lessons is None:
         return
-    lost = lessons.digests[lessons.sources == Source.PERSON]
+    taught = lessons.digests[lessons.sources == Source.PERSON]
     if successor and successor.lessons is not None:
-        lost = lost[~successor.lessons.settled_by_people(lost)]
-    if len(lost):
+        taught = taught[~successor.lessons.settled_by_people(taught)]
+    lost = [text for text in taught.tolist() if not (successor and text in successor.forgotten)]
+    if lost:
         raise InputError(
             f"The model {folder} has been taught {counted(len(lost), 'text')} that saving over it "
             "would erase. To keep them, `teach` or `relabel` that model as it now is. To start "
@@ -88,8 +90,9 @@ def _write_into(folder: Path, saved: Saved) -> None:
     data = as_bytes(saved.arrays)
     name = _arrays_name(data)
     manifest = {"format": "sortal-model", "arrays": name}
-    if files := saved.encoder:
-        manifest["encoder_files"] = _write_encoder(folder, files)
+    for key, files in zip(_CARRIED, (saved.encoder, saved.judge), strict=True):
+        if files:
+            manifest[key] = _write_encoder(folder, files)
     with replacing(folder / name) as file:
         file.write(data)
     with replacing(folder / MANIFEST) as file:
@@ -97,7 +100,7 @@ def _write_into(folder: Path, saved: Saved) -> None:
     for path in folder.iterdir():
         if _ARRAYS.fullmatch(path.name) and path.name != name:
             path.unlink(missing_ok=True)
-        elif _ENCODER.fullmatch(path.name) and path.name != manifest.get("encoder_files"):
+        elif _ENCODER.fullmatch(path.name) and path.name not in map(manifest.get, _CARRIED):
             shutil.rmtree(path, ignore_errors=True)
 
 
@@ -157,12 +160,17 @@ def _read(folder: Path, content: bytes) -> Saved:
     data = (folder / name).read_bytes()
     if _arrays_name(data) != name:
         raise _DamagedError(folder, f"{name} is truncated or altered")
-    files = None
-    if (inside := manifest.get("encoder_files")) is not None:
-        files = EncoderFiles(folder.resolve() / str(inside))
-        if not _ENCODER.fullmatch(str(inside)) or _encoder_name(files) != inside:
-            raise _DamagedError(folder, f"a file of {inside} is missing, truncated or altered")
+    encoder, judge = (_carried_files(folder, manifest.get(key)) for key in _CARRIED)
     try:
-        return Saved(manifest, safetensors.numpy.load(data), files)
+        return Saved(manifest, safetensors.numpy.load(data), encoder, judge)
     except SafetensorError as error:
         raise _DamagedError(folder, f"{name} is not a safetensors file") from error
+
+
+def _carried_files(folder: Path, inside: object) -> EncoderFiles | None:
+    if inside is None:
+        return None
+    files = EncoderFiles(folder.resolve() / str(inside))
+    if not _ENCODER.fullmatch(str(inside)) or _encoder_name(files) != inside:
+        raise _DamagedError(folder, f"a file of {inside} is missing, truncated or altered")
+    return files

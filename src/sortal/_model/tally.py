@@ -38,6 +38,8 @@ class Tally:
                 f'A non-answer such as "n/a", and so no label, in {rows("non_answers")}. '
                 "Emoji alone count as one. To label those, list them under a label's `matches`."
             )
+        if self.counts["none_of_these"]:
+            notify(f"The teacher chose none of the labels for {rows('none_of_these')}.")
         if self.counts["doubtful"]:
             notify(f"Below --min-confidence, and so left unlabelled: {rows('doubtful')}.")
         if truncated := self.counts["truncated"]:

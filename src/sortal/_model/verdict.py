@@ -109,5 +109,9 @@ class Verdict:
         return _WORDS.get(self.cause, _UNKNOWN)[1]
 
     @property
+    def message(self) -> str:
+        return self.sentence
+
+    @property
     def sentence(self) -> str:
         return f"{self.finding} {self.next_step}".strip()

@@ -89,20 +89,23 @@ class TorchEncoder:
 
 def _add_middle_layers(module: Any, inputs: Any, features: dict[str, Any]) -> None:
     """Runs after the transformer, and gives each text what the built-in engine would."""
+    import torch
+
     layers = features.pop("all_layer_embeddings")[1:]  # the first is the embeddings
     inner = [layers[at].cpu().numpy() for at in middle_layers(len(layers))]
     masks = features["attention_mask"].bool().cpu().numpy()
     if inner:
-        features["middle"] = [
-            pool_middle([layer[row][mask] for layer in inner]) for row, mask in enumerate(masks)
-        ]
+        rows = [pool_middle([each[row][mask] for each in inner]) for row, mask in enumerate(masks)]
+        features["middle"] = torch.from_numpy(np.stack(rows))
 
 
 def _vectors_and_middle(model: Any, texts: list[str], prompt: str) -> tuple[Any, Any]:
     rows = model.encode(texts, prompt=prompt, output_value=None, show_progress_bar=False)
     vectors = np.stack([row["sentence_embedding"].cpu().numpy() for row in rows])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors, np.stack([row["middle"] for row in rows]) if "middle" in rows[0] else None
+    if "middle" not in rows[0]:
+        return vectors, None
+    return vectors, np.stack([row["middle"].cpu().numpy() for row in rows])
 
 
 def _overflows(tokenizer: Any, text: str, most: int) -> bool:

@@ -1,0 +1,101 @@
+"""Carrying lessons over to other labels. They keep all that they still say, and no more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sortal._estimators.calibrating import recalibrate
+from sortal._estimators.refit import refit
+from sortal._io.messages import InputError, counted, listed, notify
+from sortal._model import Model, Source
+from sortal._model.lessons import ONE_OF, Truths
+from sortal._text.labels import Label, is_catch_all, keys
+from sortal._text.labels.gold import UNKNOWN, Spellings
+
+
+def forebears(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
+    """For each new label, the earlier ones whose lessons it takes over."""
+    if earlier.options["fine_tune"]:
+        raise InputError(
+            "A fine-tuned model holds its lessons in its weights, so it cannot be relabelled. "
+            "Fit a new one, and teach it the same files."
+        )
+    spellings, columns = Spellings(earlier.labels), []
+    for label, key in zip(labels, keys(labels), strict=True):
+        found = map(spellings.find, [f"{label.group}/{label.name}", key, *label.formerly])
+        columns.append(sorted({at for at in found if at is not None}))
+
+    # One label gone and another come is as likely a new name, and a person's work would be lost.
+    pairs = zip(labels, columns, strict=True)
+    added = [label.name for label, olds in pairs if not olds and not is_catch_all(label)]
+    lost = _taught_and_deleted(earlier, columns)
+    if lost and added:
+        raise InputError(
+            f"A person has taught {listed(lost)}, which the new labels lack. If {listed(added)} "
+            "takes the place of one, list that under `formerly` there. If not, delete the old "
+            "labels first, and then add the new."
+        )
+    return columns
+
+
+def inherit_lessons(model: Model, earlier: Model | None) -> Model:
+    """`model`, taught all that `earlier` was."""
+    if earlier is None:
+        return model
+    model = replace(model, forgotten=earlier.forgotten)
+    if earlier.lessons is None:
+        return model
+    old, columns = earlier.lessons, forebears(earlier, model.labels)
+    for name, count in _taught_and_deleted(earlier, columns).items():
+        notify(f"{name!r} is deleted, and with it what a person said of {counted(count, 'text')}.")
+
+    untaught = model.scorer.score_vectors(old.vectors.astype(np.float32)).astype(np.float32)
+    if model.rule.multi_label:
+        for at, olds in enumerate(columns):
+            if olds and not any(_is_split(old_at, columns) for old_at in olds):
+                # The earlier scores saw the sentences, and these do not.
+                untaught[:, at] = old.untaught[:, olds].max(axis=1)
+    truths = _carry_over(old.truths, columns, multi_label=model.rule.multi_label)
+    if model.rule.multi_label and is_catch_all(model.labels[-1]):
+        # The catch-all follows from the other tags.
+        is_open = (truths[:, :-1] == UNKNOWN).any(axis=1) & (truths[:, -1] > 0)
+        truths[is_open, -1] = UNKNOWN
+
+    lessons = replace(old, truths=truths, untaught=untaught, overruled=np.zeros(truths.shape, bool))
+    kept = replace(model, lessons=lessons, view_tables=earlier.view_tables, judge=earlier.judge)
+    return recalibrate(refit(kept))
+
+
+def _carry_over(old: Truths, columns: list[list[int]], *, multi_label: bool) -> Truths:
+    truths = np.full((len(old), len(columns)), UNKNOWN, np.int8)
+    for at, olds in enumerate(columns):
+        if not olds:
+            continue
+        theirs = old[:, olds]
+        is_whole = np.array([not _is_split(old_at, columns) for old_at in olds])
+        truths[(theirs == 0).all(axis=1), at] = 0
+        truths[((theirs > 0) | (theirs == ONE_OF)).any(axis=1), at] = ONE_OF
+        truths[((theirs > 0) & is_whole).any(axis=1), at] = 1
+    if not multi_label:
+        # That a deleted label suited a text best says nothing about which of the others does.
+        had_label = ((old > 0) | (old == ONE_OF)).any(axis=1)
+        has_label = ((truths > 0) | (truths == ONE_OF)).any(axis=1)
+        truths[had_label & ~has_label] = UNKNOWN
+    return truths
+
+
+def _is_split(old_at: int, columns: list[list[int]]) -> bool:
+    return sum(old_at in olds for olds in columns) > 1
+
+
+def _taught_and_deleted(earlier: Model, columns: list[list[int]]) -> dict[str, int]:
+    """The earlier labels that have no heir, with how many texts a person gave each."""
+    if earlier.lessons is None:
+        return {}
+    given = (earlier.lessons.truths[earlier.lessons.sources == Source.PERSON] > 0).sum(axis=0)
+    return {
+        key: int(given[at])
+        for at, key in enumerate(earlier.keys)
+        if given[at] and not any(at in olds for olds in columns)
+    }

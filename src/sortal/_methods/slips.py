@@ -1,0 +1,46 @@
+"""Which given answers are probably slips, judging by all the others.
+
+An answer is taken to be the true label, or else, at some rate, a slip to any other. That rate, and
+how far the model's scores can be believed, are those that best explain the answers. So the model
+overrules an answer only where slips are seen to be commoner than its own mistakes of that kind.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from sortal._methods.head import Floats, softmax
+
+# What is expected before any answer is seen: the rate of slips, and the scores' sharpness.
+_EXPECTED_SLIPS = 0.03
+_EXPECTED_SHARPNESS = 5.0
+_MAX_SLIPS = 0.45  # with more, the answers could as well be read the other way round
+
+
+def chances_of_slips(held_out: Floats, given: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """For each answer, the chance that it is a slip, and the odds that the likeliest rival is true.
+
+    `held_out` has a row of scores for each answer, from a model that has not seen it. `given` is
+    the column that each names.
+    """
+    rows, rivals = np.arange(len(given)), max(held_out.shape[1] - 1, 1)
+    held_out = held_out.astype(np.float64)
+    start = np.array([np.log(_EXPECTED_SHARPNESS), logit(_EXPECTED_SLIPS / _MAX_SLIPS)])
+
+    def joint_chances(parameters: Floats) -> Floats:
+        """That each label is the true one, and that the given answer came."""
+        slips = _MAX_SLIPS * expit(parameters[1])
+        chances = softmax(np.exp(parameters[0]) * held_out)
+        joint = chances * (slips / rivals)
+        joint[rows, given] = chances[rows, given] * (1 - slips)
+        return np.asarray(joint + 1e-12)
+
+    def surprise(parameters: Floats) -> float:
+        moved = parameters - start
+        return float(moved @ moved / 2 - np.log(joint_chances(parameters).sum(axis=1)).sum())
+
+    joint = joint_chances(minimize(surprise, start, bounds=[(-2, 5), (-8, 8)]).x)
+    kept, total = joint[rows, given].copy(), joint.sum(axis=1)
+    joint[rows, given] = 0
+    return 1 - kept / total, joint.max(axis=1) / kept
