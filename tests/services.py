@@ -1,8 +1,12 @@
 """Responses in the shapes that each service documents, for the stand-in in chat_server.py."""
 
 import json
+import random
+from collections import Counter
 
-from chat_server import Response
+from chat_server import HANG, HANG_UP, Response
+
+import sortal
 
 
 def as_json(status, body, **headers):
@@ -76,3 +80,46 @@ DELAYS = {
     "llama.cpp's loading": error(503, "Loading model", type="unavailable_error"),
     "a gateway's page": Response(504, b"<html><title>504 Gateway Time-out</title></html>"),
 }
+
+
+class FailingEndpoint:
+    """Each failure above befalls one text. Only a failed reply ever names "billing"."""
+
+    def __init__(self, texts, labels, seed):
+        draw = random.Random(seed)
+        self._texts = texts
+        self._labels = labels
+        self._truth = {text: draw.choice(sorted({*labels} - {"billing"})) for text in texts}
+        junk = ['{"label": "billing", "reason": "It was', "I cannot tell if it is billing."]
+        lasting = [*REFUSALS.values(), *junk, HANG]
+        passing = [*DELAYS.values(), HANG_UP]
+        faulty = draw.sample(texts, len(lasting) + len(passing))
+        self._always = dict(zip(faulty, lasting, strict=False))
+        self._once = dict(zip(reversed(faulty), passing, strict=False))
+        self._paid = Counter()
+
+    @property
+    def paid_twice(self):
+        return sum(times > 1 for times in self._paid.values())
+
+    def respond(self, request):
+        if request.text in self._always:
+            return self._always[request.text]
+        if request.text in self._once:
+            return self._once.pop(request.text)
+        self._paid[request.text] += 1
+        return f'Sure! {{"label": "{self._truth[request.text]}"}} I hope that helps.'
+
+    def teach(self, server, options):
+        """One fit. Gives how many texts were sent, were taught, and were taught wrongly or lost."""
+        server.requests.clear()
+        options |= {"teacher": server.url, "teacher_model": "failing", "clean": False}
+        found = sortal.Classifier(self._labels, **options).fit(self._texts).predictions(self._texts)
+        rows = zip(self._texts, found.labels, found.decided_by, strict=True)
+        taught = {(text, label) for text, label, who in rows if who == "teacher"}
+        answered = {(text, self._truth[text]) for text in self._paid}
+        return (
+            len({request.text for request in server.requests}),
+            len(taught),
+            len(taught ^ answered),
+        )

@@ -3,6 +3,7 @@
 import pytest
 from llama_server import KEY, run_llama
 
+import sortal
 from sortal._engines.teachers import Query, Question, TeacherFailed, open_chat, open_teacher
 from sortal._text.labels import gather
 
@@ -45,6 +46,13 @@ def test_a_wrong_key_is_named(llama, monkeypatch):
     monkeypatch.setenv("SORTAL_TEACHER_KEY", "another")
     with pytest.raises(TeacherFailed, match=r"401.*Check the key in SORTAL_TEACHER_KEY"):
         ask(llama, TEXTS)
+
+
+def test_it_describes_labels(llama):
+    labels = sortal.describe(["billing", "delivery"], llama, question="Why did a customer write?")
+    assert [label.name for label in labels] == ["billing", "delivery"]
+    assert any(label.description and label.examples for label in labels)
+    print(labels)
 
 
 def test_a_plain_chat_is_answered(llama):

@@ -1,20 +1,26 @@
 """Endpoints as they are: what each service refuses, delays, cuts and hides."""
 
 import base64
-import random
 import ssl
 import subprocess
 import threading
 import time
-from collections import Counter
 from shutil import which
 
 import pytest
-from chat_server import HANG, HANG_UP, Response, chat_server
+from chat_server import HANG, Response, chat_server
 from conftest import TOPICS, varied
-from services import BLOCK_PAGE, DELAYS, REFUSALS, as_json, completion, error, gemini_quota
+from services import (
+    BLOCK_PAGE,
+    DELAYS,
+    REFUSALS,
+    FailingEndpoint,
+    as_json,
+    completion,
+    error,
+    gemini_quota,
+)
 
-import sortal
 from sortal._engines.teachers import (
     Query,
     Question,
@@ -264,33 +270,10 @@ def test_a_run_among_every_failure_ends_and_learns_nothing_wrong(
     server, monkeypatch, tiny, tickets, seed
 ):
     monkeypatch.setenv("SORTAL_TEACHER_TIMEOUT", "0.5")
-    draw = random.Random(seed)
-    texts = varied(tickets[0], 90)
-    truth = {text: draw.choice([x for x in TOPICS if x != "billing"]) for text in texts}
-    junk = ['{"label": "billing", "reason": "It was', "I cannot tell if it is billing."]
-    lasting = [*REFUSALS.values(), *junk, HANG]
-    passing = [*DELAYS.values(), HANG_UP]
-    faulty = draw.sample(texts, len(lasting) + len(passing))
-    always = dict(zip(faulty, lasting, strict=False))
-    once = dict(zip(reversed(faulty), passing, strict=False))
-    paid = Counter()
-
-    def respond(request):
-        if request.text in always:
-            return always[request.text]
-        if request.text in once:
-            return once.pop(request.text)
-        paid[request.text] += 1
-        return f'Sure! {{"label": "{truth[request.text]}"}} I hope that helps.'
-
-    server.respond = respond
-    options = tiny | {"teacher": server.url, "teacher_model": "mixed", "budget": 80, "clean": False}
+    endpoint = FailingEndpoint(varied(tickets[0], 90), TOPICS, seed)
+    server.respond = endpoint.respond
     for _ in range(2):
-        server.requests.clear()
-        found = sortal.Classifier(TOPICS, **options).fit(texts).predictions(texts)
-        assert len({request.text for request in server.requests}) <= 80
-        rows = zip(texts, found.labels, found.decided_by, strict=True)
-        taught = {text: label for text, label, who in rows if who == "teacher"}
-        assert taught == {text: truth[text] for text in paid}
-        assert len(taught) >= 40
-    assert set(paid.values()) == {1}
+        asked, taught, wrong = endpoint.teach(server, tiny | {"budget": 80})
+        assert 40 <= taught < asked <= 80
+        assert not wrong
+    assert not endpoint.paid_twice
