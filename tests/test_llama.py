@@ -52,7 +52,6 @@ def test_it_describes_labels(llama):
     labels = sortal.describe(["billing", "delivery"], llama, question="Why did a customer write?")
     assert [label.name for label in labels] == ["billing", "delivery"]
     assert any(label.description and label.examples for label in labels)
-    print(labels)
 
 
 def test_a_plain_chat_is_answered(llama):

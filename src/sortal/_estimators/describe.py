@@ -30,7 +30,12 @@ _SCHEMA = {
     "type": "object",
     "properties": {
         "description": {"type": "string"},
-        "examples": {"type": "array", "items": {"type": "string"}, "maxItems": _EXAMPLES},
+        "examples": {
+            "type": "array",
+            "items": {"type": "string"},
+            "minItems": _EXAMPLES,
+            "maxItems": _EXAMPLES,
+        },
     },
     "required": ["description", "examples"],
     "additionalProperties": False,

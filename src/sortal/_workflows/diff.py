@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 
 from scipy.stats import binomtest
 
+from sortal._engines.teachers.replies import find_heirs
 from sortal._estimators.base import Estimator, model_of, predictor_of
 from sortal._estimators.loading import load_one
 from sortal._io.messages import InputError, about, counted, listed, notify
-from sortal._io.tables import cell_of, find_column, output_format, save_rows, text_columns
+from sortal._io.tables import cell_of, find_column, output_format, save_rows
 from sortal._io.tables.columns import with_texts
 from sortal._io.values import each
+from sortal._model.question_sets import columns_of
 from sortal._text.labels.gold import Spellings
+from sortal._workflows.answer_files import Pupil, find_text_columns
 from sortal._workflows.destinations import check_output
 from sortal._workflows.inputs import InputFile
 
@@ -80,7 +83,7 @@ def diff(
     """
     models = [x if isinstance(x, Estimator) else load_one(Path(x)) for x in (old, new)]
     cells = list(each(texts))
-    heirs = _find_heirs(*models)
+    heirs = _find_new_names(*models)
     truths = {} if gold is None else _read_truths(list(each(gold)), len(cells), models, heirs)
     with about("The old model"):
         before = _predict(models[0], cells)
@@ -140,7 +143,8 @@ def diff_on_file(
         raise InputError(f"{table.path} already has {listed(clashes)}. Rename those columns.")
     if gold or "gold" in table.columns:
         gold = find_column(table, gold or "gold", "--gold")
-    columns = text_columns(table, source.columns, [gold or ""])
+    pupil = Pupil(models[1], columns_of(new) or model_of(models[1]).columns)
+    columns = find_text_columns(pupil, source, table, never=[gold or ""])
     texts = [text for _, text in with_texts(table, columns)]
     truths = [cell_of(row, gold) for row in table.rows()] if gold else None
     found = diff(models[0], models[1], texts, truths)
@@ -168,15 +172,11 @@ def _predict(estimator: Estimator, texts: list[object]) -> list[_Answer]:
     return answers
 
 
-def _find_heirs(old: Estimator, new: Estimator) -> dict[str, str]:
+def _find_new_names(old: Estimator, new: Estimator) -> dict[str, str]:
     """The new name of each old label that was renamed or merged, which it is scored under."""
     model = model_of(new)
-    claims: dict[str, list[str]] = {}
-    for key, label in zip(model.keys, model.labels, strict=True):
-        for former in label.formerly:
-            claims.setdefault(former, []).append(key)
     gone = set(model_of(old).keys) - set(model.keys)
-    return {name: heirs[0] for name, heirs in claims.items() if name in gone and len(heirs) == 1}
+    return {name: model.keys[at] for name, at in find_heirs(model.labels).items() if name in gone}
 
 
 def _read_truths(

@@ -1,4 +1,4 @@
-"""`teach` and `relabel`."""
+"""`teach`, `forget`, `relabel` and `describe`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,28 +8,76 @@ from typer import Argument
 import sortal
 from sortal._apps.command import flags
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Labelling, Machine, flag, switch
+from sortal._apps.command.flags import Asking, Labelling, Machine, flag, switch
 from sortal._apps.command.reading import Input, Reading
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted
+
+_Gold = Annotated[
+    str | None, flag("COLUMN", "The labels. Blank cells are skipped.  [default: gold]")
+]
 
 
 @command
 def teach(
     model: flags.SavedModel,
-    labelled: Annotated[Path, Argument(metavar="LABELLED", help="Texts, and their true labels.")],
+    labelled: Annotated[Path, Argument(metavar="LABELLED", help="Texts, and their labels.")],
     save: flags.NewModel,
     reading: Reading,
     machine: Machine,
-    gold: Annotated[str, flag("COLUMN", "The true labels. Blank cells are skipped.")] = "gold",
+    gold: _Gold = None,
+    source: Annotated[
+        str | None,
+        flag(
+            "person|teacher",
+            "Whose they are. An LLM's may be raw replies, weigh less, and may be overruled.  "
+            "[default: person, or teacher for a file that --log wrote]",
+        ),
+    ] = None,
+    doubts: Annotated[
+        Path | None, flag("FILE", "Write the rows whose label the model most doubts.")
+    ] = None,
 ) -> None:
-    """Refine a saved model with true labels."""
-    from sortal._workflows import teaching
+    """Refine a saved model with true labels, or with an LLM's past answers."""
+    from sortal._workflows import lessons
 
-    taught, known = teaching.teach(model, reading.of(labelled), gold, save, machine.options())
+    taught = lessons.teach(
+        model,
+        reading.of(labelled),
+        save,
+        machine.options(),
+        gold=gold,
+        source=source,
+        doubts=doubts,
+    )
+    whose = " as a teacher's answers" if taught.source == "teacher" else ""
     say(
-        f"Taught {counted(taught, 'row')}. Saved the model, which has learned "
-        f"{counted(known, 'text')}, as {save}."
+        f"Taught {counted(taught.rows, 'row')}{whose}. Saved the model, which has learned "
+        f"{counted(taught.lessons, 'text')}, as {save}."
+    )
+    if doubts:
+        say(f"Wrote {counted(taught.doubted, 'doubted row')} to {doubts}, the most doubted first.")
+
+
+@command
+def forget(
+    model: flags.SavedModel,
+    save: flags.NewModel,
+    reading: Reading,
+    machine: Machine,
+    labelled: Annotated[
+        Path | None, Argument(metavar="[LABELLED]", help="A file that it was taught.")
+    ] = None,
+    gold: _Gold = None,
+    source: Annotated[str | None, flag("person|teacher", "Whose lessons to take back.")] = None,
+) -> None:
+    """Take back a saved model's lessons: those of one file, or of one source."""
+    from sortal._workflows import lessons
+
+    file = reading.of(labelled) if labelled else None
+    gone, left = lessons.forget(model, file, save, machine.options(), gold=gold, source=source)
+    say(
+        f"Took back {counted(gone, 'lesson')}. Saved the model, which has {left:,} left, as {save}."
     )
 
 
@@ -40,14 +88,18 @@ def relabel(
     labelling: Labelling,
     save: flags.NewModel,
     reading: Reading,
+    asking: Asking,
     machine: Machine,
 ) -> None:
-    """Add, rename or merge a model's labels, and keep all that it was taught."""
-    from sortal._workflows import teaching
+    """Add, split, merge or delete a model's labels, and keep what it was taught.
+
+    With --teacher, it asks about the rows that the change has put in doubt.
+    """
+    from sortal._workflows import lessons
 
     labels = labelling.chosen()
-    teaching.relabel(model, reading.of(source), labels, save, machine.options())
-    say(f"Saved the model, with {counted(len(labels), 'label')} and all its lessons, as {save}.")
+    lessons.relabel(model, reading.of(source), labels, save, machine.options(), asking.options())
+    say(f"Saved the model, with {counted(len(labels), 'label')} and its lessons, as {save}.")
 
 
 @command

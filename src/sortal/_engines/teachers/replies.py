@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,12 @@ def read_replies(replies: Iterable[object], question: Question) -> list[Scores |
     """The answer that each of an LLM's raw replies gives, as in `Answer.scores`."""
     reader = ReplyReader(question)
     return [reader.as_scores(reader.read(reply)) for reply in replies]
+
+
+def find_heirs(labels: Sequence[Label]) -> dict[str, int]:
+    """For each former name that only one label has taken over, that label's position."""
+    claims = Counter(former for label in labels for former in set(label.formerly))
+    return {x: at for at, label in enumerate(labels) for x in label.formerly if claims[x] == 1}
 
 
 def without_thinking(reply: str) -> str:
@@ -104,6 +111,8 @@ class ReplyReader:
         for at, (name, label) in enumerate(zip(names, question.labels, strict=True)):
             for form in (name, name.casefold(), f"{label.group}/{label.name}"):
                 spelt.setdefault(_simplify(form), set()).add(at)
+        for former, at in find_heirs(question.labels).items():  # as an old log has it
+            spelt.setdefault(_simplify(former), {at})
         self._simple = {form: min(ats) for form, ats in spelt.items() if form and len(ats) == 1}
 
     def read(self, reply: object) -> Choice:
