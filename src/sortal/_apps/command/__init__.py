@@ -17,13 +17,13 @@ def main() -> None:
     gc.set_threshold(50_000)
     prepare_streams()
     warnings.simplefilter("default", Notice)
-    warnings.showwarning = lambda message, *_: say(f"Note: {message}")
+    warnings.showwarning = lambda message, *_: say("Note: ", message)
     # Unwinding removes the half-written file, as after Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="sortal")
     except InputError as error:
-        say(f"Error: {error}")
+        say("Error: ", error)
         sys.exit(2)
     except OSError as error:  # a full disk, say
         place = f": {os.fsdecode(error.filename)}" if error.filename else ""

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -10,6 +11,8 @@ from typing import TextIO
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from sortal._io.messages import Command, Message, Option, Part, Wording
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _WIDTH_OFF_TERMINAL = 120
@@ -27,8 +30,25 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+class Flags(Wording):
+    """Options and commands, as they are typed."""
+
+    def option(self, option: Option) -> str:
+        name = option.name.replace("_", "-")
+        if option.value is False:
+            return f"--no-{name}"
+        flag = "-o" if name == "output" else f"--{name}"
+        if option.value is None or option.value is True:
+            return flag
+        return f"{flag} {shlex.quote(str(option.value))}"
+
+    def command(self, command: Command) -> str:
+        option = f" {self.option(command.option)}" if command.option else ""
+        return f"`sortal {command.name}{option}`"
+
+
+def say(*parts: Part) -> None:
+    print(printable(Flags().say(Message(*parts))), file=sys.stderr)
 
 
 def show_table(

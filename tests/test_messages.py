@@ -1,0 +1,65 @@
+"""A message is data, which each app words for its own user."""
+
+import pickle
+
+import pytest
+
+import sortal
+from sortal._apps.command.terminal import Flags
+from sortal._io.messages import (
+    Advice,
+    Command,
+    InputError,
+    Message,
+    Option,
+    Wording,
+    about,
+    collecting_notices,
+    message_of,
+    notify,
+)
+
+
+class Page(Wording):
+    def option(self, option):
+        return "the “Header row” box"
+
+    def offers(self, named):
+        return named.name == "header_row"
+
+
+def refuse():
+    with about("a {b} --c.csv"):
+        raise InputError(
+            "It has no header.",
+            Advice("Use ", Option("header_row", 0), "."),
+            Advice("Or try ", Command("sample", Option("to_teach", True)), "."),
+            code="no_header",
+            rows=3,
+        )
+
+
+def test_each_app_words_an_error_in_its_own_way_even_from_another_process():
+    with pytest.raises(sortal.InputError) as caught:
+        refuse()
+    error = pickle.loads(pickle.dumps(caught.value))
+    start = "a {b} --c.csv: It has no header. Use "
+    assert str(error) == start + "header_row=0. Or try `Results.sample(to_teach=True)`."
+    assert Flags().say(error) == start + "--header-row 0. Or try `sortal sample --to-teach`."
+    assert Page().say(error) == start + "the “Header row” box."
+    assert (message_of(error).code, message_of(error).facts) == ("no_header", {"rows": 3})
+
+
+def test_a_notice_keeps_the_data_of_an_error_that_it_passes_on():
+    error = InputError("Give ", Option("cache", False), " or ", Option("output"), ".", code="full")
+    with collecting_notices() as notices:
+        notify("It goes on. ", error)
+    with pytest.warns(sortal.Notice, match="Give cache=False or output=") as warned:
+        notify(*notices)
+    assert notices[0].code == "full"
+    assert Flags().say(warned[0].message) == "It goes on. Give --no-cache or -o."
+
+
+def test_plain_words_are_the_same_in_every_app():
+    for said in ("Use --this.", InputError("Use --this."), Message("Use ", "--this.")):
+        assert Flags().say(said) == Page().say(said) == str(said) == "Use --this."
