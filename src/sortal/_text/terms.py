@@ -35,6 +35,7 @@ def split_tokens(text: str) -> list[str]:
     return _token_pattern().findall(unicodedata.normalize("NFC", text))
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def find_root(term: str) -> Root:
     return tuple(stem(word) for word in term.lower().split())
 
