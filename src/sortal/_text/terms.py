@@ -95,6 +95,12 @@ class Terms:
         is_proper = form not in written and forms[form] >= _FEWEST_CAPITALISED
         return written[0] if is_proper else form
 
+    def is_capitalised(self, root: Root) -> bool:
+        """Whether most of its uses are."""
+        spellings = self._spellings[root]
+        capitalised = sum(uses for spelling, uses in spellings.items() if spelling[0].isupper())
+        return capitalised > spellings.total() / 2
+
     def noun_share(self, root: Root) -> float:
         return self._noun_uses[root] / self._spellings[root].total()
 

@@ -7,6 +7,7 @@ import numpy as np
 from sortal._engines.embedder import Embedder
 from sortal._methods.head import Floats, unit
 from sortal._text.catalogue import read_catalogue
+from sortal._text.words import stem, words
 
 # A theme's bare name, beside the same name with its description.
 _NAME_WEIGHT = 0.5
@@ -24,6 +25,7 @@ class Catalogue:
         self._embedder = embedder
         names = [entry.name for entry in self.entries]
         descriptions = [entry.description for entry in self.entries]
+        self.stems = {stem(word) for line in [*names, *descriptions] for word in words(line)}
         self._mean_name = embedder.hold(names, "Getting ready").vectors.mean(axis=0)
         vectors = self._embed(names, descriptions)
         self._mean_entry = vectors.mean(axis=0)

@@ -1,8 +1,7 @@
 """A collection as its themes are sought in it: its clauses, their vectors and their terms."""
 
-import re
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,27 +9,26 @@ from numpy.typing import NDArray
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders.lexicon import lexicon_of
 from sortal._estimators.codebook.catalogue import Catalogue
+from sortal._estimators.codebook.clauses import are_articles, split_texts
 from sortal._estimators.encoder_choice import second_encoder
+from sortal._estimators.remarks import fit_remark_scorer
+from sortal._methods.dense_groups import assign
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
+from sortal._methods.remarks import KINDS
 from sortal._text.labels import Label, as_words
 from sortal._text.language import needs_multilingual
-from sortal._text.sentences import Clauses, sentences
 from sortal._text.spelling import correct_spelling
 from sortal._text.terms import Root, Terms
 
-# Where most texts have more characters than this, they are articles, each about one thing, and
-# their sentences would be grouped by how such articles are written.
-_LONG_TEXT = 400
-# No more of a text is read, and no more of its clauses.
-_MOST_CHARACTERS = 2000
-_MOST_CLAUSES = 12
-# Interviewers part a respondent's answers so.
-_ANSWER_BREAK = re.compile(r"(?<!:)//+")
-
-# A word may stand for the whole collection if this share of the texts has it, and this many.
-_WIDESPREAD = 0.04
-_FEWEST_WIDESPREAD = 6
+# A word may stand for the whole collection if this share of the texts has it: a proper name, any
+# other word that the catalogue lacks, or a word that it has.
+_WIDESPREAD_NAME = 0.03
+_WIDESPREAD_RARE_WORD = 0.05
+_WIDESPREAD_WORD = 0.1
+_FEWEST_WIDESPREAD = 6  # texts
+# Long texts share hundreds of words, and only the commonest can be the product's.
+_MOST_COMMON_WORDS = 8
 # An everyday theme's word does so only if this share has it, and even the other texts are this
 # many steps near to it: "camera" in reviews of one, but not "pay" in a staff survey.
 _PREVAILING = 0.25
@@ -47,19 +45,12 @@ _PROBES = 500
 _NEIGHBOUR = 3
 # A clause that is this many steps near to a label is about it.
 _ABOUT_A_LABEL = 0.55
-
-# What says nothing of any subject.
-PRAISE = (
-    "Good", "Excellent", "Very nice", "I love it", "The best", "Great service", "Thank you so much",
-    "A great experience", "I am very satisfied", "Highly recommended", "Awesome", "Very useful",
-    "Super",
-)  # fmt: skip
-BLAME = (
-    "Bad", "Terrible", "The worst ever", "I hate it", "Very poor service", "A bad experience",
-    "I am very disappointed", "Never again", "Do not use it", "Useless", "A waste",
-)  # fmt: skip
-NOTHING = ("I don't know", "No", "Nothing", "No comment", "That is all", "Everything")
-_LIKE_A_REMARK = 0.9
+# A clause whose scores as a remark add up to more than this has no subject.
+_REMARK = 0.5
+# An article says much besides its subject, so its cosine with any name is lower by this factor.
+_ARTICLE_FIT = 0.85
+# A trade is well represented if this share of the clauses are about its themes.
+_REPRESENTED = 0.015
 
 
 class Collection:
@@ -80,25 +71,31 @@ class Collection:
         self.rows = np.array(list(rows.values()))
         self.is_english = not needs_multilingual(self.texts)
 
-        of_text = _split_texts(self.texts)
+        step = self.catalogue.step
+        whole = are_articles(self.texts, self._embedder, step)
+        self._unit_of_fit = _ARTICLE_FIT * step if whole else step
+        of_text = split_texts(self.texts, whole=whole)
         self.text_of = np.repeat(np.arange(len(of_text)), [len(each) for each in of_text])
         self.clauses = list(chain.from_iterable(of_text))
         corrected = correct_spelling(self.clauses, self.is_known)
         self.terms = Terms(corrected)
 
-        self._general = self._embedder.background().mean(axis=0)
-        self._vectors = self._embedder.hold(corrected).vectors - self._general
+        general = self._embedder.background().mean(axis=0)
+        self._vectors = self._embedder.hold(corrected).vectors - general
         self._mean = self._vectors.mean(axis=0)
         self.common_words = self._find_common_words()
         distinctive = self._remove_words(self._vectors, self.common_words)
 
-        self.is_praise, self.is_blame, is_remark = self._find_remarks(unit(distinctive))
+        remarks = fit_remark_scorer(self._embedder)(unit(distinctive + general))
+        is_remark = remarks.sum(axis=1) > _REMARK
+        self.kinds = np.where(is_remark, np.array(KINDS)[remarks.argmax(axis=1)], "")
         has_term = [not set(roots) <= self.common_words for roots in self.terms.of_passage]
         self.has_subject = np.array(has_term) & ~is_remark
-        is_wanted = self.has_subject & self._find_clauses_about(inside)
-        self.subjects = np.flatnonzero(is_wanted)
+        self.subjects = np.flatnonzero(self.has_subject & self._find_clauses_about(inside))
+
         self.points = self._place_clauses(distinctive)
-        self.reach = min(self.catalogue.step, self._measure_nearness())
+        self.reach = min(step, self._measure_nearness())
+        self.trade_support = self._measure_trades()
 
     def is_known(self, word: str) -> bool:
         """Whether the encoder's vocabulary has it whole, as it has the common words."""
@@ -108,14 +105,16 @@ class Collection:
         details = label.description or ", ".join(label.keywords)
         return np.asarray(self.catalogue.embed_themes([as_words(label.name)], [details])[0])
 
-    def find_direction(self, clauses: Ints) -> Floats:
-        """What they are about, with the common words left in, to compare with names."""
-        return unit(self._vectors[clauses].mean(axis=0) - _NAMING_CENTRING * self._mean)
+    def measure_fit(self, names: Floats, clauses: Ints) -> Floats:
+        """Each name's cosine with the clauses' mean, in steps. The common words count here."""
+        direction = unit(self._vectors[clauses].mean(axis=0) - _NAMING_CENTRING * self._mean)
+        return np.asarray(names @ direction / self._unit_of_fit)
 
-    def find_direction_without(self, term: Root) -> Floats:
-        """What the texts that lack a term are about."""
+    def measure_fit_without(self, name: Floats, term: Root) -> float:
+        """A name's cosine with the mean of all the texts that lack a term, in steps."""
         has_term = np.isin(self.text_of, self.text_of[self.terms.passages[term]])
-        return unit(self._vectors[~has_term].sum(axis=0))
+        rest = self._vectors if has_term.all() else self._vectors[~has_term]
+        return float(unit(rest.sum(axis=0)) @ name / self.catalogue.step)
 
     def find_texts(self, clauses: Ints) -> Ints:
         return np.unique(self.text_of[clauses])
@@ -125,24 +124,34 @@ class Collection:
 
     def _find_common_words(self) -> set[Root]:
         """Those that name what all the texts are about, such as the product or its brand."""
-        step = self.catalogue.step
-        least = max(_FEWEST_WIDESPREAD, _WIDESPREAD * len(self.texts))
-        found = set()
-        for root, clauses in self.terms.passages.items():
-            if len(root) > 1 or len(clauses) < least:
-                continue
-            texts = len(self.find_texts(np.array(clauses)))
-            if texts < least:
-                continue
-            word = self.catalogue.embed_terms([self.terms.spell(root)])[0]
-            is_everyday = (self.catalogue.vectors @ word).max() >= step
-            if not is_everyday and self._is_scattered(root):
-                found.add(root)
-            elif texts >= _PREVAILING * len(self.texts):
-                is_in_all = texts == len(self.texts)
-                if is_in_all or self.find_direction_without(root) @ word > _NEAR_THE_REST * step:
-                    found.add(root)
-        return found
+        least = max(_FEWEST_WIDESPREAD, _WIDESPREAD_NAME * len(self.texts))
+        texts = {
+            root: len(self.find_texts(np.array(clauses)))
+            for root, clauses in self.terms.passages.items()
+            if len(root) == 1 and len(clauses) >= least
+        }
+        found = (
+            root
+            for root in sorted(texts, key=lambda root: -texts[root])
+            if texts[root] >= least and self._is_common(root, texts[root] / len(self.texts))
+        )
+        return set(islice(found, _MOST_COMMON_WORDS))
+
+    def _is_common(self, root: Root, share: float) -> bool:
+        word = self.terms.spell(root)
+        if root[0] in self.catalogue.stems:
+            least = _WIDESPREAD_WORD
+        elif self.terms.is_capitalised(root):
+            least = _WIDESPREAD_NAME
+        else:
+            least = _WIDESPREAD_RARE_WORD
+        if share < least:
+            return False
+        vector = self.catalogue.embed_terms([word])[0]
+        if share >= _PREVAILING and self.measure_fit_without(vector, root) > _NEAR_THE_REST:
+            return True
+        is_everyday_theme = (self.catalogue.vectors @ vector).max() >= self.catalogue.step
+        return not is_everyday_theme and self._is_scattered(root)
 
     def _is_scattered(self, word: Root) -> bool:
         """Whether the clauses that have a word are about many things, once it is taken out."""
@@ -157,14 +166,6 @@ class Collection:
         directions = self.catalogue.embed_terms([self.terms.spell(root) for root in sorted(words)])
         axes = np.linalg.qr(directions.T)[0]
         return np.asarray(vectors - vectors @ axes @ axes.T)
-
-    def _find_remarks(self, vectors: Floats) -> tuple[NDArray[np.bool_], ...]:
-        remarks = self._embedder.hold([*PRAISE, *BLAME, *NOTHING]).vectors - self._general
-        like = vectors @ unit(remarks).T
-        subject = (vectors @ self.catalogue.vectors.T).max(axis=1)
-        is_remark = like.max(axis=1) > np.maximum(subject, _LIKE_A_REMARK * self.catalogue.step)
-        kind = np.digitize(like.argmax(axis=1), [len(PRAISE), len(PRAISE) + len(BLAME)])
-        return is_remark & (kind == 0), is_remark & (kind == 1), is_remark
 
     def _find_clauses_about(self, label: Label | None) -> NDArray[np.bool_]:
         """A text raises other subjects too. Where no clause is near the label, all of them stay."""
@@ -191,17 +192,15 @@ class Collection:
         cosines[self.text_of[probes, None] == self.text_of[self.subjects]] = -1
         return float(np.median(np.partition(cosines, -_NEIGHBOUR, axis=1)[:, -_NEIGHBOUR]))
 
+    def _measure_trades(self) -> Floats:
+        """For each entry, from 0 to 1: whether the texts raise the other themes of its group.
 
-def _split_texts(texts: list[str]) -> list[list[str]]:
-    texts = [text[:_MOST_CHARACTERS] for text in texts]
-    if np.median([len(text) for text in texts]) > _LONG_TEXT:
-        return [[text] for text in texts]
-    cut = Clauses()
-    found = []
-    for text in texts:
-        answers = [answer for answer in _ANSWER_BREAK.split(text) if answer.strip()]
-        parts = [sentence for answer in answers for sentence in sentences(answer)]
-        if len(text) <= _LONG_TEXT:
-            parts = [clause for sentence in parts for clause in cut(sentence)]
-        found.append(parts[:_MOST_CLAUSES] or [text])
-    return found
+        In reviews of a camera, "street lighting" is near the clauses on low light, but nothing
+        else there is about neighbourhoods.
+        """
+        catalogue = self.catalogue
+        found = assign(self.points[self.subjects], catalogue.vectors, self.reach)
+        votes = np.array([len(clauses) for clauses in found])
+        groups = np.array([entry.group for entry in catalogue.entries])
+        others = (groups[:, None] == groups) @ votes - votes
+        return np.asarray(np.minimum(others / max(1, _REPRESENTED * len(self.subjects)), 1))

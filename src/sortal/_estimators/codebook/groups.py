@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._estimators.codebook.collection import Collection
-from sortal._estimators.codebook.names import Name, choose_entry, choose_name, choose_term
+from sortal._estimators.codebook.names import (
+    Name,
+    choose_entry,
+    choose_name,
+    choose_term,
+    is_the_product,
+    make_entry_name,
+)
 from sortal._methods.dense_groups import assign, choose_covering, find_centres, find_groups
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
@@ -33,6 +40,8 @@ _IN_THEME = 0.8
 _SAME_THEME = 1.44
 # If the catalogue has a name for each, they have to be nearer: "lost card", "card not working".
 _SAME_LISTED_THEME = 1.65
+# Two names that are this near say the same, if one is a term: "cab" and "taxi".
+_SAME_NAME = 1.4
 # A group of fewer texts than this may lack a name only for being small. Two such merge sooner.
 _SMALL_GROUP = 8
 _SAME_SMALL_THEME = 0.7
@@ -42,12 +51,12 @@ _STRAYS_AN_ENTRY = 5
 # A theme's merit is its rows, times what its name's fit has over this. So a rare theme is kept
 # if its name is exact, and a common one even if its name is only fair.
 _POOR_FIT = 0.9
-# The least merit of a theme, for each row of the collection.
-_LEAST_MERIT = 0.003
+# The least merit of a theme is this times the root of the number of rows, as chance groups' is.
+_LEAST_MERIT = 0.13
 # Two texts make a theme among fewer than this many, and three among more.
 _FEW_TEXTS = 45
 # Where fewer labels are wanted than there are themes, those that are this near may share one.
-_RELATED = 0.4
+_RELATED = 0.3
 # A label that the user has covers a theme that is this near to its name.
 _COVERED = 0.75
 
@@ -138,7 +147,7 @@ def _is_theme(collection: Collection, candidate: _Candidate) -> bool:
     fewest = 2 if len(collection.texts) < _FEW_TEXTS else 3
     if len(collection.find_texts(candidate.clauses)) < fewest:
         return False
-    least = max(1, _LEAST_MERIT * collection.rows.sum())
+    least = _LEAST_MERIT * math.sqrt(collection.rows.sum())
     return bool(_measure_merit(collection, candidate) >= least)
 
 
@@ -175,6 +184,9 @@ def _find_merging_bars(collection: Collection, candidates: list[_Candidate]) -> 
     for at, name in names:
         root = find_root(name.text)
         for other_at, other in names:
+            is_a_term = not (name.description and other.description)
+            if is_a_term and name.vector @ other.vector > _SAME_NAME * collection.catalogue.step:
+                bars[at, other_at] = _SAME_SMALL_THEME
             parts = [find_root(part) for part in (other.text, *other.text.split(" and "))]
             is_held = not name.description and other.description and set(root) <= set(parts[0])
             if is_held or root in parts:
@@ -204,26 +216,35 @@ def _drop_covered(
     return [
         each
         for each in candidates
-        if (labels @ collection.find_direction(each.clauses)).max()
-        < _COVERED * collection.catalogue.step
+        if collection.measure_fit(labels, each.clauses).max() < _COVERED
         and not (each.name and find_root(each.name.text) in taken)
     ]
 
 
 def _broaden(collection: Collection, themes: list[Group], number: int) -> list[Group]:
-    """The themes that stand best for the rest, each with those that are related to it."""
-    centres = place_groups(collection, themes)
-    least = _RELATED * collection.catalogue.step
+    """The names that cover the most: "sport" for three sports, or else the themes' own."""
+    entries = [
+        make_entry_name(collection, at, 0) for at in range(len(collection.catalogue.entries))
+    ]
+    names = [theme.name for theme in themes]
+    taken = {name.text for name in names}
+    names += [
+        entry
+        for entry, support in zip(entries, collection.trade_support, strict=True)
+        if support == 1 and entry.text not in taken and not is_the_product(collection, entry)
+    ]
+    vectors = np.array([name.vector for name in names])
+    fits = np.array([collection.measure_fit(vectors, theme.clauses) for theme in themes])
     rows = np.array([collection.count_rows(theme.clauses) for theme in themes], float)
-    chosen = choose_covering(centres @ centres.T - least, rows, number)
-    broad: list[Group] = []
-    for at, related in zip(chosen, assign(centres, centres[chosen], least), strict=True):
-        clauses = np.concatenate([themes[each].clauses for each in related])
-        name = choose_name(collection, clauses) or choose_entry(collection, clauses)
-        taken = {each.name.text for each in [*broad, *(themes[other] for other in chosen)]}
-        is_better = name.fit >= 1 and name.text not in taken
-        broad.append(Group(clauses, name if is_better else themes[at].name))
-    return broad
+    # A name that fits one theme exactly is worth little more than one that fits it fairly.
+    worth = np.sqrt(np.maximum(fits - _RELATED, 0))
+    chosen = choose_covering(worth, rows, number)
+    nearest = np.where(worth[:, chosen].any(axis=1), worth[:, chosen].argmax(axis=1), -1)
+    return [
+        Group(np.concatenate([themes[each].clauses for each in members]), names[at])
+        for place, at in enumerate(chosen)
+        if len(members := np.flatnonzero(nearest == place))
+    ]
 
 
 def _add_lesser(

@@ -22,6 +22,10 @@ _ENTRY_IS_SURE = 1.44
 _TERM_HANDICAP = 0.38
 # Below this, after its handicap, a term is one word among many that the group uses.
 _TERM_FITS = 1.1
+# An entry of a trade that the texts are not about has to fit better by this much.
+_OTHER_TRADE_HANDICAP = 0.35
+# A name that fits even the texts that lack it this well is another name for the product.
+_IS_THE_PRODUCT = 0.9
 # A phrase says more than a word does.
 _PHRASE_BONUS = 0.11
 
@@ -66,14 +70,32 @@ def choose_name(collection: Collection, clauses: Ints) -> Name | None:
 
 
 def choose_entry(collection: Collection, clauses: Ints) -> Name:
-    """The catalogue's nearest, however poor."""
-    catalogue = collection.catalogue
-    fits = catalogue.vectors @ collection.find_direction(clauses) / catalogue.step
+    """The catalogue's best, however poor."""
+    fits = measure_entries(collection, clauses)
     for at in np.argsort(-fits, kind="stable"):
-        name, description, group = catalogue.entries[at]
-        if not _names_the_whole(collection, find_root(name)):
+        name = make_entry_name(collection, int(at), float(fits[at]))
+        if not is_the_product(collection, name):
             break
-    return Name(name, catalogue.vectors[at], float(fits[at]), description, group)
+    return name
+
+
+def measure_entries(collection: Collection, clauses: Ints) -> Floats:
+    fits = collection.measure_fit(collection.catalogue.vectors, clauses)
+    return np.asarray(fits - _OTHER_TRADE_HANDICAP * (1 - collection.trade_support))
+
+
+def make_entry_name(collection: Collection, at: int, fit: float) -> Name:
+    name, description, group = collection.catalogue.entries[at]
+    return Name(name, collection.catalogue.vectors[at], fit, description, group)
+
+
+def is_the_product(collection: Collection, entry: Name) -> bool:
+    """Whether it names what all the texts are about: "mobile phones", in reviews of one."""
+    root = find_root(entry.text)
+    if _names_the_whole(collection, root):
+        return True
+    is_common = root[-1:] in collection.common_words
+    return is_common and collection.measure_fit_without(entry.vector, root[-1:]) > _IS_THE_PRODUCT
 
 
 def choose_term(collection: Collection, clauses: Ints) -> Name | None:
@@ -91,12 +113,12 @@ def choose_keywords(collection: Collection, clauses: Ints, name: str) -> list[st
         if counts[root] >= _KEYWORD_USES_INSIDE * len(terms.passages[root])
     ]
     words = [terms.spell(root) for root in roots]
-    cosines = collection.catalogue.embed_terms(words) @ collection.find_direction(clauses)
+    fits = collection.measure_fit(collection.catalogue.embed_terms(words), clauses)
     taken = [set(find_root(name))]
     keywords = []
-    for root, word, cosine in zip(roots, words, cosines, strict=True):
+    for root, word, fit in zip(roots, words, fits, strict=True):
         is_new = not any(other <= set(root) for other in taken)
-        if is_new and cosine >= _KEYWORD_FITS * collection.catalogue.step:
+        if is_new and fit >= _KEYWORD_FITS:
             taken.append(set(root))
             keywords.append(word)
     return keywords[:_KEYWORDS]
@@ -140,9 +162,11 @@ def _could_name(collection: Collection, root: Root, clauses: Ints) -> bool:
         return False
     if any((word,) in collection.common_words for word in root):
         return False
-    # A term that is as near as this to the texts that lack it is another word for the product.
-    vector = collection.catalogue.embed_terms([terms.spell(root)])[0]
-    return bool(collection.find_direction_without(root) @ vector < collection.catalogue.step)
+    term = terms.spell(root)
+    if len(root) == 1 and any(map(str.isdigit, term)):  # a model's number
+        return False
+    vector = collection.catalogue.embed_terms([term])[0]
+    return collection.measure_fit_without(vector, root) < _IS_THE_PRODUCT
 
 
 def _choose_among(collection: Collection, roots: list[Root], clauses: Ints) -> Name | None:
@@ -151,8 +175,7 @@ def _choose_among(collection: Collection, roots: list[Root], clauses: Ints) -> N
     words = [collection.terms.spell(root) for root in roots]
     vectors = collection.catalogue.embed_terms(words)
     is_phrase = np.array([len(root) > 1 for root in roots])
-    fits = vectors @ collection.find_direction(clauses) / collection.catalogue.step
-    fits = fits + _PHRASE_BONUS * is_phrase - _TERM_HANDICAP
+    fits = collection.measure_fit(vectors, clauses) + _PHRASE_BONUS * is_phrase - _TERM_HANDICAP
     best = int(fits.argmax())
     return Name(words[best], vectors[best], float(fits[best]))
 

@@ -40,8 +40,10 @@ _BLAME = Label("general complaint", description="Blame that names no subject")
 
 # More labels than this are put in groups.
 _MOST_UNGROUPED = 12
-# A theme joins another's group if it is this many steps near to that group's themes.
-_JOINS_GROUP = 0.4
+# A theme with no group joins one if it is this many steps near to that group's themes. One that
+# is alone in its own has to be nearer.
+_JOINS_GROUP = 0.35
+_LEAVES_GROUP = 0.7
 _LAST_GROUP = "Further themes"
 
 # To name some of a file's texts, this many of the others are read, to show what is ordinary.
@@ -104,8 +106,8 @@ def describe_remarks(collection: Collection) -> list[Theme]:
     """General praise and general blame, where many texts say no more than that."""
     has_subject = np.isin(collection.text_of, collection.text_of[collection.has_subject])
     themes = []
-    for label, is_kind in ((_PRAISE, collection.is_praise), (_BLAME, collection.is_blame)):
-        clauses = np.flatnonzero(is_kind & ~has_subject)
+    for label, kind in ((_PRAISE, "praise"), (_BLAME, "blame")):
+        clauses = np.flatnonzero((collection.kinds == kind) & ~has_subject)
         if collection.count_rows(clauses) >= max(_EXAMPLES, _COMMON_REMARK * collection.rows.sum()):
             centre = find_centres(collection.points, [clauses])[0]
             clauses = sort_by_nearness(collection, clauses, centre)
@@ -145,7 +147,7 @@ def _write_label(collection: Collection, name: Name, clauses: Ints, themes: list
 
 def _write_description(collection: Collection, name: str, clauses: Ints) -> str:
     for at in clauses[: max(_EXAMPLES, int(_TYPICAL_SHARE * len(clauses)))]:
-        clause = collection.clauses[at].strip(" .")
+        clause = collection.clauses[at].strip(' ."')
         if len(clause.split()) >= _FEWEST_QUOTED_WORDS and len(clause) <= _LONGEST_QUOTED:
             return f'About {name}, as in "{clause}"'
     return f"About {name}"
@@ -180,7 +182,7 @@ def _shorten(text: str) -> str:
 
 
 def _choose_headings(collection: Collection, groups: list[Group], centres: Floats) -> list[str]:
-    """A heading stands if two themes have it. Any other theme joins the nearest, if one is near."""
+    """The group of each theme, where there are many."""
     if collection.inside:
         return [collection.inside.name] * len(groups)
     own = np.array([group.name.group for group in groups])
@@ -188,6 +190,10 @@ def _choose_headings(collection: Collection, groups: list[Group], centres: Float
     if len(groups) <= _MOST_UNGROUPED or len(headings) < 2:
         return [""] * len(groups)
     cosines = centres @ unit(np.array([centres[own == each].mean(axis=0) for each in headings])).T
-    is_near = cosines.max(axis=1) >= _JOINS_GROUP * collection.catalogue.step
-    joined = np.where(is_near, np.array(headings)[cosines.argmax(axis=1)], _LAST_GROUP)
-    return [str(each) for each in np.where(np.isin(own, headings), own, joined)]
+    chosen = []
+    for heading, nearness in zip(own.tolist(), cosines / collection.catalogue.step, strict=True):
+        least = _LEAVES_GROUP if heading else _JOINS_GROUP
+        if heading not in headings and nearness.max() >= least:
+            heading = headings[nearness.argmax()]
+        chosen.append(heading or _LAST_GROUP)
+    return chosen
