@@ -19,7 +19,8 @@ _FEWEST_CAPITALISED = 5
 # These may stand inside a phrase, as in "cost of living".
 _LINKING_WORDS = {"of", "in", "on"}
 # What follows one of these is most often a noun, or leads up to one.
-_BEFORE_NOUNS = {"a", "an", "the", "my", "our", "your", "their", "his", "her", "its", "no", "of"}
+_BEFORE_NOUNS = {"a", "an", "the", "my", "our", "your", "their", "his", "her", "its", "no"}
+_BEFORE_NOUNS |= {"of", "in", "on", "with", "for", "about", "from"}
 
 
 @functools.cache

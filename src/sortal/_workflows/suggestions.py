@@ -14,6 +14,8 @@ from sortal._workflows.inputs import InputFile
 from sortal._workflows.label_files import check_new_labels_file, encode_labels
 from sortal._workflows.provenance import find_provenance
 
+__all__ = ["Codebook", "format_share", "suggest_for_file"]
+
 # The column of a sorted file's labels, or of their groups.
 _PREDICTED = re.compile(r"(?P<prefix>.*)predicted(_group)?")
 

@@ -13,7 +13,7 @@ from sortal._apps.command.terminal import say, show_table
 from sortal._io.messages import counted
 
 if TYPE_CHECKING:
-    from sortal._estimators.suggest import Codebook
+    from sortal._workflows.suggestions import Codebook
 
 
 @command

@@ -49,8 +49,8 @@ _ABOUT_A_LABEL = 0.55
 _REMARK = 0.5
 # An article says much besides its subject, so its cosine with any name is lower by this factor.
 _ARTICLE_FIT = 0.85
-# A trade is well represented if this share of the clauses are about its themes.
-_REPRESENTED = 0.015
+# A trade is well represented if its entries draw this much of what the average entry draws.
+_REPRESENTED = 0.5
 
 
 class Collection:
@@ -109,6 +109,11 @@ class Collection:
         """Each name's cosine with the clauses' mean, in steps. The common words count here."""
         direction = unit(self._vectors[clauses].mean(axis=0) - _NAMING_CENTRING * self._mean)
         return np.asarray(names @ direction / self._unit_of_fit)
+
+    def measure_breadth(self, name: Floats, clauses: Ints) -> float:
+        """How near a name is to the further half of the clauses."""
+        cosines = np.sort(unit(self._vectors[clauses] - _NAMING_CENTRING * self._mean) @ name)
+        return float(cosines[: max(1, len(cosines) // 2)].mean())
 
     def measure_fit_without(self, name: Floats, term: Root) -> float:
         """A name's cosine with the mean of all the texts that lack a term, in steps."""
@@ -202,5 +207,6 @@ class Collection:
         found = assign(self.points[self.subjects], catalogue.vectors, self.reach)
         votes = np.array([len(clauses) for clauses in found])
         groups = np.array([entry.group for entry in catalogue.entries])
-        others = (groups[:, None] == groups) @ votes - votes
-        return np.asarray(np.minimum(others / max(1, _REPRESENTED * len(self.subjects)), 1))
+        is_sibling = (groups[:, None] == groups) & ~np.eye(len(groups), dtype=bool)
+        siblings = is_sibling @ votes / is_sibling.sum(axis=1)
+        return np.asarray(np.minimum(siblings / max(_REPRESENTED * votes.mean(), 1e-9), 1))

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sortal._estimators.codebook.broad import group_broadly
 from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.names import (
+    Group,
     Name,
     choose_entry,
     choose_name,
     choose_term,
-    is_the_product,
-    make_entry_name,
 )
 from sortal._methods.dense_groups import assign, choose_covering, find_centres, find_groups
 from sortal._methods.evidence import Ints
@@ -36,12 +36,15 @@ _CLAUSES_A_GROUP = 3
 _IN_GROUP = 0.93
 _IN_THEME = 0.8
 
+# A broad theme also reaches as far as this quantile of the clauses that made it.
+_EDGE = 0.1
+
 # Two groups whose centres are this near are one theme.
 _SAME_THEME = 1.44
 # If the catalogue has a name for each, they have to be nearer: "lost card", "card not working".
 _SAME_LISTED_THEME = 1.65
-# Two names that are this near say the same, if one is a term: "cab" and "taxi".
-_SAME_NAME = 1.4
+# Two names that are this near say the same, if one is a term: "tube" and "underground".
+_SAME_NAME = 1.25
 # A group of fewer texts than this may lack a name only for being small. Two such merge sooner.
 _SMALL_GROUP = 8
 _SAME_SMALL_THEME = 0.7
@@ -55,15 +58,10 @@ _POOR_FIT = 0.9
 _LEAST_MERIT = 0.13
 # Two texts make a theme among fewer than this many, and three among more.
 _FEW_TEXTS = 45
-# Where fewer labels are wanted than there are themes, those that are this near may share one.
-_RELATED = 0.3
+# Where the collection's reach is under this many steps, few clauses have a close neighbour.
+_SPARSE = 0.65
 # A label that the user has covers a theme that is this near to its name.
 _COVERED = 0.75
-
-
-class Group(NamedTuple):
-    clauses: Ints
-    name: Name
 
 
 class _Candidate(NamedTuple):
@@ -75,6 +73,10 @@ def group_by_theme(
     collection: Collection, known: Sequence[Label], number: int | None, seed: int
 ) -> list[Group]:
     """`number` themes, or as many as there are, that the `known` labels miss."""
+    if collection.reach < _SPARSE * collection.catalogue.step:
+        broad = group_broadly(collection, collection.subjects, None if known else number, seed)
+        return [group for group in broad if not _is_covered(collection, *group, known)][:number]
+
     candidates = [
         _name_clauses(collection, clauses)
         for clauses in split_finely(collection, collection.subjects, seed)
@@ -82,13 +84,14 @@ def group_by_theme(
     candidates = _merge_duplicates(collection, candidates)
     candidates = _merge_duplicates(collection, _regroup_strays(collection, candidates))
     candidates.sort(key=lambda candidate: -_measure_merit(collection, candidate))
-    missed = _drop_covered(collection, candidates, known)
+    missed = [each for each in candidates if not _is_covered(collection, *each, known)]
 
     themes = [Group(*each) for each in missed if each.name and _is_theme(collection, each)]
     if number is None:
         return themes[:MOST_THEMES]
     if number < len(themes):
-        return _broaden(collection, themes, number)
+        clauses = np.sort(np.concatenate(gather_clauses(collection, themes)))
+        return group_broadly(collection, clauses, number, seed)
     rest = [each for each in missed if not _is_theme(collection, each)]
     return _add_lesser(collection, themes, rest, number)
 
@@ -103,14 +106,19 @@ def split_finely(collection: Collection, clauses: Ints, seed: int) -> list[Ints]
     return [clauses[rows] for rows in found]
 
 
-def gather_clauses(collection: Collection, centres: Floats) -> list[Ints]:
-    """The clauses of each centre, the nearest first."""
-    clauses = collection.subjects
-    found = assign(collection.points[clauses], centres, _IN_THEME * collection.reach)
-    return [
-        sort_by_nearness(collection, clauses[rows], centre)
-        for rows, centre in zip(found, centres, strict=True)
-    ]
+def gather_clauses(collection: Collection, groups: Sequence[Group]) -> list[Ints]:
+    """Each theme's clauses, the most typical first, now that no other groups compete for them."""
+    clauses, points = collection.subjects, collection.points
+    centres = place_groups(collection, groups)
+    nearest = assign(points[clauses], centres, 0)
+    gathered = []
+    for group, centre, rows in zip(groups, centres, nearest, strict=True):
+        least = _IN_THEME * collection.reach
+        if len(group.clauses):
+            least = min(least, np.quantile(points[group.clauses] @ centre, _EDGE))
+        near = clauses[rows][points[clauses[rows]] @ centre >= least]
+        gathered.append(sort_by_nearness(collection, near, centre))
+    return gathered
 
 
 def sort_by_nearness(collection: Collection, clauses: Ints, centre: Floats) -> Ints:
@@ -129,8 +137,10 @@ def place_labels(collection: Collection, labels: Sequence[Label]) -> list[Group]
         Name(label.name, collection.embed_label(label), 0, label.description, label.group)
         for label in labels
     ]
-    found = gather_clauses(collection, np.array([name.vector for name in names]))
-    return [Group(clauses, name) for clauses, name in zip(found, names, strict=True)]
+    clauses = collection.subjects
+    vectors = np.array([name.vector for name in names])
+    found = assign(collection.points[clauses], vectors, _IN_THEME * collection.reach)
+    return [Group(clauses[rows], name) for rows, name in zip(found, names, strict=True)]
 
 
 def _name_clauses(collection: Collection, clauses: Ints) -> _Candidate:
@@ -206,45 +216,13 @@ def _regroup_strays(collection: Collection, candidates: list[_Candidate]) -> lis
     return kept + [_name_clauses(collection, strays[rows]) for rows in found if len(rows) > 1]
 
 
-def _drop_covered(
-    collection: Collection, candidates: list[_Candidate], known: Sequence[Label]
-) -> list[_Candidate]:
-    if not named(known):
-        return candidates
-    labels = np.array([collection.embed_label(label) for label in named(known)])
-    taken = {find_root(label.name) for label in known}
-    return [
-        each
-        for each in candidates
-        if collection.measure_fit(labels, each.clauses).max() < _COVERED
-        and not (each.name and find_root(each.name.text) in taken)
-    ]
-
-
-def _broaden(collection: Collection, themes: list[Group], number: int) -> list[Group]:
-    """The names that cover the most: "sport" for three sports, or else the themes' own."""
-    entries = [
-        make_entry_name(collection, at, 0) for at in range(len(collection.catalogue.entries))
-    ]
-    names = [theme.name for theme in themes]
-    taken = {name.text for name in names}
-    names += [
-        entry
-        for entry, support in zip(entries, collection.trade_support, strict=True)
-        if support == 1 and entry.text not in taken and not is_the_product(collection, entry)
-    ]
-    vectors = np.array([name.vector for name in names])
-    fits = np.array([collection.measure_fit(vectors, theme.clauses) for theme in themes])
-    rows = np.array([collection.count_rows(theme.clauses) for theme in themes], float)
-    # A name that fits one theme exactly is worth little more than one that fits it fairly.
-    worth = np.sqrt(np.maximum(fits - _RELATED, 0))
-    chosen = choose_covering(worth, rows, number)
-    nearest = np.where(worth[:, chosen].any(axis=1), worth[:, chosen].argmax(axis=1), -1)
-    return [
-        Group(np.concatenate([themes[each].clauses for each in members]), names[at])
-        for place, at in enumerate(chosen)
-        if len(members := np.flatnonzero(nearest == place))
-    ]
+def _is_covered(
+    collection: Collection, clauses: Ints, name: Name | None, known: Sequence[Label]
+) -> bool:
+    if name and any(find_root(label.name) == find_root(name.text) for label in known):
+        return True
+    vectors = (collection.embed_label(label) for label in named(known))
+    return any(collection.measure_fit(vector, clauses) >= _COVERED for vector in vectors)
 
 
 def _add_lesser(

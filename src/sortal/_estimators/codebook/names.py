@@ -3,6 +3,7 @@
 A fit is a cosine, as a multiple of the catalogue's `step`.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ _TERM_FITS = 1.1
 _OTHER_TRADE_HANDICAP = 0.35
 # A name that fits even the texts that lack it this well is another name for the product.
 _IS_THE_PRODUCT = 0.9
+# So is a term that is this near to one of the collection's common words: "cab", beside "Uber".
+_SYNONYM = 1.1
 # A phrase says more than a word does.
 _PHRASE_BONUS = 0.11
 
@@ -52,6 +55,11 @@ class Name(NamedTuple):
     group: str = ""
 
 
+class Group(NamedTuple):
+    clauses: Ints
+    name: Name
+
+
 def choose_name(collection: Collection, clauses: Ints) -> Name | None:
     """None where no name fits well enough for a person to trust it."""
     entry = choose_entry(collection, clauses)
@@ -71,25 +79,22 @@ def choose_name(collection: Collection, clauses: Ints) -> Name | None:
 
 def choose_entry(collection: Collection, clauses: Ints) -> Name:
     """The catalogue's best, however poor."""
-    fits = measure_entries(collection, clauses)
+    return next(rank_entries(collection, clauses))
+
+
+def rank_entries(collection: Collection, clauses: Ints) -> Iterator[Name]:
+    """The best first."""
+    catalogue = collection.catalogue
+    fits = collection.measure_fit(catalogue.vectors, clauses)
+    fits = fits - _OTHER_TRADE_HANDICAP * (1 - collection.trade_support)
     for at in np.argsort(-fits, kind="stable"):
-        name = make_entry_name(collection, int(at), float(fits[at]))
-        if not is_the_product(collection, name):
-            break
-    return name
+        text, description, group = catalogue.entries[at]
+        entry = Name(text, catalogue.vectors[at], float(fits[at]), description, group)
+        if not _is_the_product(collection, entry):
+            yield entry
 
 
-def measure_entries(collection: Collection, clauses: Ints) -> Floats:
-    fits = collection.measure_fit(collection.catalogue.vectors, clauses)
-    return np.asarray(fits - _OTHER_TRADE_HANDICAP * (1 - collection.trade_support))
-
-
-def make_entry_name(collection: Collection, at: int, fit: float) -> Name:
-    name, description, group = collection.catalogue.entries[at]
-    return Name(name, collection.catalogue.vectors[at], fit, description, group)
-
-
-def is_the_product(collection: Collection, entry: Name) -> bool:
+def _is_the_product(collection: Collection, entry: Name) -> bool:
     """Whether it names what all the texts are about: "mobile phones", in reviews of one."""
     root = find_root(entry.text)
     if _names_the_whole(collection, root):
@@ -158,7 +163,12 @@ def _could_name(collection: Collection, root: Root, clauses: Ints) -> bool:
     inside = np.isin(terms.passages[root], clauses).sum()
     if inside < max(_NAME_COVERS * len(clauses), _NAME_USES_INSIDE * len(terms.passages[root])):
         return False
-    if collection.is_english and terms.noun_share(root) < _AS_NOUN:
+    is_noun = terms.noun_share(root) >= _AS_NOUN or (
+        len(root) == 1
+        and not collection.is_known(root[0])
+        and not collection.is_known(terms.spell(root))
+    )
+    if collection.is_english and not is_noun:
         return False
     if any((word,) in collection.common_words for word in root):
         return False
@@ -166,6 +176,11 @@ def _could_name(collection: Collection, root: Root, clauses: Ints) -> bool:
     if len(root) == 1 and any(map(str.isdigit, term)):  # a model's number
         return False
     vector = collection.catalogue.embed_terms([term])[0]
+    common = collection.catalogue.embed_terms(
+        [terms.spell(word) for word in collection.common_words]
+    )
+    if (common @ vector > _SYNONYM * collection.catalogue.step).any():
+        return False
     return collection.measure_fit_without(vector, root) < _IS_THE_PRODUCT
 
 

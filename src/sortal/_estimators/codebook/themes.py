@@ -11,16 +11,15 @@ import numpy as np
 from sortal._engines.embedder import Embedder
 from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.groups import (
-    Group,
     gather_clauses,
     group_by_theme,
     place_groups,
     sort_by_nearness,
 )
-from sortal._estimators.codebook.names import Name, choose_keywords, choose_name, choose_term
+from sortal._estimators.codebook.names import Group, Name, choose_keywords, choose_name, choose_term
 from sortal._methods.dense_groups import find_centres
 from sortal._methods.evidence import Ints
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import unit
 from sortal._text.labels import Label
 
 _EXAMPLES = 3
@@ -92,9 +91,8 @@ def _name_texts(collection: Collection, texts: list[int]) -> Label | None:
 
 def describe_groups(collection: Collection, groups: list[Group]) -> list[Theme]:
     """The commonest comes first or, if they are in groups, the group of the commonest."""
-    centres = place_groups(collection, groups)
-    gathered = gather_clauses(collection, centres)
-    headings = _choose_headings(collection, groups, centres)
+    gathered = gather_clauses(collection, groups)
+    headings = _choose_headings(collection, groups)
     themes = []
     for group, clauses, heading in zip(groups, gathered, headings, strict=True):
         label = replace(_write_label(collection, group.name, clauses, gathered), group=heading)
@@ -181,7 +179,7 @@ def _shorten(text: str) -> str:
     return textwrap.wrap(text, _LONGEST_EXAMPLE)[0]
 
 
-def _choose_headings(collection: Collection, groups: list[Group], centres: Floats) -> list[str]:
+def _choose_headings(collection: Collection, groups: list[Group]) -> list[str]:
     """The group of each theme, where there are many."""
     if collection.inside:
         return [collection.inside.name] * len(groups)
@@ -189,6 +187,7 @@ def _choose_headings(collection: Collection, groups: list[Group], centres: Float
     headings = [each for each, uses in Counter(own.tolist()).items() if each and uses > 1]
     if len(groups) <= _MOST_UNGROUPED or len(headings) < 2:
         return [""] * len(groups)
+    centres = place_groups(collection, groups)
     cosines = centres @ unit(np.array([centres[own == each].mean(axis=0) for each in headings])).T
     chosen = []
     for heading, nearness in zip(own.tolist(), cosines / collection.catalogue.step, strict=True):
