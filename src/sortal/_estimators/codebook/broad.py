@@ -16,7 +16,6 @@ from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.names import (
     Group,
     Name,
-    choose_entry,
     choose_name,
     choose_term,
     rank_entries,
@@ -24,7 +23,7 @@ from sortal._estimators.codebook.names import (
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
 from sortal._methods.threads import at_most_threads
-from sortal._text.terms import find_root
+from sortal._text.terms import Root, find_root
 
 # k-means starts afresh this often: among few clauses, luck counts for much.
 _STARTS = 10
@@ -34,10 +33,9 @@ _CLAUSES_A_THEME = 6
 _MOST_JUDGED = 500
 # A broad group is far from any one name, so this fit will do.
 _BROAD_FIT = 0.9
-# A heading is the mean of many entries, so it fits more easily than one does.
-_HEADING_HANDICAP = 0.1
-# A name may fit this much worse than the best, if it suits more of the group.
-_NEARLY_BEST = 0.3
+# The mean of two entries, or of a heading's, fits more easily than one entry does.
+_PAIR_HANDICAP = 0.12
+_HEADING_HANDICAP = 0.0
 # Of the best silhouette. More groups are easier to name, and to merge by hand.
 _NEARLY_AS_CLEAR = 0.9
 # A heading is described by this many of its entries.
@@ -54,12 +52,18 @@ def group_broadly(
     members = [clauses[found == at] for at in np.unique(found)]
     groups: list[Group] = []
     for own in sorted(members, key=collection.count_rows, reverse=True):
-        taken = {find_root(group.name.text) for group in groups}
-        names = [name for name in _list_names(collection, own) if find_root(name.text) not in taken]
+        taken = {part for group in groups for part in _list_parts(group.name)}
+        names = [
+            name for name in _list_names(collection, own) if taken.isdisjoint(_list_parts(name))
+        ]
         is_theme = names and names[0].fit >= _BROAD_FIT and len(collection.find_texts(own)) > 1
         if is_theme or (names and number):
             groups.append(Group(own, names[0]))
     return groups
+
+
+def _list_parts(name: Name) -> list[Root]:
+    return [find_root(part) for part in name.text.split(" & ")]
 
 
 def _choose_count(points: Floats, seed: int) -> int:
@@ -84,18 +88,24 @@ def _run_k_means(points: Floats, count: int, seed: int) -> Ints:
 
 
 def _list_names(collection: Collection, clauses: Ints) -> list[Name]:
-    """The best first. Of those that fit, that is the one which leaves out fewest of the clauses."""
+    """The best first, and last the nearest term, however poor."""
     term = choose_term(collection, clauses)
+    first, *others = islice(rank_entries(collection, clauses), _PARTS_NAMED)
+    names = [choose_name(collection, clauses) or first]
     if not collection.is_english:
-        return [*filter(None, [term, choose_entry(collection, clauses)])]
-    entries = list(islice(rank_entries(collection, clauses), _PARTS_NAMED))
-    headings = dict.fromkeys(entry.group for entry in entries)
-    names = [*entries, *(_name_by_heading(collection, clauses, each) for each in headings)]
-    names += filter(None, [choose_name(collection, clauses)])
-    best = max(name.fit for name in names)
-    names = [name for name in names if name.fit >= best - _NEARLY_BEST]
-    names.sort(key=lambda name: -collection.measure_breadth(name.vector, clauses))
-    return [*(name._replace(fit=best) for name in names), *filter(None, [term])]
+        return [term, *names] if term else names
+    headings = dict.fromkeys(entry.group for entry in (first, *others))
+    names += [_name_by_heading(collection, clauses, heading) for heading in headings]
+    names += [_name_by_pair(collection, clauses, first, second) for second in others]
+    names.sort(key=lambda name: -name.fit)
+    return [*names, term] if term else names
+
+
+def _name_by_pair(collection: Collection, clauses: Ints, first: Name, second: Name) -> Name:
+    vector = unit(first.vector + second.vector)
+    fit = float(collection.measure_fit(vector, clauses)) - _PAIR_HANDICAP
+    description = f"{first.description}. {second.description}"
+    return Name(f"{first.text} & {second.text}", vector, fit, description, first.group)
 
 
 def _name_by_heading(collection: Collection, clauses: Ints, heading: str) -> Name:

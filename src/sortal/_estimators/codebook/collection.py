@@ -110,11 +110,6 @@ class Collection:
         direction = unit(self._vectors[clauses].mean(axis=0) - _NAMING_CENTRING * self._mean)
         return np.asarray(names @ direction / self._unit_of_fit)
 
-    def measure_breadth(self, name: Floats, clauses: Ints) -> float:
-        """How near a name is to the further half of the clauses."""
-        cosines = np.sort(unit(self._vectors[clauses] - _NAMING_CENTRING * self._mean) @ name)
-        return float(cosines[: max(1, len(cosines) // 2)].mean())
-
     def measure_fit_without(self, name: Floats, term: Root) -> float:
         """A name's cosine with the mean of all the texts that lack a term, in steps."""
         has_term = np.isin(self.text_of, self.text_of[self.terms.passages[term]])

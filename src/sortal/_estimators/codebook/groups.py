@@ -90,7 +90,7 @@ def group_by_theme(
     if number is None:
         return themes[:MOST_THEMES]
     if number < len(themes):
-        clauses = np.sort(np.concatenate(gather_clauses(collection, themes)))
+        clauses = np.sort(np.concatenate([theme.clauses for theme in themes]))
         return group_broadly(collection, clauses, number, seed)
     rest = [each for each in missed if not _is_theme(collection, each)]
     return _add_lesser(collection, themes, rest, number)
