@@ -127,5 +127,5 @@ def test_predict_gives_what_tag_gave(cli, tiny_flags, speed):
 
 def test_it_does_not_go_with_fine_tuning():
     tagger = sortal.Tagger(TAGS, sentiment=True, method="claret-task", fine_tune="any")
-    with pytest.raises(sortal.InputError, match="--sentiment does not go with --fine-tune"):
+    with pytest.raises(sortal.InputError, match="sentiment=True does not go with fine_tune"):
         tagger.fit([])

@@ -1,4 +1,4 @@
-"""A linear head that tells positive from negative, and both from a plain statement."""
+"""A linear head that tells praise, complaints and plain statements apart."""
 
 import numpy as np
 from scipy.special import expit
@@ -6,15 +6,20 @@ from scipy.special import expit
 from sortal._methods.head import Floats, Linear, unit
 
 POSITIVE, NEGATIVE, NEUTRAL = range(3)
-_INVERSE_PENALTY = 10  # the usual strength for a few hundred unit vectors
-_ANSWER_WEIGHT = 0.5  # of a teacher's answer, against a sample opinion
-# In log odds. Facts such as "near the station" are often meant as praise or blame, so the head
-# calls a point neutral only where that is clear.
-CAUTION = 1.5
+# A strong penalty, since a closer fit learns the samples' style and carries over less well.
+_INVERSE_PENALTY = 1.0
+# The penalty leaves the log odds about this many times too small.
+_SHARPENING = 2.5
+# The weight of a teacher's answer on the user's own texts, against a sample opinion.
+_ANSWER_WEIGHT = 2.0
+# In log odds. People seldom name a subject in feedback without meaning praise or blame by it.
+_NEUTRAL_HANDICAP = 1.5
 # The judge's log odds are about this many times too sure, beside the head's.
 _JUDGES_EXCESS = 3.0
-# It finds a point neutral where it entails neither feeling, and does not lean to one.
-_NOT_ENTAILED, _NO_LEANING = -6.0, 2.0
+# The judge finds a point neutral where its log odds for both feelings are below this,
+_NOT_ENTAILED = -6.0
+# and they differ by less than this.
+_NO_LEANING = 2.0
 
 
 def fit_polarity(samples: Floats, vectors: Floats, answers: Floats) -> Linear:
@@ -22,33 +27,28 @@ def fit_polarity(samples: Floats, vectors: Floats, answers: Floats) -> Linear:
 
     Both are in the order of the head's scores: positive, negative and neutral.
     """
-    centre = samples.mean(axis=0)
-    points = unit(np.vstack([samples, vectors]) - centre)
-    weights = np.vstack([np.tile(np.eye(3), (len(samples) // 3, 1)), _ANSWER_WEIGHT * answers])
-    positive, negative, neutral = weights.T
-    leaning = _logistic(points, positive, negative)
-    plainness = _logistic(points, neutral, positive + negative)
-    plainness[-1] -= CAUTION
-    rows = np.array([leaning / 2, -leaning / 2, plainness], np.float32)
-    return Linear(centre, rows[:, :-1].copy(), rows[:, -1].copy())
-
-
-def _logistic(points: Floats, yes: Floats, no: Floats) -> Floats:
-    """The coefficients and then the intercept. Each point counts as a yes and as a no."""
     from sklearn.linear_model import LogisticRegression  # which would slow every start
 
+    centre = samples.mean(axis=0)
+    points = unit(np.vstack([samples, vectors]) - centre)
+    sample_answers = np.tile(np.eye(3), (len(samples) // 3, 1))
+    weights = np.vstack([sample_answers, _ANSWER_WEIGHT * answers])
+    # A point counts once for each answer that it may have, by that answer's chance.
+    rows, classes = weights.nonzero()
     fitted = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000)
-    fitted.fit(np.vstack([points, points]), np.repeat([1, 0], len(points)), np.append(yes, no))
-    return np.append(fitted.coef_, fitted.intercept_)
+    fitted.fit(points[rows], classes, weights[rows, classes])
+    biases = _SHARPENING * fitted.intercept_.astype(np.float32)
+    biases[NEUTRAL] -= _NEUTRAL_HANDICAP
+    return Linear(centre, _SHARPENING * fitted.coef_.astype(np.float32), biases)
 
 
-def doubt(scores: Floats) -> Floats:
-    """From the head's scores: high where it leans neither way, or the point may be neutral."""
-    leaning = np.abs(scores[:, POSITIVE])
-    return np.asarray(np.maximum(scores[:, NEUTRAL] + CAUTION, 0) - 2 * leaning)
+def measure_margins(scores: Floats) -> Floats:
+    """How far each point's likeliest answer leads the next."""
+    _, second, first = np.sort(scores, axis=1).T
+    return np.asarray(first - second)
 
 
-def with_judge(scores: Floats, positive: Floats, negative: Floats) -> Floats:
+def blend_with_judge(scores: Floats, positive: Floats, negative: Floats) -> Floats:
     """Three chances for each point, from the head's scores and the judge's two log odds.
 
     The two are about as often right, and wrong on different points, so both have a say.

@@ -234,6 +234,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "answers": ("answers", _ARRAY),
             "checked": ("checked", int),
             "agreed": ("agreed", int),
+            "defers_to_sentence": ("defers_to_sentence", bool),
         },
     ),
     "student": (
