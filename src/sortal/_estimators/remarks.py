@@ -57,23 +57,17 @@ def fit_non_answers(labels: Sequence[Label], embedder: Embedder) -> Resemblance 
 
 
 def _embed_samples(kind: str, embedder: Embedder) -> Floats:
-    return embedder.hold(sample_remarks()[kind], "Getting ready").vectors
+    return embedder.bundled(sample_remarks()[kind])
 
 
 def _embed_subjects(embedder: Embedder) -> Floats:
-    return embedder.hold(
-        [*sample_remarks()["subject"], *everyday_topics()], "Getting ready"
-    ).vectors
+    return embedder.bundled([*sample_remarks()["subject"], *everyday_topics()])
 
 
 def _closeness(labels: Sequence[Label], names: Sequence[str], embedder: Embedder) -> Floats:
     """Each label's cosine with the nearest of `names`, by its own name or all that describes it."""
     ordinary = embedder.decoys().mean(axis=0)
-
-    def directions(some: Sequence[Label]) -> Floats:
-        return unit(embedder.means([phrases(label) for label in some]) - ordinary)
-
-    wanted = directions([Label(name) for name in names])
-    described = directions(labels) @ wanted.T
-    bare = directions([Label(label.name) for label in labels]) @ wanted.T
-    return np.asarray(np.maximum(described, bare).max(axis=1))
+    wanted = unit(embedder.bundled_labels(names) - ordinary)
+    described = unit(embedder.means([phrases(label) for label in labels]) - ordinary)
+    bare = unit(embedder.means([phrases(Label(label.name)) for label in labels]) - ordinary)
+    return np.asarray(np.maximum(described @ wanted.T, bare @ wanted.T).max(axis=1))

@@ -9,11 +9,14 @@ import numpy as np
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
 from sortal._estimators.consulting import Asking
 from sortal._estimators.fitting import Fitting, Learned, check_sources
-from sortal._estimators.sentiment import with_sentiment
+from sortal._estimators.sentiment import add_sentiment
+from sortal._estimators.tag_evidence import fit_default_head, read_passages
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, topic_vectors
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import (
+    Advice,
     InputError,
+    Option,
     check_choice,
     check_fraction,
     check_whole_number,
@@ -22,20 +25,15 @@ from sortal._io.messages import (
 )
 from sortal._io.values import each
 from sortal._methods.claret import VARIANTS, RivalsHead
-from sortal._methods.clauses import fit_clauses
 from sortal._methods.cosines import TEXT_EMBEDDINGS, fit_cosines
-from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
 from sortal._model import Model
 from sortal._model.passage_scorer import PassageScorer
-from sortal._model.passages import PassageReader, Unit
+from sortal._model.passages import Unit
 from sortal._model.rules import AnyLabels
 from sortal._text.labels import Label, Labels, is_catch_all
-from sortal._text.labels.phrasing import named, phrases
+from sortal._text.labels.phrasing import named
 from sortal._text.words import suggested_keywords
-
-# Fitting reads texts until they have this many passages, or this many scores for them.
-_MOST_PASSAGES, _MOST_SCORES = 60_000, 20_000_000
 
 
 @public
@@ -115,31 +113,42 @@ class Tagger(Estimator):
         return self.method == "similarity" or any(choice is not None for choice in choices)
 
     def _check(self, labels: list[Label]) -> None:
-        check_choice(self.method, "--method", ["auto", "similarity", *VARIANTS])
-        check_whole_number(self.min_keywords, "--min-keywords", 1)
+        check_choice(self.method, "method", ["auto", "similarity", *VARIANTS])
+        check_whole_number(self.min_keywords, "min_keywords", 1)
         if self.text_embedding is not None:
-            check_choice(self.text_embedding, "--text-embedding", TEXT_EMBEDDINGS)
+            check_choice(self.text_embedding, "text_embedding", TEXT_EMBEDDINGS)
         if self.topic_embedding is not None:
-            check_choice(self.topic_embedding, "--topic-embedding", TOPIC_EMBEDDINGS)
+            check_choice(self.topic_embedding, "topic_embedding", TOPIC_EMBEDDINGS)
         if self.threshold is not None:
-            check_fraction(self.threshold, "--threshold")
+            check_fraction(self.threshold, "threshold")
         if all(map(is_catch_all, labels)):
             raise InputError(f"{labels[0].name!r} is the catch-all. Add the topics to look for.")
         if self.method in VARIANTS and self._is_cosine:
             raise InputError(
-                f"--text-embedding, --topic-embedding and --threshold do not go with {self.method}."
-                " Leave them out, and use --min-confidence to trade precision for recall."
+                Option("text_embedding"),
+                ", ",
+                Option("topic_embedding"),
+                " and ",
+                Option("threshold"),
+                f" do not go with {self.method}. Leave them out.",
+                Advice("Use ", Option("min_confidence"), " to trade precision for recall."),
             )
         if self.fine_tune and self.method not in VARIANTS:
-            raise InputError("To fine-tune a tagger, give a CLARET --method, such as claret-task.")
+            raise InputError(
+                "To fine-tune a tagger, give a CLARET method, such as ",
+                Option("method", "claret-task"),
+                ".",
+            )
         if self.fine_tune and self.sentiment:
             raise InputError(
-                "--sentiment does not go with --fine-tune, which trains the encoder on the tags "
-                "alone. Leave one of them out."
+                Option("sentiment", True),
+                " does not go with ",
+                Option("fine_tune"),
+                ", which trains the encoder on the tags alone. Leave one of them out.",
             )
         check_sources(self.method, self.corpus, self.fine_tune)
         if self.corpus is not None and self.method == "auto":
-            notify("`tag` uses the corpus only with claret-external or claret-task-external.")
+            notify("A tagger uses the corpus only with claret-external or claret-task-external.")
 
     def _score(self, fitting: Fitting) -> Learned:
         embedder, topics = fitting.embedder, named(fitting.labels)
@@ -149,14 +158,11 @@ class Tagger(Estimator):
                 learned = fitting.fine_tune(self.fine_tune, learned)
             return learned._replace(head=RivalsHead(learned.head))
         if not self._is_cosine:
-            vectors = embedder.means([phrases(label) for label in topics])
-            passages = self._passages(fitting, "clause")
-            return Learned(
-                fit_clauses(vectors, embedder.decoys(), embedder.background(), passages), embedder
-            )
+            return Learned(fit_default_head(fitting, self.min_keywords), embedder)
         text_way, topic_way = self.text_embedding or "entire", self.topic_embedding or "name"
         vectors = topic_vectors(topic_way, topics, fitting.texts, embedder, self.min_keywords)
-        passages = self._passages(fitting, "text" if text_way == "entire" else "sentence")
+        unit: Unit = "text" if text_way == "entire" else "sentence"
+        passages, _ = read_passages(fitting, self.min_keywords, unit)
         head = fit_cosines(vectors, text_way, self.threshold, embedder.background(), passages)
         return Learned(head, embedder)
 
@@ -167,7 +173,8 @@ class Tagger(Estimator):
     def _text_vectors(self, fitting: Fitting) -> Floats:
         if self.method in VARIANTS or self._is_cosine:
             return super()._text_vectors(fitting)
-        return self._passages(fitting, "clause").texts  # so that no long text is encoded whole
+        passages, _ = read_passages(fitting, self.min_keywords, "clause")
+        return passages.texts  # so that no long text is encoded whole
 
     def _finished(
         self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
@@ -179,16 +186,7 @@ class Tagger(Estimator):
         if self.budget and self.agreement is not None:  # the tags have yet to spend their share
             budget = self.budget // 3
         asking = Asking(self.teacher, self.teacher_model, budget)
-        return with_sentiment(model, fitting.texts, fitting.embedder, asking)
-
-    def _passages(self, fitting: Fitting, unit: Unit) -> Passages:
-        reader = PassageReader(fitting.labels, self.min_keywords, unit)
-        room, parts = min(_MOST_PASSAGES, _MOST_SCORES // len(fitting.labels)), []
-        for text in fitting.texts:
-            parts.append(reader.split(text))
-            if (room := room - len(parts[-1])) <= 0:
-                break
-        return reader.read(fitting.texts[: len(parts)], parts, fitting.embedder.hold)
+        return add_sentiment(model, fitting.texts, fitting.embedder, asking)
 
 
 def tag(texts: Iterable[object], labels: Labels, **options: Any) -> list[list[str] | None]:

@@ -63,11 +63,14 @@ class TagHead:
 
     def strengths(self, vectors: Floats, mentions: Floats) -> Floats:
         """Each label in each passage, once the labels have competed for it."""
-        scores = vectors @ self.weights.T + self.biases + MENTION * mentions
-        scores += self.remark_shifts(vectors) * (1 - mentions)
+        scores = self.relevance(vectors, mentions) + self.remark_shifts(vectors) * (1 - mentions)
         lead = scores.max(axis=1, keepdims=True) - scores
         rivalry = self._rivalry[scores.argmax(axis=1)]
         return np.asarray(scores - lead * rivalry * (1 - _SPARED * mentions))
+
+    def relevance(self, vectors: Floats, mentions: Floats) -> Floats:
+        """Each label in each passage, on its own."""
+        return np.asarray(vectors @ self.weights.T + self.biases + MENTION * mentions)
 
     def remark_shifts(self, vectors: Floats) -> Floats:
         """What each label gains or loses in each passage that has no subject."""

@@ -14,6 +14,7 @@ from sortal._methods.clauses import ClauseHead
 from sortal._methods.cosines import CosineHead
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
+from sortal._methods.tag_head import TagHead
 from sortal._methods.topics import TopicHead
 from sortal._model.passages import Part, PassageReader, Unit
 from sortal._model.rules import AnyLabels
@@ -39,7 +40,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class PassageScorer:
-    head: ClauseHead | TopicHead | CosineHead | RivalsHead
+    head: TagHead | ClauseHead | TopicHead | CosineHead | RivalsHead
     labels: Sequence[Label]
     min_keywords: int
 
@@ -53,7 +54,7 @@ class PassageScorer:
 
     @cached_property
     def _reader(self) -> PassageReader:
-        unit: Unit = "clause" if isinstance(self.head, ClauseHead) else "sentence"
+        unit: Unit = "clause" if isinstance(self.head, TagHead | ClauseHead) else "sentence"
         return PassageReader(self.labels, self.min_keywords, unit)
 
     @property

@@ -23,6 +23,11 @@ class Part(NamedTuple):
     sentence: str  # that holds the passage, or is it
 
 
+def flatten(parts: Sequence[list[Part]]) -> list[str]:
+    """The passages that are read, of each text in turn."""
+    return [part.passage for each in parts for part in each[:MAX_SENTENCES]]
+
+
 class PassageReader:
     def __init__(self, labels: Sequence[Label], min_keywords: int, unit: Unit) -> None:
         topics = [label for label in labels if not is_catch_all(label)]
@@ -46,7 +51,7 @@ class PassageReader:
         parts: Sequence[list[Part]],
         encode: Callable[[Sequence[str]], Encoded],
     ) -> Passages:
-        flat = [part.passage for each in parts for part in each[:MAX_SENTENCES]]
+        flat = flatten(parts)
         starts = np.cumsum([0, *(min(len(each), MAX_SENTENCES) for each in parts)])[:-1]
         averaged = np.array([self.unit == "clause" and len(text) > LONG for text in texts], bool)
         whole = [text for text, is_mean in zip(texts, averaged, strict=True) if not is_mean]
