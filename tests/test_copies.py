@@ -220,7 +220,7 @@ def test_macros_are_named_as_not_kept(book):
 
 def test_a_table_elsewhere_is_copied_only_on_request(tmp_path):
     source, output = EXPORTS / "summary_first.xlsx", tmp_path / "out.xlsx"
-    assert "--keep-layout" in sort_into(output, source)
+    assert "keep_layout=True" in sort_into(output, source)
     assert grid_of(output)[0] == ["id", "received", "message", "predicted", "confidence"]
     sort_into(output, source, keep_layout=True)
     assert openpyxl.load_workbook(output).sheetnames == ["Summary", "Tickets"]

@@ -302,7 +302,7 @@ def test_day_and_month_have_one_order_in_a_column():
     assert read_dates(["03/04/26"], "day", "ymd") == [datetime.date(2003, 4, 26)]
     with pytest.raises(InputError, match="not written like the others"):
         read_dates(["04/25/26", "25/04/26"], "day", None)
-    with pytest.raises(InputError, match="--date-order"):
+    with pytest.raises(InputError, match="date_order="):
         read_dates(["03/04/26"], "day", None)
 
 

@@ -90,7 +90,7 @@ def test_a_side_note_costs_no_row(path, header, at):
 def test_the_first_line_of_a_lone_column(path, first, is_header):
     _, texts, said = opened(saved(path, [[first], *zip(TEXTS)]))
     assert texts == (TEXTS if is_header else [first, *TEXTS])
-    assert "--header-row" in said
+    assert "header_row=" in said
 
 
 @pytest.mark.parametrize("top", [[["What went wrong?"]], [["Q7"]], [[], ["Verbatim"]]])
@@ -110,7 +110,7 @@ def test_a_question_above_questions_is_a_text(path):
 def test_no_header(path, records):
     table, texts, said = opened(saved(path, records))
     assert (texts, table.header_row) == ([row[-1] for row in records], 0)
-    assert "--header-row" in said
+    assert "header_row=" in said
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_header_row_overrides(path):
     assert read_table(path, header_row=4).columns == RECORDS[0]
     assert len([*read_table(path, header_row=0).rows()]) == 8
     for number in (2, 99, -1):
-        with pytest.raises(InputError, match="--header-row"):
+        with pytest.raises(InputError, match="header_row="):
             read_table(path, header_row=number)
 
 
@@ -174,7 +174,7 @@ def test_the_sheet_with_the_texts(tmp_path, other, copies, is_first):
     records = [[key, day, f"{text} {n}"] for n in range(copies) for key, day, text in RECORDS]
     sheets = [("Tickets", [HEADER, *records]), ("Other", other)][:: 1 if is_first else -1]
     table, _, said = opened(workbook(tmp_path / "in.xlsx", **dict(sheets)))
-    assert (table.sheet, table.sheets, "--sheet" in said) == ("Tickets", [*dict(sheets)], True)
+    assert (table.sheet, table.sheets, "sheet=" in said) == ("Tickets", [*dict(sheets)], True)
 
 
 def test_a_quote_that_takes_in_rows_of_a_csv_is_named(tmp_path):

@@ -96,7 +96,7 @@ def test_a_code_page_is_found_and_named(tmp_path, encoding, text):
     (tmp_path / "in.txt").write_bytes(f"{text}\n".encode(encoding) * 3)
     for path in (tmp_path / "in.txt", tmp_path):
         _, texts, said = opened(path)
-        assert (texts[0].splitlines()[0], "--encoding" in said) == (text, True)
+        assert (texts[0].splitlines()[0], "encoding=" in said) == (text, True)
 
 
 @pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m", "a +ZeVnLIqe- b", "😀", "é"])
@@ -106,7 +106,7 @@ def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
 
 
 def test_one_bad_byte_garbles_nothing(table):
-    with pytest.raises(InputError, match=r"line 8, is not valid utf-8.*--encoding"):
+    with pytest.raises(InputError, match=r"line 8, is not valid utf-8.*encoding="):
         opened(EXPORTS / "one_bad_byte.csv")
     with pytest.raises(InputError, match="line 62, is not valid utf-8"):
         table("\n".join([*TEXTS * 10, "It didn\u2019t come.", ""]).encode() + b"\xe9", "in.txt")
@@ -175,7 +175,7 @@ def test_the_evident_column_is_named(table, content, column):
 
 
 def test_no_evident_column(table):
-    with pytest.raises(InputError, match="--column one of: 'pros', 'cons'"):
+    with pytest.raises(InputError, match="column= one of: 'pros', 'cons'"):
         text_columns(table("pros,cons\nit is very cheap,it is too loud\n"), [])
 
 

@@ -112,7 +112,7 @@ def test_cut_rows_are_counted(model, run):
     ],
 )
 def test_a_twentieth_in_another_language_gets_a_notice(model, tickets, foreign):
-    with pytest.warns(sortal.Notice, match="--encoder multilingual"):
+    with pytest.warns(sortal.Notice, match="encoder=.multilingual"):
         model.predict(tickets[0][:38] + foreign)
 
 

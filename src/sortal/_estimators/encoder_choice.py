@@ -7,7 +7,7 @@ from sortal._engines.corpus.index import read_manifest
 from sortal._engines.encoders import EncoderSpec, resolve
 from sortal._engines.encoders.hub import MINILM, MULTILINGUAL
 from sortal._io.defaults import ENCODER, MAX_TOKENS
-from sortal._io.messages import InputError, notify
+from sortal._io.messages import Advice, InputError, Option, notify
 from sortal._text.language import needs_multilingual
 
 
@@ -38,8 +38,8 @@ def default_encoder(
             )
         else:
             notify(
-                "Many of the texts are not in English, so the multilingual encoder is used. "
-                "Give --encoder to choose another."
+                "Many of the texts are not in English, so the multilingual encoder is used.",
+                Advice("Give ", Option("encoder"), " to choose another."),
             )
             return spec
     return resolved(ENCODER)

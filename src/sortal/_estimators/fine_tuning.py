@@ -17,7 +17,7 @@ from sortal._engines.encoders import EncoderFiles, EncoderSpec, resolve
 from sortal._engines.encoders.hub import folder_of, locate
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN
 from sortal._engines.encoders.torch_engine import torch_threads
-from sortal._io.messages import InputError, needing, progress
+from sortal._io.messages import InputError, Option, needing, progress
 from sortal._methods.claret import RivalsHead
 from sortal._methods.head import Floats, Head, Linear
 from sortal._model import Model
@@ -32,7 +32,7 @@ _PART = 8  # a batch is run in parts of like lengths, which saves most of the pa
 
 
 def check_can_tune(base: str | os.PathLike[str]) -> None:
-    with needing("train", "--fine-tune"):
+    with needing("train", Option("fine_tune")):
         import torch  # noqa: F401
         import transformers  # noqa: F401
     locate(os.fspath(base))
@@ -133,7 +133,7 @@ def _open(folder: Path, name: str) -> tuple[Any, Any]:
     try:
         return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder).float()
     except (OSError, ValueError) as error:
-        raise InputError(f"transformers cannot load {name} to fine-tune it: {error}") from error
+        raise InputError(f"transformers cannot load {name} to fine-tune it: ", error) from error
 
 
 def _as_encoder(tokenizer: Any, body: Any, base: EncoderSpec) -> EncoderSpec:

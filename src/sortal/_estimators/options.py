@@ -16,7 +16,7 @@ from sortal._engines.encoders import EncoderSpec, resolve
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
 from sortal._estimators.judge_view import JudgeTrial
-from sortal._io.messages import InputError, check_choice, check_fraction, check_whole_number
+from sortal._io.messages import InputError, Option, check_choice, check_fraction, check_whole_number
 from sortal._model.predictor import SPEEDS
 from sortal._model.saved_format import OPTIONS
 from sortal._text.labels import Labels
@@ -54,15 +54,17 @@ class Options(BaseEstimator):  # type: ignore[misc]
 
     def _check_options(self) -> None:
         self._check_running_options()
-        check_whole_number(self.seed, "--seed", 0)
+        check_whole_number(self.seed, "seed", 0)
         Asking(self.teacher, None, self.budget, self.agreement, self.question).check()
         if self.fine_tune and self.teacher not in ("auto", "none"):
-            raise InputError("--fine-tune does not go with a teacher. Leave one of them out.")
+            raise InputError(
+                Option("fine_tune"), " does not go with a teacher. Leave one of them out."
+            )
 
     def _check_running_options(self) -> None:
-        check_choice(self.speed, "--speed", SPEEDS)
+        check_choice(self.speed, "speed", SPEEDS)
         if self.min_confidence is not None:
-            check_fraction(self.min_confidence, "--min-confidence")
+            check_fraction(self.min_confidence, "min_confidence")
 
     def _options(self) -> dict[str, Any]:
         """Those that are saved. The rest are the machine's, or are saved as the encoder."""
@@ -79,7 +81,7 @@ class Options(BaseEstimator):  # type: ignore[misc]
         if isinstance(self.encoder, EncoderSpec):  # the server resolves its own once
             return self.encoder
         if self.max_tokens is not None:
-            check_whole_number(self.max_tokens, "--max-tokens", 1)
+            check_whole_number(self.max_tokens, "max_tokens", 1)
         resolved = partial(
             resolve, precision=self.precision, prompt=self.prompt, max_tokens=self.max_tokens
         )
@@ -94,7 +96,7 @@ class Options(BaseEstimator):  # type: ignore[misc]
         return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
 
     def _asking(self) -> Asking:
-        """With --teacher auto, the judge is for Sortal's own method alone."""
+        """With the teacher "auto", the judge is for Sortal's own method alone."""
         asking = Asking(
             self.teacher, self.teacher_model, self.budget, self.agreement, self.question
         )

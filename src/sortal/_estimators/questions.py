@@ -2,7 +2,6 @@
 
 import copy
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -15,7 +14,18 @@ from sortal._engines.embedder import Embedder
 from sortal._estimators.base import embedder_for, fitted_predictor, model_to_save, predictor_for
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.tagger import Tagger
-from sortal._io.messages import InputError, about, check_whole_number, listed, notify, public
+from sortal._io.messages import (
+    InputError,
+    Key,
+    Option,
+    Part,
+    about,
+    check_whole_number,
+    listed,
+    message_of,
+    notify,
+    public,
+)
 from sortal._io.tables import Table, find_column, read_texts, text_columns
 from sortal._io.tables.columns import text_of
 from sortal._io.tables.table import keys_of, weight
@@ -163,13 +173,17 @@ def _question(name: str, wanted: Wanted, defaults: dict[str, Any]) -> Question:
 @contextmanager
 def _blaming(name: str, keys: Iterable[str]) -> Iterator[None]:
     """An error names the question, and its own options by their keys and not as flags."""
-    flags = {f"--{key.replace('_', '-')}": f"`{key}`" for key in keys}
+
+    def as_key(part: Part) -> Part:
+        return (
+            Key(part.name, part.value) if isinstance(part, Option) and part.name in keys else part
+        )
+
     with about(subject(name)):
         try:
             yield
         except InputError as error:
-            message = re.sub("--[a-z-]+", lambda flag: flags.get(flag[0], flag[0]), str(error))
-            raise InputError(message) from error
+            raise InputError(message_of(error).map(as_key)) from error
 
 
 def _share_budget(questions: Questions, total: int) -> None:
@@ -242,7 +256,7 @@ def columns_in(questions: Questions, table: Table) -> list[list[str]]:
     for name, question in questions_of(questions).items():
         with about(subject(name), notices=False):
             if question.columns:
-                found.append([find_column(table, x, "`column`") for x in question.columns])
+                found.append([find_column(table, x, "column") for x in question.columns])
             else:
                 found.append(evident := evident or text_columns(table, ()))
     return found

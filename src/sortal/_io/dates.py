@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from dateutil import parser
 
-from sortal._io.messages import InputError, check_choice
+from sortal._io.messages import Advice, InputError, Option, check_choice
 from sortal._io.tables.cells import as_cell
 
 PERIODS: dict[str, Callable[[datetime.date], str]] = {
@@ -101,7 +101,7 @@ def read_dates(
     cells: Sequence[object], column: str, order: str | None
 ) -> list[datetime.date | None]:
     if order is not None:
-        check_choice(order, "--date-order", _ORDERS)
+        check_choice(order, "date_order", _ORDERS)
     parts = [_split_date(cell) for cell in cells]
     distinct = dict.fromkeys(filter(None, parts))
     # A year of two digits comes first so seldom that it is read there only on request.
@@ -120,7 +120,13 @@ def read_dates(
             c for c, each in zip(cells, parts, strict=True) if each and best[each] != other[each]
         )
         raise InputError(
-            f"The dates in the column {column!r}, such as {cell!r:.40}, could be read two ways. "
-            "Give --date-order dmy for day first, or --date-order mdy for month first."
+            f"The dates in the column {column!r}, such as {cell!r:.40}, could be read two ways.",
+            Advice(
+                "Give ",
+                Option("date_order", "dmy"),
+                " for day first, or ",
+                Option("date_order", "mdy"),
+                " for month first.",
+            ),
         )
     return [best[each] if each else None for each in parts]

@@ -37,6 +37,12 @@ class Option:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name.lstrip("-").replace("-", "_"))
+        if self.name == "o":
+            object.__setattr__(self, "name", "output")
+
+
+class Key(Option):
+    """An option that is given in a labels file or a questions file."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,11 @@ class Message(str):
                 found.append(part)
         return found
 
+    def map(self, change: Callable[[Any], Part]) -> "Message":
+        """The same message, with `change` applied to each of its plain parts."""
+        parts = [x.map(change) if isinstance(x, Message) else change(x) for x in self.parts]
+        return type(self)(*parts, code=self.code, **self.facts)
+
 
 class Advice(Message):
     """A sentence on what to do. An app that does not offer what it names leaves it out."""
@@ -106,6 +117,10 @@ class Wording:
         value = "" if option.value is None else repr(option.value)
         return f"{option.name}={value}"
 
+    def key(self, key: Key) -> str:
+        value = "" if key.value is None else f": {str(key.value).lower()}"
+        return f"`{key.name}{value}`"
+
     def command(self, command: Command) -> str:
         owner = _PYTHON_OWNERS.get(command.name, "sortal")
         argument = self.option(command.option) if command.option else ""
@@ -121,7 +136,9 @@ class Wording:
     def join(self, parts: Iterable[str | Option | Command]) -> str:
         words = ""
         for part in parts:
-            if isinstance(part, Option):
+            if isinstance(part, Key):
+                words += self.key(part)
+            elif isinstance(part, Option):
                 words += self.option(part)
             elif isinstance(part, Command):
                 words += self.command(part)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from sortal._engines.encoders import EncoderFiles
-from sortal._io.messages import InputError
+from sortal._io.messages import InputError, message_of
 from sortal._model.model import Model
 from sortal._model.store import MANIFEST
 
@@ -43,7 +43,11 @@ def unpacked(path: Path) -> Iterator[Path]:
         try:
             yield Path(name)
         except InputError as error:
-            raise InputError(str(error).replace(name, str(path))) from error
+            # The folder is about to go, so the message names the zip file in its place.
+            renamed = message_of(error).map(
+                lambda part: part.replace(name, str(path)) if isinstance(part, str) else part
+            )
+            raise InputError(renamed) from error
 
 
 def outliving(model: Model) -> Model:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._engines.encoders import Encoder
+from sortal._io.messages import Advice, Command, Message, Option
 from sortal._methods.head import Floats, Head, softmax
 from sortal._text.texts import MAX_CHARACTERS
 
@@ -74,9 +75,15 @@ class TextScorer:
         return [() for _ in labels]
 
     def limit(self, max_tokens: int) -> str:
-        return (
-            f"only the first {max_tokens} tokens are read. Raise --max-tokens, "
-            "or use `tag`, which reads long texts sentence by sentence."
+        return Message(
+            f"only the first {max_tokens} tokens are read.",
+            Advice(
+                "Raise ",
+                Option("max_tokens"),
+                ", or use ",
+                Command("tag"),
+                ", which reads long texts sentence by sentence.",
+            ),
         )
 
     @property

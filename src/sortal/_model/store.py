@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 from sortal._engines.encoders import EncoderFiles
 from sortal._io.files import check_folder_of, new_folder, replacing
 from sortal._io.locks import writing_alone
-from sortal._io.messages import InputError, counted
+from sortal._io.messages import Advice, InputError, Option, counted
 from sortal._model.lessons import Source
 from sortal._model.model import Model
 from sortal._model.saved_format import VERSION, Arrays, Saved, TooNewError, as_saved, from_saved
@@ -129,7 +129,10 @@ def opened(saved: Saved, name: object) -> Model:
 def load_model(folder: Path) -> Model:
     if not (folder / MANIFEST).is_file():
         problem = f"has no {MANIFEST}" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} is not a Sortal model: it {problem}. Make one with --save.")
+        raise InputError(
+            f"{folder} is not a Sortal model: it {problem}.",
+            Advice("Make one with ", Option("save"), "."),
+        )
     while True:
         manifest = (folder / MANIFEST).read_bytes()
         try:

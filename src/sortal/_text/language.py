@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import filterfalse
 from typing import Any
 
-from sortal._io.messages import notify
+from sortal._io.messages import Advice, Option, notify
 
 # Under the twentieth that the docs promise, as some short texts cannot be placed.
 _NOTABLE_SHARE = 0.03
@@ -64,5 +64,7 @@ def notify_if_not_english(sample: Sequence[str]) -> None:
     if share := _foreign_share(sample, _NOTABLE_SHARE):
         notify(
             f"About {share:.0%} of the texts seem not to be in English, and this encoder reads "
-            'English only. Use --encoder multilingual (encoder="multilingual" in Python).'
+            "English only.",
+            Advice("Use ", Option("encoder", "multilingual"), "."),
+            code="not_english",
         )

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from sortal._io.messages import InputError, about, check_choice, listed
+from sortal._io.messages import Advice, InputError, Option, about, listed
 from sortal._text.labels import Label, gather
 from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
 from sortal._text.labels.files import labels_in
@@ -181,7 +181,8 @@ def _truth(value: object, _: Path) -> bool:
 
 
 def _kind(value: object, _: Path) -> object:
-    check_choice(value, "It", ("classify", "tag"))
+    if value not in ("classify", "tag"):
+        raise InputError(f"It must be one of 'classify', 'tag', not {value!r}.")
     return value
 
 
@@ -203,8 +204,12 @@ def _teacher(value: object, _: Path) -> object:
         return value
     # What was given is not quoted, since a URL may hold a password.
     raise InputError(
-        "It must be auto, none or local. A URL is never read from the questions: "
-        "give it as --teacher, and leave this key out."
+        "It must be auto, none or local.",
+        Advice(
+            "A URL is never read from the questions: give it as ",
+            Option("teacher"),
+            ", and leave this key out.",
+        ),
     )
 
 

@@ -14,7 +14,7 @@ from distributed.client import CancelledError
 
 from sortal._engines.embedder import Embedder, usable_threads
 from sortal._engines.encoders import EncoderSpec, with_files
-from sortal._io.messages import InputError, notify
+from sortal._io.messages import Advice, InputError, Option, notify
 
 if TYPE_CHECKING:
     from sortal._workflows.workers import Mapper, Task, Work
@@ -115,6 +115,10 @@ def connect(address: str) -> Any:
         return Client(address or "no address", timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"Cannot reach a Dask scheduler at {address!r}. Check that it is running and that the "
-            "address is like tcp://HOST:8786, or give --cluster local."
+            f"Cannot reach a Dask scheduler at {address!r}.",
+            Advice(
+                "Check that it is running and that the address is like tcp://HOST:8786, or give ",
+                Option("cluster", "local"),
+                ".",
+            ),
         ) from error

@@ -7,10 +7,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from sortal._io.files import check_folder_of
-from sortal._io.messages import InputError, collecting_notices
+from sortal._io.messages import Advice, InputError, Message, Option, collecting_notices
 from sortal._io.tables import read_table
 
-# The columns that `sortal sample` adds.
+# The columns that a sample has besides the file's own.
 ROW = "row"
 GOLD = "gold"
 PICKED = "picked"
@@ -19,33 +19,42 @@ SAMPLE_COLUMNS = (ROW, GOLD, PICKED, DRAWN_WHERE)
 _STORED = ("manifest.json", "review.json")  # of a model or a corpus, and of a review
 
 
-def check_output(output: Path, flag: str = "-o", **read: Path | None) -> None:
+def check_output(output: Path, option: str = "output", **read: Path | None) -> None:
     """`read` names the files that the command reads, none of which may be replaced."""
     check_folder_of(output)
     if not output.exists():
         return
     if not output.is_file():
-        raise InputError(f"{flag} names {output}, which is not a file. Choose another name.")
+        raise InputError(
+            Option(option), f" names {output}, which is not a file. Choose another name."
+        )
     for role, path in read.items():
         if path and path.exists() and output.samefile(path):
             role = role.replace("_", " ")
-            raise InputError(f"{flag} names the {role}, {output}. Choose another name.")
+            raise InputError(Option(option), f" names the {role}, {output}. Choose another name.")
     if _is_stored_by_sortal(output.resolve()):
         raise InputError(
-            f"{flag} names {output}, which is part of a saved model, corpus or review. "
-            "Choose another name."
+            Option(option),
+            f" names {output}, which is part of a saved model, corpus or review. Choose another "
+            "name.",
         )
     if _is_filled_sample(output):
         raise InputError(
-            f"{output} is a sample with labels filled in. Choose another name for {flag}."
+            f"{output} is a sample with labels filled in.",
+            Advice("Choose another name for ", Option(option), "."),
         )
 
 
 def check_apart(destinations: Iterable[tuple[str, Path | None]]) -> None:
+    """Each destination is an option's name, and the path that it was given."""
     taken: dict[Path, str] = {}
-    for flag, path in destinations:
-        if path and (earlier := taken.setdefault(path.resolve(), flag)) != flag:
-            raise InputError(f"{earlier} and {flag} both name {path}. Give each its own name.")
+    for option, path in destinations:
+        if path is None:
+            continue
+        earlier = taken.setdefault(path.resolve(), option)
+        if earlier != option:
+            both = Message(Option(earlier), " and ", Option(option))
+            raise InputError(both, f" both name {path}. Give each its own name.")
 
 
 def _is_stored_by_sortal(path: Path) -> bool:

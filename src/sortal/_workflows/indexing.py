@@ -50,7 +50,7 @@ def index(
 
     `sources` is a file's path, a list of `pathlib.Path`s, or the texts themselves. `options` are
     an estimator's keywords for the encoder and the machine, such as `encoder` and `threads`. The
-    other keywords are the flags of `sortal index`.
+    other keywords are the command's flags.
     """
     require_faiss()
     folder = Path(output)

@@ -8,15 +8,18 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
 from sortal._estimators.base import embedder_for
 from sortal._estimators.classifier import Classifier
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 from sortal._text.labels import Label, gather
 
 
 def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:
     if names and file:
-        raise InputError("Give --label or --labels, not both.")
+        raise InputError("Give ", Option("label"), " or ", Option("labels"), ", not both.")
     if not names and not file:
-        raise InputError("There are no labels. Give --label NAME for each, or --labels FILE.")
+        raise InputError(
+            "There are no labels.",
+            Advice("Give ", Option("label"), " NAME for each, or ", Option("labels"), " FILE."),
+        )
     return gather(file or names or [])
 
 

@@ -78,7 +78,7 @@ class Provenance:
         """Whether the table still has the columns that were sorted."""
         try:
             for name in self.text_columns:
-                find_column(table, name, "--column")
+                find_column(table, name, "column")
         except InputError:
             return False
         return True

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sortal._io.messages import (
+    Advice,
     InputError,
+    Option,
     check_whole_number,
     collecting_notices,
     counted,
@@ -134,8 +136,8 @@ class Results:
 
         With `to_teach`, they are the rows most worth teaching, which are no audit.
         """
-        check_whole_number(number, "--number", 1)
-        check_whole_number(seed, "--seed", 0)
+        check_whole_number(number, "number", 1)
+        check_whole_number(seed, "seed", 0)
         self._check_output(output)
         if len(self._sources) > 1:
             raise InputError("A sample is drawn from one file. Draw one from each: they add up.")
@@ -146,7 +148,7 @@ class Results:
         if conditions:
             kept = select_rows(table, conditions, date_order)
         if to_teach:
-            pick_one(table, [file.prefix for file in files], "--to-teach")
+            pick_one(table, [file.prefix for file in files], Option("to_teach", True))
             return _save(samples.draw_lessons(files[0], kept, number, seed, self._machine), output)
         return _save(samples.draw_audit(files, kept, conditions, number, seed), output)
 
@@ -160,7 +162,13 @@ class Results:
     ) -> Evaluation:
         """Score each label against the column `gold`, or an `audit`. See `.overall` too."""
         if (gold is None) == (audit is None):
-            raise InputError("Give either --gold, a column of true labels, or --audit, a sample.")
+            raise InputError(
+                "Give either ",
+                Option("gold"),
+                ", a column of true labels, or ",
+                Option("audit"),
+                ", a sample.",
+            )
         questions = filter_questions(self._open(audit, date_order), where, date_order)
         return evaluate_questions(questions, gold)
 
@@ -239,7 +247,10 @@ class Results:
             check_destination(Path(output))
         has_teacher = teacher not in (None, "none")
         if has_teacher and no_texts:
-            raise InputError("A summary is made of the texts. Leave out --teacher or --no-texts.")
+            raise InputError(
+                "A summary is made of the texts.",
+                Advice("Leave out ", Option("teacher"), " or ", Option("texts", False), "."),
+            )
         summariser = open_summariser(teacher, teacher_model) if teacher and has_teacher else None
 
         with collecting_notices() as notes:
@@ -303,7 +314,7 @@ class Results:
         check_output(path)
         for role, given in read.items():
             for each in filter(is_path, given):
-                check_output(path, "-o", **{role: Path(each)})
+                check_output(path, "output", **{role: Path(each)})
 
 
 def _as_list(names: Names) -> list[str]:

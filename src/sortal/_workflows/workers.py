@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
-from sortal._io.messages import needing
+from sortal._io.messages import Option, needing
 
 Work = Callable[[list[Any]], Any]  # on one chunk's texts
 # In: whatever the caller wants back, and the texts. Out: that same thing, and their result.
@@ -24,7 +24,7 @@ class Task(Protocol):
 def check_cluster(address: str | None) -> None:
     """Before a teacher is paid for a run that could not go on."""
     if address is not None:
-        with needing("dask", "--cluster"):
+        with needing("dask", Option("cluster")):
             from sortal._workflows.cluster import connect
         if address != "local":
             connect(address).close()
@@ -36,7 +36,7 @@ def workers(task: Task, embedder: Embedder, address: str | None) -> Iterator[Map
         work = task.start(embedder)
         yield lambda items: ((kept, work(texts)) for kept, texts in items)
     else:
-        with needing("dask", "--cluster"):
+        with needing("dask", Option("cluster")):
             from sortal._workflows.cluster import on_cluster
         with on_cluster(task, embedder, address) as mapper:
             yield mapper

@@ -23,7 +23,7 @@ from sortal._apps.command.flags import (
 )
 from sortal._apps.command.reading import Input, Reading
 from sortal._apps.command.terminal import say
-from sortal._io.messages import counted
+from sortal._io.messages import InputError, counted
 
 Log = Annotated[
     Path | None, flag("FILE", "A .jsonl file to add the teacher's answers to, for `sortal teach`.")
@@ -111,8 +111,9 @@ def predict(
 
     options = deciding.options() | asking.options() | machine.options()
     output = writing.where()
-    check_apart([("INPUT", source), ("--log", log)])
-    check_apart([("-o", output.path), ("--log", log)])
+    check_apart([("output", output.path), ("log", log)])
+    if log and log.resolve() == source.resolve():
+        raise InputError(f"INPUT and --log both name {log}. Give each its own name.")
     followed = None if cluster else follow(model, reading.of(source), output, options, log)
     if followed is not None:
         say(f"Sorted {counted(followed, 'row')}.")

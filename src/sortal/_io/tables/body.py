@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sortal._io.messages import counted, listed, notify
+from sortal._io.messages import Advice, Option, counted, listed, notify
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.kinds import WORDS, Kind, Line
 from sortal._io.tables.layout import IMPORT_ID, PLAIN_ANSWERS, Layout
@@ -67,18 +67,20 @@ def announce(layout: Layout, width: int, path: Path, unit: str) -> None:
     if titles:
         notify(
             f"Skipped {counted(len(titles), unit)} above the header of {path}, which is in row "
-            f"{layout.header_row}: {listed(map(str, titles), _MOST_NAMED_ROWS)}. "
-            "If the header is another row, give --header-row."
+            f"{layout.header_row}: {listed(map(str, titles), _MOST_NAMED_ROWS)}.",
+            Advice("If the header is another row, give ", Option("header_row"), "."),
         )
     if len(layout.header) > 1:
         notify(
             f"Rows {layout.header_row} to {layout.header[-1].number} of {path} are its header, "
-            "and any of them can name a column. If it has one header row, give --header-row."
+            "and any of them can name a column.",
+            Advice("If it has one header row, give ", Option("header_row"), "."),
         )
     if not layout.header and layout.body and width > 1:
         notify(
             f"{path} has no header, so its first row is read as a record, and its columns are "
-            "called 'column 1', 'column 2' and so on. If it has one, give --header-row."
+            "called 'column 1', 'column 2' and so on.",
+            Advice("If it has one, give ", Option("header_row"), "."),
         )
 
 

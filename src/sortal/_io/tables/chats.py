@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
 from sortal._io.tables.sources import MAX_CHARACTERS, Source
 from sortal._io.tables.table import Row, Table
 
@@ -38,8 +38,8 @@ def read_chat(source: Source) -> Table:
         f" Skipped {counted(count, 'line')} by nobody, such as {listed(named)}." if count else ""
     )
     notify(
-        f"{source.path} is a chat, so each message is a row.{others} "
-        "To read each line as a text, give --header-row 0."
+        f"{source.path} is a chat, so each message is a row.{others}",
+        Advice("To read each line as a text, give ", Option("header_row", 0), "."),
     )
 
     def rows() -> Iterator[Row]:

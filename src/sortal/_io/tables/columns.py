@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables.evident import (
     SAMPLE_ROWS,
     TEXT_HEADINGS,
@@ -18,19 +18,23 @@ from sortal._io.tables.table import Row, Table
 from sortal._io.values import CELL_BREAK, as_string
 
 
-def find_column(table: Table, name: str, flag: str) -> str:
+def find_column(table: Table, name: str, option: str) -> str:
     """The column with this heading or question, this path, this number or this part of a name."""
     found = match_columns(table, name) or _match_paths(table, name) or match_in_part(table, name)
     if len(found) == 1:
         return found[0]
     if found:
         raise InputError(
-            f"{name!r} fits several columns of {table.path}. "
-            f"Give {flag} one of: {offer_columns(table, found)}."
+            f"{name!r} fits several columns of {table.path}.",
+            Advice("Give ", Option(option), f" one of: {offer_columns(table, found)}."),
         )
     raise InputError(
-        f"{table.path} has no column {name!r}. "
-        f"Give {flag} one of: {offer_columns(table, [*nested_columns(table), *table.columns])}."
+        f"{table.path} has no column {name!r}.",
+        Advice(
+            "Give ",
+            Option(option),
+            f" one of: {offer_columns(table, [*nested_columns(table), *table.columns])}.",
+        ),
     )
 
 
@@ -59,11 +63,14 @@ def _match_paths(table: Table, name: str) -> list[str]:
 
 
 def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()) -> list[str]:
-    """The columns that --column names, or else the evident one, which is none of `never`."""
+    """The columns that the user named, or else the evident one, which is none of `never`."""
     if names:
-        return [find_column(table, name, "--column") for name in names]
+        return [find_column(table, name, "column") for name in names]
     if table.text_columns:
-        notify(f"Reading the texts from {listed(table.text_columns)}. Choose with --column.")
+        notify(
+            f"Reading the texts from {listed(table.text_columns)}.",
+            Advice("Choose with ", Option("column"), "."),
+        )
         return list(table.text_columns)
     columns = [column for column in table.columns if column not in never]
     if not columns:
@@ -75,22 +82,26 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
         both = f" {offer_columns(table, likely, 5)} are as likely." if found[0].words else ""
         likely = sorted(likely, key=lambda x: columns.index(x) if x in columns else -1)
         raise InputError(
-            f"It is not evident which column of {table.path} holds the texts.{both} "
-            f"Give --column one of: {offer_columns(table, dict.fromkeys([*likely, *columns]))}."
+            f"It is not evident which column of {table.path} holds the texts.{both}",
+            Advice(
+                "Give ",
+                Option("column"),
+                f" one of: {offer_columns(table, dict.fromkeys([*likely, *columns]))}.",
+            ),
         )
     chosen = f"Reading the texts from the column {offer_columns(table, likely)}."
     if len(table.columns) > 1 or likely != table.columns:
         others = [x.name for x in found if x.is_prose and x.name not in likely and not x.is_closed]
         such = f", such as {offer_columns(table, others[:2])}," if others else ""
-        notify(f"{chosen} Choose another{such} with --column.")
+        notify(chosen, Advice(f"Choose another{such} with ", Option("column"), "."))
     elif not table.has_header:
         notify(
-            f"{table.path} seems to have no header, so its first line is read as a text. "
-            "If it is a header, give --header-row 1."
+            f"{table.path} seems to have no header, so its first line is read as a text.",
+            Advice("If it is a header, give ", Option("header_row", 1), "."),
         )
     elif likely[0].strip().lower() not in TEXT_HEADINGS:
-        hint = " If that is a text, and no heading, give --header-row 0."
-        notify(chosen + (hint if table.header_row else ""))
+        hint = Advice("If that is a text, and no heading, give ", Option("header_row", 0), ".")
+        notify(chosen, hint if table.header_row else "")
     return likely
 
 
@@ -111,7 +122,7 @@ def with_texts(table: Table, columns: Sequence[str]) -> Iterator[tuple[Row, str]
         try:
             yield row, text_of(row, columns)
         except InputError as error:
-            raise InputError(f"{table.path}, row {number}: {error}") from error
+            raise InputError(f"{table.path}, row {number}: ", error) from error
 
 
 def read_texts(table: Table, columns: Sequence[str]) -> Iterator[str]:

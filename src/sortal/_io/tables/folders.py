@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sortal._io.messages import InputError, collecting_notices, counted, listed, notify
+from sortal._io.messages import (
+    Advice,
+    InputError,
+    Option,
+    collecting_notices,
+    counted,
+    listed,
+    notify,
+)
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.jsons import read_json
 from sortal._io.tables.parquet import read_parquet_parts
@@ -56,7 +64,10 @@ def _read_texts(folder: Path, names: list[str], encoding: str | None) -> Table:
         files[name] = source.text_quietly()
     guessed = [f"{name} as {file.encoding}" for name, file in files.items() if not file.is_unicode]
     if guessed and not encoding:
-        notify(f"Reading {listed(guessed, 3)}. If their letters come out wrong, give --encoding.")
+        notify(
+            f"Reading {listed(guessed, 3)}.",
+            Advice("If their letters come out wrong, give ", Option("encoding"), "."),
+        )
 
     def rows() -> Iterator[Row]:
         return ({"file": name, "text": "".join(file.lines())} for name, file in files.items())

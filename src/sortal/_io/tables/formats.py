@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sortal._io.files import replacing
-from sortal._io.messages import InputError, check_whole_number, listed, notify
+from sortal._io.messages import Advice, InputError, Option, check_whole_number, listed, notify
 from sortal._io.tables import delimited, folders, jsons, papers, parquet, spss, workbooks, xlsx
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.headings import is_position
@@ -79,31 +79,42 @@ def read_table(
     sheet: str | None = None,
     headings: Set[str] = TEXT_HEADINGS,
     header_row: int | None = None,
+    *,
+    name: str = "",
 ) -> Table:
-    """Open a table. The `expected` column names help to find its sheet and its header."""
+    """Open a table. The `expected` column names help to find its sheet and its header.
+
+    `name` is what messages call a file that the user knows by another, such as an upload.
+    """
     if header_row is not None:
-        check_whole_number(header_row, "--header-row", 0)
+        check_whole_number(header_row, "header_row", 0)
     wanted = {loosely(name) for name in expected if name.strip() and not is_position(name)}
     if path != STANDARD_INPUT and path.is_dir():
         table = folders.read_folder(path, encoding)
     else:
-        source = replace(Source.at(path), encoding=encoding, sheet=sheet, header_row=header_row)
+        source = replace(
+            Source.at(path, name), encoding=encoding, sheet=sheet, header_row=header_row
+        )
         table = _read(replace(source, headings={*headings, *wanted}, expected=wanted))
     if sheet is not None and table.sheet is None:
-        raise InputError(f"--sheet is for workbooks, and {table.path} is not one. Leave it out.")
+        raise InputError(
+            Option("sheet"), f" is for workbooks, and {table.path} is not one. Leave it out."
+        )
     if header_row is not None and table.header_row is None:
         raise InputError(
-            f"--header-row is for workbooks and delimited files, and {table.path} is neither. "
-            "Leave it out."
+            Option("header_row"),
+            f" is for workbooks and delimited files, and {table.path} is neither. Leave it out.",
         )
     if not table.columns or next(table.rows(), None) is None:
-        hint = ", or give --header-row 0 if its header is a record" if table.header_row else ""
+        no_header = Advice("If its header is a record, give ", Option("header_row", 0), ".")
+        hint = no_header if table.header_row else ""
         if table.sheets[1:]:
             raise InputError(
-                f"The sheet {table.sheet!r} of {table.path} has no rows. "
-                f"Give --sheet one of: {listed(table.sheets)}{hint}."
+                f"The sheet {table.sheet!r} of {table.path} has no rows.",
+                Advice("Give ", Option("sheet"), f" one of: {listed(table.sheets)}."),
+                hint,
             )
-        raise InputError(f"{table.path} has no rows. Check that it is the right file{hint}.")
+        raise InputError(f"{table.path} has no rows. Check that it is the right file.", hint)
     return table
 
 
@@ -166,12 +177,15 @@ def check_writable(
 def _check_copyable(format: str, like: Table) -> None:
     if like.original and like.original.obstacle:
         raise InputError(
-            f"--keep-layout cannot copy {like.path}: {like.original.obstacle}, or leave it out."
+            Option("keep_layout", True),
+            f" cannot copy {like.path}: {like.original.obstacle}, or leave it out.",
         )
     if format.replace(".ndjson", ".jsonl") != like.format:
         raise InputError(
-            f"--keep-layout writes a copy of {like.path}, so give -o a name that ends in "
-            f"{like.format}, or leave it out."
+            Option("keep_layout", True),
+            f" writes a copy of {like.path}, so give ",
+            Option("output"),
+            f" a name that ends in {like.format}, or leave it out.",
         )
 
 
@@ -202,10 +216,11 @@ def write_rows(
             original.write_copy(file, added, rows, like)
             return
         if is_whole:
-            mend = "" if original.obstacle else " To keep them, give --keep-layout."
+            mend = Advice("To keep them, give ", Option("keep_layout", True), ".")
             notify(
                 "The output has the table alone, without any titles, other sheets, formulas or "
-                f"colours of {like.path}.{mend}"
+                f"colours of {like.path}.",
+                "" if original.obstacle else mend,
             )
     write = FORMATS[format].write
     assert write is not None

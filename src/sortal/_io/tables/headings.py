@@ -11,7 +11,7 @@ _LONGEST_SHOWN = 60  # characters of a heading, in a message
 _SHOWN_START = 20
 _SHOWN_END = 35
 _GAP = "..."
-# A part of a shorter heading would let --gold label take the column "predicted label".
+# A part of a shorter heading would let the name "label" take the column "predicted label".
 _LEAST_LONG_HEADING = 20
 
 

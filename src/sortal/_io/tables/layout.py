@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 from sortal._io.tables.kinds import WORDS, Column, Kind, Line, loosely
 from sortal._io.tables.sources import Source
 
@@ -231,8 +231,12 @@ def find_layout(lines: Sequence[Line], source: Source) -> Layout:
         numbers = [line.number for line in lines]
         if source.header_row not in numbers:
             raise InputError(
-                f"Row {source.header_row:,} of {source.path} is empty. Give --header-row the "
-                "number of the row that names the columns, counted from 1."
+                f"Row {source.header_row:,} of {source.path} is empty.",
+                Advice(
+                    "Give ",
+                    Option("header_row"),
+                    " the number of the row that names the columns, counted from 1.",
+                ),
             )
         at = numbers.index(source.header_row)
         chosen = _Candidate(lines, at, source)

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import mean
 from typing import Any, NamedTuple
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables.body import Body, announce, headings_of
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.kinds import Column, Kind, Line, loosely, word_count
@@ -118,7 +118,10 @@ def choose_sheet(sheets: Sequence[Sheet], source: Source) -> Sheet:
         for sheet in sheets:
             if sheet.name.strip().lower() == wanted.strip().lower():
                 return sheet
-        raise InputError(f"{source.path} has no sheet {wanted!r}. Give --sheet one of: {names}.")
+        raise InputError(
+            f"{source.path} has no sheet {wanted!r}.",
+            Advice("Give ", Option("sheet"), f" one of: {names}."),
+        )
     if not visible:
         raise InputError(f"{source.path} has no rows. Check that it is the right file.")
     if len(visible) == 1:
@@ -126,7 +129,10 @@ def choose_sheet(sheets: Sequence[Sheet], source: Source) -> Sheet:
     glances = [_Glance(sheet, source) for sheet in visible]
     most = max(len(glance.lines) for glance in glances)
     chosen = max(glances, key=lambda glance: glance.rank(most)).sheet
-    notify(f"Reading the sheet {chosen.name!r}, of {names}. Choose with --sheet.")
+    notify(
+        f"Reading the sheet {chosen.name!r}, of {names}.",
+        Advice("Choose with ", Option("sheet"), "."),
+    )
     return chosen
 
 
@@ -145,7 +151,7 @@ class _Glance:
     def rank(self, most_rows: int) -> tuple[bool, int, int, bool]:
         try:
             layout = find_layout(self.lines, self.source)
-        except InputError:  # it has nothing in the row that --header-row names
+        except InputError:  # it has nothing in the row that was given as the header
             return False, 0, 0, False
         names = {loosely(cell) for line in layout.header for cell in line.filled.values()}
         is_small = 2 * len(self.lines) < min(most_rows, _SIZE_ROWS)

@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self, cast
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 
 STANDARD_INPUT = Path("-")
 MAX_CHARACTERS = 50_000_000  # of a cell, a line, or a file that is one text
@@ -48,13 +48,13 @@ class Source:
     expected: Set[str] = frozenset()  # those of them that the user gave
 
     @classmethod
-    def at(cls, path: Path) -> Self:
+    def at(cls, path: Path, name: str = "") -> Self:
         if path == STANDARD_INPUT or path.is_fifo():
             source = cls(
                 Path("standard input") if path == STANDARD_INPUT else path, _spool(path), ""
             )
         elif path.is_file():
-            source = cls(path, lambda: path.open("rb"), path.suffix.lower())
+            source = cls(Path(name or path), lambda: path.open("rb"), path.suffix.lower())
         else:
             problem = "is not a regular file" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}. Give the path of a file.")
@@ -97,8 +97,8 @@ class Source:
             words = _NOT_ASCII.findall(next(lines, "")[:_SHOWN_CHARACTERS])
             example = f", with words such as {listed(words[:2])}" if words else ""
             notify(
-                f"Reading {self.path} as {file.encoding}{example}. "
-                "If its letters come out wrong, give --encoding."
+                f"Reading {self.path} as {file.encoding}{example}.",
+                Advice("If its letters come out wrong, give ", Option("encoding"), "."),
             )
         return file
 
@@ -121,8 +121,8 @@ class Source:
         # Almost any bytes are valid UTF-16, so a damaged archive can pass for that.
         if encoding is None or _is_binary(head[:_CHECKED_BYTES].decode(encoding, "replace")):
             raise InputError(
-                f"{self.path} is not text. Save it as UTF-8 text, "
-                "or name its encoding with --encoding."
+                f"{self.path} is not text. Save it as UTF-8 text.",
+                Advice("Or name its encoding with ", Option("encoding"), "."),
             )
         return encoding
 
@@ -199,9 +199,9 @@ class TextFile:
                     yield line if number > 1 else line.removeprefix("\ufeff")
         except UnicodeError as error:
             raise InputError(
-                f"{self.path}{self._find_bad_line()} is not valid {self.encoding}. Mend its "
-                "letters and save it as UTF-8, or name its encoding with --encoding (such as "
-                "--encoding cp1252)."
+                f"{self.path}{self._find_bad_line()} is not valid {self.encoding}. "
+                "Mend its letters and save it as UTF-8.",
+                Advice("Or name its encoding, such as cp1252, with ", Option("encoding"), "."),
             ) from error
 
     def _find_bad_line(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sortal._io.messages import InputError, needing
+from sortal._io.messages import Advice, InputError, Option, needing
 from sortal._io.tables.cells import without_needless_point
 from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Heading, Row, Table, check_width
@@ -55,8 +55,12 @@ def _read(source: Source, **options: Any) -> tuple[Any, Any]:
         raise
     except Exception as error:  # whatever a broken file causes
         raise InputError(
-            f"{source.path} cannot be read as an SPSS file ({error!s:.200}). Save it again "
-            "without a password, or name its encoding with --encoding."
+            f"{source.path} cannot be read as an SPSS file ({error!s:.200}).",
+            Advice(
+                "Save it again without a password, or name its encoding with ",
+                Option("encoding"),
+                ".",
+            ),
         ) from error
     return variables, about
 

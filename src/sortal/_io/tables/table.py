@@ -24,7 +24,7 @@ class Original:
 
     columns: list[str]
     write_copy: Writer  # is given the added columns alone, and all of the table's rows
-    is_default: bool = False  # whether the output is a copy even without --keep-layout
+    is_default: bool = False  # whether the output is a copy even without `keep_layout`
     obstacle: str = ""  # why no copy can be written, if none can
 
 
@@ -42,7 +42,7 @@ class Table:
     # What was chosen in reading it. Each is None, or empty, where the format has no such choice.
     sheets: Sequence[str] = ()  # the names of a workbook's sheets
     sheet: str | None = None
-    header_row: int | None = None  # as --header-row counts: from 1, and 0 for no header
+    header_row: int | None = None  # counted from 1, and 0 for no header
     encoding: str | None = None
     headings: dict[str, Heading] = field(default_factory=dict)  # of every column, or of none
     original: Original | None = None

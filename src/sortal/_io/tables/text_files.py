@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import groupby, islice
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables import chats, delimited, jsons, papers
 from sortal._io.tables.lines import read_plain
 from sortal._io.tables.sources import Source
@@ -46,7 +46,8 @@ def _check_for_records(head: list[str], source: Source) -> None:
     for pattern, what in _REFUSED.items():
         if any(re.match(pattern, line) for line in head):
             raise InputError(
-                f"{source.path} holds {what}, or give --header-row 0 to read each line as a text."
+                f"{source.path} holds {what}.",
+                Advice("To read each line as a text, give ", Option("header_row", 0), "."),
             )
     runs = groupby(head, key=lambda line: bool(line.strip()))
     blocks = [len([*lines]) for is_filled, lines in runs if is_filled]

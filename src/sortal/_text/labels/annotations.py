@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from sortal._io.messages import InputError, listed
+from sortal._io.messages import Advice, InputError, Option, listed
 
 _CHOSEN = ("choices", "taxonomy", "labels")  # where a result of Label Studio has its labels
 _KEYS = {*_CHOSEN, "result", "value", "values"}
@@ -42,7 +42,10 @@ def _is_withdrawn(person: object) -> bool:
 def _take_only_question(questions: dict[str, Any], column: str) -> Any:
     if len(questions) > 1:
         paths = listed(f"{column}.{name}" for name in questions)
-        raise InputError(f"The gold labels answer several questions. Give --gold one of: {paths}.")
+        raise InputError(
+            "The gold labels answer several questions.",
+            Advice("Give ", Option("gold"), f" one of: {paths}."),
+        )
     return next(iter(questions.values()), None)
 
 

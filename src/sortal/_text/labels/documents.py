@@ -62,7 +62,7 @@ def _explain_errors(path: Path) -> Iterator[None]:
     except RecursionError:
         raise InputError(f"{path} is nested too deeply: the limit is {_MAX_DEPTH}.") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: ", error) from error
 
 
 def _make_mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
-from sortal._io.messages import InputError, listed, notify, public
+from sortal._io.messages import Advice, InputError, Key, listed, notify, public
 from sortal._io.values import is_missing
 from sortal._text.labels.judgement import is_judgement_or_feeling
 from sortal._text.texts import as_text
@@ -185,12 +185,17 @@ def _settle_catch_all(group: list[Label]) -> list[Label]:
         if len(others) == 1:
             notify(
                 f"{others[0]!r} is treated as the catch-all{where}, for texts that fit no other "
-                "label. Give it `other: false` in a labels file to treat it as an ordinary label."
+                "label.",
+                Advice(
+                    "Give it ", Key("other", False), " in a labels file to make it an ordinary one."
+                ),
+                code="catch_all",
             )
     if len(others) > 1:
         raise InputError(
             f"There can be one catch-all label{where}, and there are {len(others)}: "
-            f"{listed(others)}. Keep one, or give the rest `other: false`."
+            f"{listed(others)}. Keep one.",
+            Advice("The rest can be ordinary labels, with ", Key("other", False), "."),
         )
     return [replace(label, other=label.name in others) for label in group]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
 from sortal._io.tables import Row, Table, find_column
 from sortal._io.tables.cells import split_list
 from sortal._model import Model
@@ -41,10 +41,14 @@ def read_answers(
     """`known` are the labels, if the user gave them. `is_unchanged` since it was written."""
     if f"{prefix}predicted" not in table.columns:
         raise InputError(
-            f"{table.path} has no column {prefix + 'predicted'!r}. Give a file that classify, tag "
-            f"or predict wrote, with the same --prefix. Its columns are {listed(table.columns)}."
+            f"{table.path} has no column {prefix + 'predicted'!r}.",
+            Advice(
+                "Give a file that classify, tag or predict wrote, with the same ",
+                Option("prefix"),
+                f". Its columns are {listed(table.columns)}.",
+            ),
         )
-    columns = [find_column(table, name, "--column") for name in columns]
+    columns = [find_column(table, name, "column") for name in columns]
     file = SortedFile(table, prefix, False, [], [], columns, provenance, model)
     multi_label = provenance.multi_label if provenance else _holds_tags(file)
 
@@ -175,7 +179,7 @@ def _find_settled(file: SortedFile, is_unchanged: bool) -> dict[int, Given]:
 
 
 def _notify_of_edited_marks(file: SortedFile) -> None:
-    """--wide writes each answer twice, and nothing says which of the two a person has changed."""
+    """`wide` writes each answer twice, and nothing says which of the two a person has changed."""
     columns = {f"{file.prefix}tag:{key}": at for at, key in enumerate(file.keys)}
     columns = {name: at for name, at in columns.items() if name in file.table.columns}
     if not columns:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import as_cell, split_list
 from sortal._methods.head import Floats
@@ -47,7 +47,8 @@ def read_audit(
     if PICKED in sample.columns:
         raise InputError(
             f"The rows of {sample.path} were picked to be taught, so they are not random and "
-            "would give a biased audit. Draw a sample without --to-teach."
+            "would give a biased audit.",
+            Advice("Draw a sample without ", Option("to_teach", True), "."),
         )
     rows = _read_rows(file, sample)
     conditions = _read_conditions(file, sample, rows)
@@ -200,8 +201,14 @@ def _read_labels(
         ]
     except InputError as error:
         known = file.provenance is not None
-        hint = "" if known else " If it is a label that no row got, give --labels or --model."
-        raise InputError(f"{sample.path}: {error}{hint}") from error
+        hint = Advice(
+            "If it is a label that no row got, give ",
+            Option("labels"),
+            " or ",
+            Option("model"),
+            ".",
+        )
+        raise InputError(f"{sample.path}: ", error, "" if known else hint) from error
 
 
 def _essence(text: str) -> str:

@@ -112,7 +112,7 @@ def _parse(table: Table, text: object) -> Condition:
     name, period = _unquote(text[: found.start()]), ""
     if name not in table.columns and name.rpartition(":")[2] in PERIODS and ":" in name:
         name, _, period = name.rpartition(":")
-    column = find_column(table, name, "--where")
+    column = find_column(table, name, "where")
     return Condition(column, period, found[0].replace("==", "="), _unquote(text[found.end() :]))
 
 

@@ -64,7 +64,7 @@ def count_labels(
 
 
 def count_sentiments(file: SortedFile, by: Sequence[Split], weights: Floats | None) -> list[Row]:
-    """For --by sentiment, which belongs to a tag and not to a row."""
+    """By sentiment, which belongs to a tag and not to a row."""
     split, parts = _name_parts(file, by, weights)
     table = []
     for sentiment, measure in measure_sentiments(file).items():

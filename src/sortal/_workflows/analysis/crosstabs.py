@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal._io.messages import InputError, counted
+from sortal._io.messages import Advice, InputError, Option, counted
 from sortal._io.tables import Row
 from sortal._methods.head import Floats
 from sortal._methods.significance import holm
@@ -139,8 +139,13 @@ def check_groups(split: Split) -> None:
     if len(split.values) > MOST_GROUPS:
         raise InputError(
             f"The column {split.column!r} has {len(split.values):,} different values, and a table "
-            f"has room for {MOST_GROUPS}. Give --by a column of groups, bands of numbers such as "
-            f"{split.column}:0-9,10+ or, for dates, {split.column}:month."
+            f"has room for {MOST_GROUPS}.",
+            Advice(
+                "Give ",
+                Option("by"),
+                f" a column of groups, bands of numbers such as {split.column}:0-9,10+ or, for "
+                f"dates, {split.column}:month.",
+            ),
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from sortal._io.messages import InputError, counted, notify
+from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Row, Table
 from sortal._methods.head import Floats
 from sortal._model.predictor import Predictor
@@ -133,7 +133,8 @@ def _look_up(
     raise InputError(
         f"{earlier.sample.path} was not drawn from {file.table.path} as it is now: "
         f"{earlier.mismatch}. Give the file that it was drawn from, with its rows in the same "
-        "order. To carry it over to another file of the same model, give --model."
+        "order.",
+        Advice("To carry it over to another file of the same model, give ", Option("model"), "."),
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import label_ranking_average_precision_score
 
-from sortal._io.messages import InputError, counted, notify
+from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Row
 from sortal._methods.head import Floats
 from sortal._workflows.analysis import metrics
@@ -51,7 +51,7 @@ def evaluate_questions(questions: Sequence[Question], gold: str | None) -> Evalu
     """Against the column `gold` or, with none, against the questions' audits."""
     table = questions[0].file.table
     if gold:
-        prefix = pick_one(table, [question.file.prefix for question in questions], "--gold")
+        prefix = pick_one(table, [question.file.prefix for question in questions], Option("gold"))
         file = next(x.file for x in questions if x.file.prefix == prefix)
         scores = [_score(file, read_gold(file, gold), None, intervals=False)]
     else:
@@ -79,7 +79,10 @@ def _score(
     if checked.multi_label and len(checked.labels) > 1:
         ranks = read_scores(file, checked)
         if not ranks[~checked.predicted].any():
-            notify("LRAP ranks only the tags that were given. To rank all, tag with --scores.")
+            notify(
+                "LRAP ranks only the tags that were given.",
+                Advice("To rank all, tag with ", Option("scores", True), "."),
+            )
         overall["LRAP"] = float(label_ranking_average_precision_score(checked.gold, ranks))
     if models:
         overall |= _as_rows({"model's accuracy": metrics.score_accuracy(models)}, intervals)[0]

@@ -1,4 +1,4 @@
-"""The parts that --by splits a file into, and the weights that --weight gives its rows."""
+"""The parts that `by` splits a file into, and the weights that `weight` gives its rows."""
 
 import calendar
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._io.dates import PERIODS
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
 from sortal._io.tables import Table, cell_of, find_column
 from sortal._io.tables.cells import as_cell
 from sortal._methods.evidence import Ints
@@ -72,7 +72,7 @@ def parse_by(table: Table, by: str) -> tuple[str, str]:
     name, _, detail = by.rpartition(":")
     if by in table.columns or not name:
         name, detail = by, ""
-    return find_column(table, name, "--by"), detail
+    return find_column(table, name, "by"), detail
 
 
 def split_rows(table: Table, by: str, date_order: str | None = None) -> Split:
@@ -102,14 +102,18 @@ def _parse_bands(detail: str) -> list[Band]:
         found = _BAND.fullmatch(name)
         if not found:
             raise InputError(
-                f"After the colon in --by, give one of {listed(PERIODS)}, or bands of numbers "
-                f"such as 1-2,3,4-5 or 0-17,18+. {detail!r:.60} is neither."
+                "After the colon in ",
+                Option("by"),
+                f", give one of {listed(PERIODS)}, or bands of numbers such as 1-2,3,4-5 or "
+                f"0-17,18+. {detail!r:.60} is neither.",
             )
         high = math.inf if found["above"] else float(found["high"] or found["low"])
         bands.append(Band(name, *sorted((float(found["low"]), high))))
     for lower, upper in pairwise(sorted(bands, key=lambda band: band.low)):
         if lower.high >= upper.low:
-            raise InputError(f"In --by, the bands {lower.name} and {upper.name} overlap.")
+            raise InputError(
+                "In ", Option("by"), f", the bands {lower.name} and {upper.name} overlap."
+            )
     return bands
 
 
@@ -145,14 +149,15 @@ def read_weights(table: Table, name: str | None) -> Floats | None:
     """A row with a blank weight is left out, as one with a weight of 0 is."""
     if name is None:
         return None
-    column = find_column(table, name, "--weight")
+    column = find_column(table, name, "weight")
     weights, cells = read_numbers(table, column)
     weights[[not cell for cell in cells]] = 0
     faults = np.flatnonzero(~(weights >= 0))
     if len(faults):
         raise InputError(
             f"In row {faults[0] + 1:,} of {table.path}, {cells[faults[0]]!r:.40} in the column "
-            f"{column!r} is no weight. Give --weight a column of numbers that are 0 or more."
+            f"{column!r} is no weight.",
+            Advice("Give ", Option("weight"), " a column of numbers that are 0 or more."),
         )
     if not weights.any():
         raise InputError(f"The column {column!r} of {table.path} has no weight above 0.")

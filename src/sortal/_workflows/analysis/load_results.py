@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sortal._estimators.base import Estimator, model_of
 from sortal._estimators.questions import Questions
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, Part, listed, notify
 from sortal._io.tables import Table
 from sortal._model import Model
 from sortal._model.question_sets import columns_of, load_saved
@@ -71,7 +71,7 @@ class Source:
 def load_questions(source: Any, options: Options) -> list[SortedFile]:
     """One for each question that the table answers, with a plain `predicted` first."""
     if options.model is not None and options.labels is not None:
-        raise InputError("Give --model or --labels, not both.")
+        raise InputError("Give ", Option("model"), " or ", Option("labels"), ", not both.")
     if is_path(source):
         reading = (options.columns, options.sheet, options.encoding, options.header_row)
         table = InputFile(Path(source), *reading).table(f"{options.prefix}predicted")
@@ -81,7 +81,7 @@ def load_questions(source: Any, options: Options) -> list[SortedFile]:
 
     prefixes = _choose_prefixes(table, options.prefix, record)
     models = _match_models(table, prefixes, options.model)
-    labelled = None if options.labels is None else pick_one(table, prefixes, "--labels")
+    labelled = None if options.labels is None else pick_one(table, prefixes, Option("labels"))
     is_unchanged = bool(record.questions) and record.matches(table)
     files = []
     for prefix in prefixes:
@@ -92,7 +92,7 @@ def load_questions(source: Any, options: Options) -> list[SortedFile]:
         if known and not provenance:
             provenance = Provenance.of(*known)
 
-        # Among several questions, --column is for those whose own is not known.
+        # Among several questions, `column` is for those whose own is not known.
         columns = provenance.text_columns if provenance else ()
         if options.columns and (len(prefixes) == 1 or not prefix or not columns):
             columns = options.columns
@@ -131,8 +131,8 @@ def _choose_prefixes(table: Table, wanted: str, record: Record) -> list[str]:
             return [prefix]
     if any(found):
         raise InputError(
-            f"{table.path} has no column {wanted + 'predicted'!r}. "
-            f"Give --prefix one of {listed(filter(None, found))}."
+            f"{table.path} has no column {wanted + 'predicted'!r}.",
+            Advice("Give ", Option("prefix"), f" one of {listed(filter(None, found))}."),
         )
     return [wanted]
 
@@ -146,7 +146,7 @@ def _match_models(table: Table, prefixes: list[str], given: Any) -> dict[str, Kn
         if isinstance(saved, Model):  # it may be the folder of one question, inside a set's
             own = f"{Path(given).name}_"
             is_own = own in prefixes and "" not in prefixes
-            prefix = own if is_own else pick_one(table, prefixes, "--model")
+            prefix = own if is_own else pick_one(table, prefixes, Option("model"))
             return {prefix: _know(saved, columns_of(Path(given)))}
         named = {name: _know(each.model, each.columns) for name, each in saved.items()}
     elif isinstance(given, Questions):
@@ -154,7 +154,7 @@ def _match_models(table: Table, prefixes: list[str], given: Any) -> dict[str, Kn
     elif isinstance(given, Mapping):
         named = {name: _know(each) for name, each in given.items()}
     else:
-        return {pick_one(table, prefixes, "--model"): _know(given)}
+        return {pick_one(table, prefixes, Option("model")): _know(given)}
 
     # The longest name comes last, so that `sub_topic` is not taken for `topic`.
     models = {
@@ -185,11 +185,14 @@ def _know(given: object, columns: Sequence[str] = ()) -> KnownModel:
     )
 
 
-def pick_one(table: Table, prefixes: Sequence[str], flag: str) -> str:
+def pick_one(table: Table, prefixes: Sequence[str], what: Part) -> str:
     """The question that a flag which fits only one is meant for."""
     if len(prefixes) > 1 and prefixes[0]:
         raise InputError(
-            f"{table.path} answers several questions, and {flag} is for one. "
-            f"Give --prefix one of {listed(prefixes)}."
+            f"{table.path} answers several questions, and ",
+            what,
+            " is for one. Give ",
+            Option("prefix"),
+            f" one of {listed(prefixes)}.",
         )
     return prefixes[0]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
 from sortal._io.tables import Table, find_column
 from sortal._methods.head import Floats
 from sortal._workflows.analysis.groups import name_column
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 
 def read_outcome(table: Table, name: str) -> Outcome:
-    column = find_column(table, name, "--outcome")
+    column = find_column(table, name, "outcome")
     values, cells = read_numbers(table, column)
     answers = np.array([_YES_AND_NO.get(cell.casefold(), np.nan) for cell in cells])
     if np.isfinite(answers).sum() > np.isfinite(values).sum():
@@ -32,8 +32,12 @@ def read_outcome(table: Table, name: str) -> Outcome:
     if len(odd) > _MOST_ODD * filled or not filled:
         found = f"has {listed(dict.fromkeys(odd), 5)}" if odd else "is empty"
         raise InputError(
-            f"The column {column!r} of {table.path} {found}. Give --outcome a column of numbers, "
-            "such as a rating, or one of yes and no."
+            f"The column {column!r} of {table.path} {found}.",
+            Advice(
+                "Give ",
+                Option("outcome"),
+                " a column of numbers, such as a rating, or one of yes and no.",
+            ),
         )
     missing = int(np.isnan(values).sum())
     if missing:

@@ -8,7 +8,7 @@ import numpy as np
 from sortal._engines.embedder import Embedder
 from sortal._estimators.base import embedder_for
 from sortal._estimators.classifier import Classifier
-from sortal._io.messages import notify
+from sortal._io.messages import Advice, Option, notify
 from sortal._text.cleaning import message
 from sortal._text.labels import is_catch_all
 from sortal._text.texts import MAX_CHARACTERS, as_text
@@ -71,8 +71,8 @@ def check_quotable(file: SortedFile) -> bool:
     if not file.text_columns and file.input_columns:
         whose = f" for {file.name!r}" if file.name else ""
         notify(
-            f"No text is read or quoted{whose}, since it is not known which column was sorted. "
-            "Name it with --column."
+            f"No text is read or quoted{whose}, since it is not known which column was sorted.",
+            Advice("Name it with ", Option("column"), "."),
         )
     return bool(file.text_columns)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables import Table
 from sortal._workflows.analysis.audits import (
     AuditedRow,
@@ -106,8 +106,9 @@ def _correct(file: SortedFile, audited: list[AuditedRow], date_order: str | None
     distinct = list({row.identity: row for row in audited}.values())
     if all(row.models is None for row in distinct):
         notify(
-            "The audit's rows were taught to the model, so they cannot show how it errs on "
-            "other rows. Draw another sample, with another --seed."
+            "The audit's rows were taught to the model, so they cannot show how it errs on other "
+            "rows.",
+            Advice("Draw another sample, with another ", Option("seed"), "."),
         )
     correction = work_out_correction(file, distinct, date_order)
     return Question(replace(file, correction=correction), distinct)

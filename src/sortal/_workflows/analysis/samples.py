@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sortal._estimators.choosing import texts_to_teach
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables import Row, save_rows
 from sortal._io.tables.cells import join_list
 from sortal._methods.selection import MOST_CANDIDATES, worth_teaching
@@ -75,8 +75,8 @@ def draw_lessons(
     """Without the model, the choice rests on the file's confidence and not on all the scores."""
     if not file.text_columns and len(file.input_columns) > 1:
         notify(
-            f"Choosing by the texts in {listed(file.identifying_columns)}. "
-            "If another column was sorted, give --column."
+            f"Choosing by the texts in {listed(file.identifying_columns)}.",
+            Advice("If another column was sorted, give ", Option("column"), "."),
         )
     found = drop_repeats(read_passages(file.only(kept), MOST_CANDIDATES, seed))
     texts, picks = [passage.text for passage in found], []
@@ -105,7 +105,10 @@ def _as_sample(files: Sequence[SortedFile], picks: Sequence[int], notes: Row) ->
     for file in files:
         column = file.prefix + GOLD if len(files) > 1 else GOLD
         if column in names.values():
-            raise InputError(f"{table.path} has a column {column!r} already. Give one --prefix.")
+            raise InputError(
+                f"{table.path} has a column {column!r} already.",
+                Advice("Give one ", Option("prefix"), "."),
+            )
         choices[column] = sorted(file.keys)
         if file.multi_label:
             choices[column].append(NO_TAGS)

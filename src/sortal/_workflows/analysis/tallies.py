@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 from sortal._io.tables import output_format
 from sortal._workflows.analysis import counts, drivers
 from sortal._workflows.analysis.crosstabs import Crosstab, make_crosstab
@@ -61,8 +61,8 @@ def tally_counts(
     by_sentiment = [felt[name] for name in columns.values() if name in felt]
     if by_sentiment and any(file.correction for file in files):
         raise InputError(
-            "An audit checks the tags and not their sentiments. "
-            "Leave out --audit or --by sentiment."
+            "An audit checks the tags and not their sentiments.",
+            Advice("Leave out ", Option("audit"), " or ", Option("by", "sentiment"), "."),
         )
     count = counts.count_sentiments if by_sentiment else counts.count_labels
     lines = {file.name: count(file, splits, weights) for file in by_sentiment or files}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._io.dates import PERIODS
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
 from sortal._io.tables import Table
 from sortal._methods.head import Floats
 from sortal._workflows.analysis import periods
@@ -52,13 +52,13 @@ def find_timeline(table: Table, columns: Sequence[str], order: str | None) -> Ti
         return None
     if len(columns) > 1:
         notify(
-            f"Time is taken from the column {columns[0]!r}, and not from {listed(columns[1:])}. "
-            f"To change that, give --by {columns[1]}:month."
+            f"Time is taken from the column {columns[0]!r}, and not from {listed(columns[1:])}.",
+            Advice("To change that, give ", Option("by", f"{columns[1]}:month"), "."),
         )
     try:
         return make_timeline(table, columns[0], "", order)
     except InputError as error:
-        notify(f"Change over time is left out. {error}")
+        notify("Change over time is left out. ", error)
         return None
 
 
@@ -66,7 +66,10 @@ def make_timeline(table: Table, column: str, period: str, order: str | None) -> 
     """With no `period`, one is chosen to suit the dates."""
     read = periods.read_days(table, column, order)
     if not any(read):
-        raise InputError(f"The column {column!r} of {table.path} has no dates. Give --by another.")
+        raise InputError(
+            f"The column {column!r} of {table.path} has no dates.",
+            Advice("Give ", Option("by"), " another."),
+        )
     days = periods.drop_strays(read)
     strays = [day for day, kept in zip(read, days, strict=True) if day and not kept]
     if strays:

@@ -62,7 +62,7 @@ class Checked:
 
 
 def read_gold(file: SortedFile, column: str) -> Checked:
-    column = find_column(file.table, column, "--gold")
+    column = find_column(file.table, column, "gold")
     cells = [cell_of(row, column) for row in file.table.rows()]
     spellings = Spellings(file.labels)
     named = [spellings.names(cell) or [] for cell in cells]
@@ -109,12 +109,12 @@ def find_filled(
         )
     if len(filled) < len(truths):
         hint = f' For a text with no tags, write "{NO_TAGS}".' if multi_label else ""
-        notify(f"Skipped {counted(len(truths) - len(filled), 'row')} with no gold label.{hint}")
+        notify(f"Skipped {counted(len(truths) - len(filled), 'row')} with no gold label.", hint)
     return filled
 
 
 def read_scores(file: SortedFile, checked: Checked) -> Floats:
-    """A tagger's, from the --scores columns. Without them, only the tags given have a rank."""
+    """A tagger's, from the columns of scores. Without them, only the tags given have a rank."""
     place = {row: at for at, row in enumerate(checked.rows)}
     scores = checked.predicted.astype(float)
     columns = {at: f"score:{key}" for at, key in enumerate(file.keys)}

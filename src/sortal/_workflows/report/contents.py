@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sortal._io.messages import InputError, notify
+from sortal._io.messages import InputError, Option, notify
 from sortal._methods.head import Floats
 from sortal._workflows.analysis import groups, trends
 from sortal._workflows.analysis.crosstabs import Crosstab, make_crosstab
@@ -116,7 +116,7 @@ def build_report(questions: Sequence[Question], request: Request) -> Report:
     """The questions share a table."""
     files = [question.file for question in questions]
     table, prefixes = files[0].table, [file.prefix for file in files]
-    scored = pick_one(table, prefixes, "--gold") if request.gold else None
+    scored = pick_one(table, prefixes, Option("gold")) if request.gold else None
     weights = groups.read_weights(table, request.weight)
     outcome = read_outcome(table, request.outcome) if request.outcome else None
     timeline, splits = layout.choose_parts(
@@ -199,7 +199,7 @@ def _read_texts(
             vectors = embedder.hold(texts).vectors
             themes = find_unplaced_themes(file, passages, embedder)[:_MOST_THEMES]
         except InputError as error:  # the encoder is not to be had, and the counts need none
-            notify(f"Overlapping labels and unlabelled themes were not looked for. {error}")
+            notify("Overlapping labels and unlabelled themes were not looked for. ", error)
     overlaps = quotes.find_overlaps(file, passages, vectors)[:_MOST_PAIRS]
     if not request.with_texts:
         return Texts(len(passages), overlaps, [Theme("", [], [], theme.texts) for theme in themes])

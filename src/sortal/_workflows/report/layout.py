@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from sortal._io.dates import PERIODS
-from sortal._io.messages import InputError, collecting_notices, counted, notify
+from sortal._io.messages import Advice, InputError, Option, collecting_notices, counted, notify
 from sortal._methods.head import Floats
 from sortal._workflows.analysis import groups, periods, trends
 from sortal._workflows.analysis.crosstabs import check_groups
@@ -45,7 +45,8 @@ def choose_parts(
             splits += [split] if split.values else []
     if len(times) > 1:
         raise InputError(
-            "A report follows one column of dates. Give --by only one, with any groups."
+            "A report follows one column of dates.",
+            Advice("Give ", Option("by"), " only one, with any groups."),
         )
     if times:
         return trends.make_timeline(table, *times[0], date_order), splits

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from sortal._engines.teachers import is_url, open_chat
-from sortal._io.messages import InputError, progress
+from sortal._io.messages import Advice, InputError, Option, progress
 from sortal._workflows.analysis.passages import shorten
 from sortal._workflows.report.quotes import Quote
 
@@ -24,8 +24,12 @@ def open_summariser(url: str, model: str | None) -> Summariser:
     """Nothing is sent yet."""
     if not is_url(url):
         raise InputError(
-            "A report's summaries are written by a chat endpoint. Give --teacher its URL, such as "
-            "http://127.0.0.1:11434/v1, or leave it out."
+            "A report's summaries are written by a chat endpoint.",
+            Advice(
+                "Give ",
+                Option("teacher"),
+                " its URL, such as http://127.0.0.1:11434/v1, or leave it out.",
+            ),
         )
     chat = open_chat(url, model=model)
 

@@ -4,7 +4,7 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from sortal._io.messages import InputError, collecting_notices, notify
+from sortal._io.messages import Advice, InputError, Option, collecting_notices, notify
 from sortal._io.tables import read_table
 from sortal._workflows.provenance import find_provenance, read_record, sum_answers
 from sortal._workflows.sorting.columns import find_prefixes
@@ -28,8 +28,8 @@ def check_earlier_output(path: Path, prefixes: list[str]) -> int | None:
 
     if not is_unchanged:
         raise InputError(
-            f"{path} has been changed since it was sorted, and those corrections would be lost. "
-            "Choose another name for -o, or delete that file."
+            f"{path} has been changed since it was sorted, and those corrections would be lost.",
+            Advice("Choose another name for ", Option("output"), ", or delete that file."),
         )
     return None
 
