@@ -147,8 +147,9 @@ class Window:
         path = f"/projects/{self.project}/downloads/{what}"
         return self.call("POST", path, json={"question": self.question, **choices}).content
 
-    def downloaded(self):
-        return [*csv.DictReader(io.StringIO(self.download("results").decode("utf-8-sig")))]
+    def downloaded(self, **choices):
+        text = self.download("results", **choices).decode("utf-8-sig")
+        return [*csv.DictReader(io.StringIO(text))]
 
     def assert_download_agrees(self):
         self.settled()

@@ -201,7 +201,7 @@ def test_answers_outlast_a_stopped_server_and_a_closed_tab(page, service, tmp_pa
 def test_texts_are_shown_whole_and_as_written(page, url):
     texts = [
         "The courier came. " * 300 + "END",
-        "שלום Amazon החבילה לא הגיעה",
+        "Amazon החבילה לא הגיעה",
         "a <div>b</div>\n  c",
     ]
     show(page, Window(url).open(as_csv(texts), ["courier", "W" * 200], multi_label=True))

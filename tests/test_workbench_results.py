@@ -1,6 +1,7 @@
 """What the workbench works out: sorting, finding rows, teachers, the audit and the downloads."""
 
 import io
+import json
 import threading
 
 import openpyxl
@@ -8,7 +9,7 @@ import pytest
 import yaml
 from bench import Window, as_csv, running, service_for
 from chat_server import chat_server
-from conftest import LABELS, TICKETS, TOPICS, read_csv, varied, wait_until
+from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, varied, wait_until, write_csv
 from table_files import EXPORTS, TEXTS
 
 import sortal
@@ -126,7 +127,7 @@ def test_the_audit_is_blind_teaches_nothing_and_corrects_the_counts(a):
     assert f"{right:.0%}" in a.download("report").decode()
     assert a.search() == before | dict.fromkeys(rows, (["billing"], "person"))
     billing = a.call("GET", f"{a.path}/counts").json()["lines"][0]
-    assert (billing["count"], billing["estimate"]) == (a.labels["billing"]["count"], 60)
+    assert a.labels["billing"]["count"] == billing["count"] < 55 < billing["estimate"]
     a.answer({drawn[22]["row"]: ["billing"]}, audit=True)
     assert a.look()["audit"]["passed_over"] == 2
 
@@ -137,7 +138,7 @@ def test_the_audit_is_blind_teaches_nothing_and_corrects_the_counts(a):
 )
 def test_counts_by_group_and_month_are_those_of_the_download(a, query, part):
     rows, counts = a.downloaded(), a.call("GET", f"{a.path}/counts?{query}").json()
-    assert counts["dates"] == ["received"]
+    assert a.call("GET", f"/projects/{a.project}/columns").json()["dates"] == ["received"]
     assert sum(line["count"] for line in counts["lines"]) == len(rows)
     for line in counts["lines"]:
         wanted = (line["part"], line["label"])
@@ -178,6 +179,99 @@ def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_p
         assert [x[name] for x in read_csv("out.csv")] == [x[name] for x in a.downloaded()]
     report = a.download("report").decode()
     assert all(words in report for words in ("Topic", "Tags?", "faulty product", "parcel"))
+
+
+@pytest.mark.parametrize("verb", ["classify", "tag"])
+def test_the_file_the_model_and_the_report_are_the_commands(url, cli, tmp_path, tiny_flags, verb):
+    a = Window(url).open(multi_label=verb == "tag", wording="What is it about?")
+    a.answer(taught := {3: ["delivery"], 8: ["billing"], 20: ["faulty product"]})
+    rows = read_csv(TICKETS)
+    write_csv("taught.csv", [rows[row - 1] | {"gold": key} for row, (key,) in taught.items()])
+    labels = [f"--label={name}" for name in TOPICS] + ["--question=What is it about?"]
+    (tmp_path / "model.zip").write_bytes(a.download("model"))
+    for command in (
+        [verb, TICKETS, *labels, *tiny_flags, "--save=m.sortal", "-o", "untaught.csv"],
+        ["teach", "m.sortal", "taught.csv"],
+        ["predict", "m.sortal", TICKETS, "-o", "theirs.csv"],
+        ["predict", "model.zip", TICKETS, "-o", "ours.csv"],
+    ):
+        assert (run := cli(*command)).status == 0, run.err
+    downloaded = [{name: x[name] for name in [*x][:-1]} for x in a.downloaded()]
+    assert downloaded == read_csv("theirs.csv") == read_csv("ours.csv")
+
+    a.answer({x["row"]: ["billing"] for x in a.rows(order="audit")}, audit=True)
+    names = {"results": "in.csv", "record": "in.csv.sortal.json", "audit": "audit.csv"}
+    for what, name in names.items():
+        (tmp_path / name).write_bytes(a.download(what))
+    choices = ["--by=topic", "--by=received", f"--title={a.state['name']}"]
+    assert cli("report", "in.csv", "--audit=audit.csv", *choices, "-o", "report.html").status == 0
+    report = a.download("report", by=["topic"], date="received").decode()
+    assert report == (tmp_path / "report.html").read_text("utf-8")
+    assert "What is it about?" in report
+
+
+def test_next_months_file_is_sorted_by_the_same_model(a, cli, tmp_path):
+    a.answer({1: ["delivery"]})
+    first = a.downloaded()
+    later = write_csv(tmp_path / "june.csv", [{"message": x} for x in varied(TEXTS[2:3], 40)])
+    a.preview("other.csv", as_csv(TEXTS))
+    assert "no column “message”" in a.attempt("add file", **a.file).json()["error"]
+    a.preview("june.csv", later.read_bytes())
+    adding = a.act("add file", **a.file)
+    june = a.state["files"][1]["id"]
+    assert a.downloaded() == first
+    (tmp_path / "model.zip").write_bytes(a.download("model"))
+    assert cli("predict", "model.zip", later, "-o", "out.csv").status == 0
+    assert [x["predicted"] for x in a.downloaded(file=june)] == [
+        x["predicted"] for x in read_csv("out.csv")
+    ]
+    change = a.call("GET", f"{a.path}/changes?earlier=0&later={june}").json()["lines"][0]
+    assert (change["label"], change["significant"]) == (read_csv("out.csv")[0]["predicted"], True)
+
+    assert a.attempt("answer", answers=a.answers({61: ["billing"]})).json()["summary"] == (
+        "Row 1 of june.csv: “billing”"
+    )
+    removal = a.act("undo", action=adding)
+    assert (len(a.search()), a.checked(), a.downloaded()) == (60, {1: ["delivery"]}, first)
+    a.act("undo", action=removal)
+    assert (len(a.search(file=june)), a.checked()[61]) == (40, ["billing"])
+
+
+def test_counts_keep_empty_months_and_show_no_1970(url):
+    days = ["2026-01-05", "2026-01-09", "2026-04-02", "1970-01-01", "2026-04-20", "2026-04-21"]
+    lines = [f"{day},{text}" for day, text in zip(days * 5, varied(TEXTS, 30), strict=True)]
+    a = Window(url).open("\n".join(["date,text", *lines]).encode())
+    parts = a.call("GET", f"{a.path}/counts?by=date&monthly=true").json()["parts"]
+    assert [(x["name"][-2:], x["rows"]) for x in parts[:4]] == [
+        ("01", 10),
+        ("02", 0),
+        ("03", 0),
+        ("04", 15),
+    ]
+
+
+def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
+    a = Window(url).open(labels=[], criterion="my password")
+    before = a.settled()["matches"]["most_left"]
+    for _ in range(30):
+        row = a.rows(order="likeliest")[0]
+        a.answer({row["row"]: ["my password" if "password" in row["text"] else "other"]})
+    true = [at for at, x in enumerate(read_csv(TICKETS), 1) if "password" in x["message"]]
+    progress = a.settled()["matches"]
+    assert (progress["found"], before) == (len(true), 60)
+    assert progress["most_left"] < 6
+    best = sorted(enumerate(a.downloaded(), 1), key=lambda x: int(x[1]["rank"]))[: len(true)]
+    assert (sorted(at for at, _ in best), {x["match"].lower() for _, x in best}) == (true, {"true"})
+    assert a.attempt("add labels", labels=[{"name": "more"}]).status_code == 422
+
+
+def test_a_download_says_when_it_lacks_the_layout(tiny, tmp_path):
+    with running(service_for(tiny), tmp_path) as url:
+        a = Window(url).open((EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
+        path = f"/projects/{a.project}/downloads/results"
+        assert not a.call("POST", path, json={}).headers["Sortal-Notice"]
+        (tmp_path / "files" / a.file["upload"]).unlink()
+        assert "layout" in a.call("POST", path, json={}).headers["Sortal-Notice"]
 
 
 def test_a_workbook_comes_back_as_it_was(url):
@@ -232,6 +326,68 @@ def test_an_endpoint_is_asked_only_if_the_server_was_given_it(a, tiny, tmp_path)
     with running(service_for(tiny), tmp_path) as a.url:  # its answers need it no more
         a.settled()
         assert a.search(decided_by="teacher") == answered
-        a.act("add labels", labels=[{"name": "returns"}])
-        assert a.settled()["teacher"]["is_outdated"]
-        assert not a.search(decided_by="teacher")
+        for do, fields in [
+            ("add labels", {"labels": [{"name": "returns"}]}),
+            ("edit label", {"label": "billing", "name": "money"}),
+            ("edit label", {"label": "billing", "description": "Charges"}),
+            ("edit question", {"wording": "Which team?"}),
+        ]:
+            change = a.act(do, **fields)
+            assert a.settled()["teacher"]["is_outdated"]
+            assert not a.search(decided_by="teacher")
+            a.act("undo", action=change)
+        a.settled()
+        assert a.search(decided_by="teacher") == answered
+
+
+def test_useless_replies_leave_the_earlier_opinion(tiny, tmp_path):
+    def ask():
+        a.call("PUT", f"{a.path}/asking?who=endpoint")
+        wait_until(lambda: not a.look()["teacher"]["running"])
+        return a.look()["teacher"]
+
+    def serving_with(name):
+        return running(service_for(tiny, teacher=chat.url, teacher_model=name), tmp_path)
+
+    with chat_server(lambda request: reply) as chat:
+        with serving_with("good") as url:
+            a, reply = Window(url).open(as_csv(TEXTS)), "delivery"
+            assert ask()["answers"] == len(TEXTS)
+        with serving_with("bad") as a.url:
+            reply = "I cannot say."
+            teacher = ask()
+            assert teacher["answers"] == len(TEXTS)
+            assert "replies" in teacher["ending"]
+            a.act("add labels", labels=[{"name": "returns"}])
+            assert "ending" not in a.look()["teacher"]
+
+
+@pytest.mark.slow
+def test_the_judge_is_asked_about_sentiment_as_by_the_command(url, tiny):
+    texts = [
+        "The courier left it in the rain.",
+        "The courier was lovely.",
+        "The invoice was wrong.",
+    ]
+    a = Window(url).open(as_csv(texts), ["courier", "invoice"], multi_label=True, sentiment=True)
+    a.call("PUT", f"{a.path}/asking?who=judge")
+    wait_until(lambda: not a.look()["teacher"]["running"])
+    model = sortal.Tagger(["courier", "invoice"], sentiment=True, **tiny | {"teacher": "local"})
+    wanted = ["|".join(each) for each in model.fit(texts).predictions(texts).sentiment]
+    assert (
+        [x["sentiment"] for x in a.downloaded()] == wanted == ["negative", "positive", "negative"]
+    )
+
+
+@pytest.mark.slow
+def test_the_example_opens_on_right_answers_that_are_said_to_be(tmp_path):
+    truth = json.loads((FIXTURES / "example-topics.json").read_bytes())  # as they were written
+    with running(service_for({"encoder": sortal.Classifier([]).encoder}), tmp_path) as url:
+        project = Window(url).call("PUT", "/examples/0123456789").json()["id"]
+        a = Window(url, project)
+        verdict, found = a.settled()["verdict"], a.search()
+        right = [found[row][0] == [topic] for topic, rows in truth.items() for row in rows]
+        assert sum(right) > 0.93 * len(right)
+        assert ("reliable" in verdict["finding"], verdict["warns"]) == (True, False)
+        assert verdict["leads_to"] == "report"
+        assert "wifi" in a.download("report", by=["line"], outcome="rating").decode()

@@ -25,8 +25,8 @@ _REWORDED = {
 }
 # By the verdict's cause.
 _NEXT_STEPS = {
-    "sound": "Check a few rows, and then measure it with an audit.",
-    "audited": "If that is good enough, go on to the counts and the downloads.",
+    "sound": "Check a few rows if you like, and then make the report.",
+    "audited": "If that is good enough, make the report.",
     "unchecked": "Check some rows.",
     "judgement": "Ask the local judge, or check about 50 rows.",
     "few_texts": "Read the answers, or ask the local judge.",
@@ -62,7 +62,13 @@ def describe_verdict(
         )
     doubted = [ids[key] for key in verdict.labels if key in ids] if warns else []
     next_step = _NEXT_STEPS.get(cause, _NEXT_STEPS["lessons"])
-    return {"warns": warns, "finding": finding, "next_step": next_step, "doubted": doubted}
+    return {
+        "warns": warns,
+        "finding": finding,
+        "next_step": next_step,
+        "doubted": doubted,
+        "leads_to": None if warns or cause == "unchecked" else "report",
+    }
 
 
 def quote(name: str) -> str:

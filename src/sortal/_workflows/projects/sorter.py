@@ -124,7 +124,7 @@ class Sorter:
         """If it has failed, the next look at it sets it going again."""
         with self._changed:
             if self.problem:
-                self._finished = None
+                self._finished = self.problem = None
 
     def stop(self) -> None:
         with self._changed:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from sortal._workflows.projects import audit, history
+from sortal._workflows.projects import audit, history, matches
 from sortal._workflows.projects.messages import describe_verdict
 from sortal._workflows.projects.records import Project, Question
 from sortal._workflows.projects.task import Task
@@ -54,9 +54,12 @@ def describe_project(
         now = view.project
     with workspace.store.reading() as db:
         last = history.find_undoable(db, project, client)
+    described = view and _describe_question(view)
+    if view and described and view.question.is_find:
+        described["matches"] = matches.describe_progress(workspace, view)
     return summarise(now) | {
         "undoable": last and last["summary"] + history.describe_place(now, last),
-        "question": view and _describe_question(view),
+        "question": described,
     }
 
 

@@ -48,8 +48,8 @@ export function showAdvice(place, session, signal) {
     draw(place,
       problem && h("p.note.warning", { role: "alert", "data-key": "problem" },
         problem, " ", button(".small", "Try again", request("PUT", "/sorting"))),
-      is_complete && h("section.verdict", { class: verdict?.warns && "doubt", "aria-label": "Verdict", "data-key": "verdict" },
-        h("p", verdict ? [verdict.finding, " ", nextStep(verdict)] : problem ? "Nothing has been sorted." : STARTING),
+      is_complete && h("section.verdict", { class: verdict?.warns && !is_find && "doubt", "aria-label": "Verdict", "data-key": "verdict" },
+        h("p", verdict ? (is_find ? progress(session.question) : [verdict.finding, " ", nextStep(verdict)]) : problem ? "Nothing has been sorted." : STARTING),
         teacher.running ? asking(teacher) : offers(teacher),
         verdict && !is_find && doubts(verdict)),
       is_complete && notices.map((notice) => h("p.note", notice)),
@@ -57,4 +57,13 @@ export function showAdvice(place, session, signal) {
   }
   session.on("state", show, signal);
   show();
+}
+
+function progress({ matches: { found, checked, likely, most_left } }) {
+  if (!checked) return ["The likeliest rows come first. ", h("strong", "Answer each with Y or N"), ", and Sortal tells you how many may be left."];
+  const guess = Math.min(likely, most_left);
+  return [
+    h("strong", `You have found ${number(found)} in ${counted(checked, "row")}. `),
+    most_left ? `Up to ${number(most_left)} may be left, and Sortal takes ${number(guess)} for likely. That limit falls as your noes add up.` : "None is likely to be left.",
+  ];
 }
