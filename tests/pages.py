@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
 def watched_page(browser):
     """No script fails in it, and it loads nothing from elsewhere or against the server's policy."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(30_000)
     context.on("weberror", lambda fault: faults.append(fault.error.stack))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     context.on("request", lambda x: "//127.0.0.1:" in x.url or faults.append(x.url))

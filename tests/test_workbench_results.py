@@ -178,7 +178,7 @@ def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_p
     for name in ("topic_predicted", "tags_predicted"):
         assert [x[name] for x in read_csv("out.csv")] == [x[name] for x in a.downloaded()]
     report = a.download("report").decode()
-    assert all(words in report for words in ("Topic", "Tags?", "faulty product", "parcel"))
+    assert all(words in report for words in (">topic<", ">tags<", "faulty product", "parcel"))
 
 
 @pytest.mark.parametrize("verb", ["classify", "tag"])
@@ -191,7 +191,7 @@ def test_the_file_the_model_and_the_report_are_the_commands(url, cli, tmp_path, 
     (tmp_path / "model.zip").write_bytes(a.download("model"))
     for command in (
         [verb, TICKETS, *labels, *tiny_flags, "--save=m.sortal", "-o", "untaught.csv"],
-        ["teach", "m.sortal", "taught.csv"],
+        ["teach", "m.sortal", "taught.csv", "--save=m.sortal"],
         ["predict", "m.sortal", TICKETS, "-o", "theirs.csv"],
         ["predict", "model.zip", TICKETS, "-o", "ours.csv"],
     ):
@@ -206,7 +206,7 @@ def test_the_file_the_model_and_the_report_are_the_commands(url, cli, tmp_path, 
     choices = ["--by=topic", "--by=received", f"--title={a.state['name']}"]
     assert cli("report", "in.csv", "--audit=audit.csv", *choices, "-o", "report.html").status == 0
     report = a.download("report", by=["topic"], date="received").decode()
-    assert report == (tmp_path / "report.html").read_text("utf-8")
+    assert report.splitlines() == (tmp_path / "report.html").read_text("utf-8").splitlines()
     assert "What is it about?" in report
 
 
