@@ -18,6 +18,7 @@ from sortal._estimators.choosing import (
 from sortal._estimators.consulting import Consultation
 from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.learning import Lesson, add_lessons
+from sortal._estimators.lessons_check import Rows
 from sortal._estimators.refit import refit
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
@@ -88,6 +89,15 @@ class Classroom:
         if self.trial:
             self.model = self.trial.attempt(self.model, self._taught, self.pool.embedder)
         self.scores = self.pool.scores(self.model)
+
+    def rows(self) -> Rows:
+        """The pool's scores, and the teacher's answers as far as they go."""
+        truths = np.full(self.scores.shape, -1, np.int8)
+        lessons = self.teacher.lessons(self.pool.texts, self.first_scores, self.names_weight)
+        for row, lesson in enumerate(lessons):
+            if lesson:
+                truths[row] = lesson.truth
+        return Rows(self.pool.untaught, self.scores, truths)
 
     def agreement(self, rows: Ints) -> tuple[int, int]:
         """How many of these rows' answers the model now agrees with, and how many are usable."""

@@ -15,7 +15,6 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import with_files
 from sortal._estimators import pickling
 from sortal._estimators.cascade import run_cascade
-from sortal._estimators.checking import checked
 from sortal._estimators.consulting import Asking, Consultation
 from sortal._estimators.distilling import distilled
 from sortal._estimators.encoder_choice import Unnamed
@@ -30,6 +29,7 @@ from sortal._estimators.fitting import (
 from sortal._estimators.given_answers import doubted_lessons, forget_lessons, read_lessons
 from sortal._estimators.inheritance import forebears, inherit_lessons
 from sortal._estimators.learning import from_examples, learn
+from sortal._estimators.names_check import check_names, check_sentiment
 from sortal._estimators.options import Options
 from sortal._estimators.remarks import fit_non_answers
 from sortal._estimators.teacher_fit import learn_from_teacher, open_teacher_for
@@ -83,7 +83,7 @@ class Estimator(Options):
         sample, fitting = self._sampled(texts, labels, earlier, embedder)
         with fitting.embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
-            model = checked(model, fitting)
+            model = check_names(model, fitting)
             model = learn(inherit_lessons(model, earlier), lessons, embedder, trial)
             embedder = embedder.of(model.encoder)  # which fine-tuning changes
 
@@ -91,7 +91,7 @@ class Estimator(Options):
             if teacher:
                 model = learn_from_teacher(model, fitting.texts, embedder, teacher, trial)
             budget_left = self.budget and self.budget - (len(teacher.answers) if teacher else 0)
-            model = self._finished(model, fitting, earlier, budget_left)
+            model = check_sentiment(self._finished(model, fitting, earlier, budget_left))
 
             if distil or self.speed != "exact":
                 model = distilled(

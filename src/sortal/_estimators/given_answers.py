@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from sortal._engines.teachers import Question, read_replies
-from sortal._estimators.calibrating import recalibrate
 from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson, from_person
+from sortal._estimators.lessons_check import recalibrate
 from sortal._estimators.refit import doubts_about, held_out, refit
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import InputError, check_choice, counted, notify
@@ -17,7 +17,6 @@ from sortal._io.values import as_string, each
 from sortal._model import Model, Source
 from sortal._model.lessons import Truths, digests
 from sortal._model.rules import Rule
-from sortal._model.verdict import Verdict
 from sortal._text.labels.gold import UNKNOWN, Spellings
 
 SOURCES = {"person": (Source.PERSON,), "teacher": (Source.TEACHER, Source.LOG)}
@@ -125,7 +124,6 @@ def forget_lessons(
         view_tables=tables,
         forgotten=model.forgotten | {*lessons.digests[is_forgotten].tolist()},
         judge=model.judge if tables and tables.judge else None,
-        verdict=Verdict(from_names=model.verdict.from_names),
     )
     return recalibrate(refit(model))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sortal._estimators.calibrating import recalibrate
+from sortal._estimators.lessons_check import recalibrate
 from sortal._estimators.refit import refit
 from sortal._io.messages import InputError, counted, listed, notify
 from sortal._model import Model, Source

@@ -1,21 +1,24 @@
 """A teacher's part in a fit: whether it is needed, a check of the names, and then the loop."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._estimators.asking import Classroom, UntilSettled, ask_in_rounds
-from sortal._estimators.calibrating import recalibrate, vouched_for
 from sortal._estimators.choosing import Pool
 from sortal._estimators.consulting import Asking, Consultation, usual_budget
 from sortal._estimators.judge_view import MAX_LABELS, JudgeTrial
+from sortal._estimators.lessons_check import Answers, recalibrate, weigh_answers
 from sortal._io.messages import notify
 from sortal._io.values import each
 from sortal._methods.drift import SAMPLE
 from sortal._methods.evidence import Ints
+from sortal._methods.reliability import curve_for
 from sortal._model import Model, Source
+from sortal._model.calibrator import Calibrator
 from sortal._model.lessons import digests, from_people
 
 # The probe is some random texts, which are asked about first and learned from last. For the judge
@@ -24,9 +27,15 @@ _JUDGES_PROBE = 40
 _PROBE_SHARE = 0.1
 _MIN_PROBE = 5
 _MAX_PROBE = 100
-# Above this agreement on the probe, the judge has little to add to the names.
-_NAMES_PASS = 0.8
+# The judge also checks this many of a doubted label's rows, and as many of those just outside.
+_CHECKED_FOR_A_LABEL = 8
+# The doubts that the judge may settle. It is no better than the names at telling subjects apart.
+_FOR_THE_JUDGE = ("unfit", "criterion", "unclear")
+# Among many labels, a few that fit nothing are absent subjects, and no sign of a judgement.
+_MANY_UNFIT = 1 / 3
 _PROBE_FOR_HALF_WEIGHT = 20  # a probe of this size earns the names half of what it shows
+_BELIEF = 5  # the judge's answers that the estimate of accuracy from the names is worth
+_MOST_CONFIRMED = 0.92  # the accuracy that is believed where the judge agrees on every row
 # Before a cascade, the loop asks about no more than this share of the texts.
 _MAX_BEFORE_CASCADE = 0.28
 
@@ -49,8 +58,12 @@ def open_teacher_for(
 
 
 def _judge_may_help(model: Model) -> bool:
-    is_few = len(model.labels) <= MAX_LABELS or model.verdict.cause == "judgement"
-    return model.verdict.needs_judgement and is_few and model.encoder.english_only
+    causes = [label.cause for label in model.verdict.labels.values()]
+    if not model.encoder.english_only:
+        return False
+    if len(model.labels) <= MAX_LABELS:
+        return any(cause in _FOR_THE_JUDGE for cause in causes)
+    return causes.count("unfit") >= _MANY_UNFIT * len(causes) > 0
 
 
 def learn_from_teacher(
@@ -60,7 +73,7 @@ def learn_from_teacher(
     teacher: Consultation,
     trial: JudgeTrial | None,
 ) -> Model:
-    """`texts` are the fitted sample. With --teacher auto, a probe decides whether to go on."""
+    """`texts` are the fitted sample. With no teacher named, a check decides whether to go on."""
     asking, most = teacher.asking, teacher.left
     if asking.agreement is not None:  # the cascade needs answers of its own
         most = min(most // 2, round(_MAX_BEFORE_CASCADE * len(texts)))
@@ -71,28 +84,30 @@ def learn_from_teacher(
 
     is_handful = len(texts) <= min(most, _JUDGES_PROBE)
     probe = np.arange(len(texts) if is_handful else _probe_size(teacher, most))
+    checked = np.union1d(probe, _rows_to_check(room)) if asking.is_optional else probe
     try:
-        room.ask(probe)
+        room.ask(checked)
     except TeacherUnavailable as error:
         if not asking.is_optional:
             raise
         notify(f"These labels may need judgement, but the run goes on without a teacher. {error}")
         return model
-    agreed, answered = room.agreement(probe)
-    if asking.is_optional and agreed >= (1 if is_handful else _NAMES_PASS) * answered > 0:
-        teacher.held_out = (agreed, answered)
-        return vouched_for(model, agreed, answered)
-    if asking.is_optional and not is_handful:
-        notify("The names alone did not pass their check, so the local judge is being asked.")
+    if asking.is_optional:
+        confirmed = _confirm_names(room, checked, probe)
+        if confirmed:
+            return confirmed
+        if not is_handful:
+            notify("The names alone did not pass their check, so the local judge is being asked.")
     if teacher.teacher.is_judge and asking.agreement is None:
         room.names_weight = _names_weight(room, probe)
 
+    room.learn(room.ask(np.setdiff1d(checked, probe)))
     ask_in_rounds(room, UntilSettled(asking.agreement), most)
 
     if not is_handful:
         teacher.held_out = room.agreement(probe)
     room.learn(room.ask(probe))
-    return recalibrate(trial.conclude(room.model) if trial else room.model, room.scores)
+    return recalibrate(trial.conclude(room.model) if trial else room.model, room.rows())
 
 
 def open_texts(model: Model, texts: Sequence[str]) -> list[str]:
@@ -113,12 +128,50 @@ def _probe_size(teacher: Consultation, most: int) -> int:
     return min(int(np.clip(_PROBE_SHARE * most, _MIN_PROBE, _MAX_PROBE)), most // 2)
 
 
+def _rows_to_check(room: Classroom) -> Ints:
+    """For each doubted label, some of its rows at random, and the likeliest of those without it."""
+    model, rows = room.model, [np.zeros(0, np.int64)]
+    marks = model.rule.marks(room.scores)
+    for label in map(model.keys.index, model.verdict.doubted[:MAX_LABELS]):
+        outside = np.argsort(-np.where(marks[:, label], -1, room.scores[:, label]), kind="stable")
+        rows.append(np.flatnonzero(marks[:, label])[:_CHECKED_FOR_A_LABEL])
+        rows.append(outside[:_CHECKED_FOR_A_LABEL])
+    return np.concatenate(rows)
+
+
+def _confirm_names(room: Classroom, checked: Ints, probe: Ints) -> Model | None:
+    """The model as it is, with a better verdict, if the judge's answers leave no label in doubt."""
+    model, rows = room.model, room.rows()
+    agreed, answered = room.agreement(probe)
+    if not answered:
+        return None
+    accuracy = None
+    if not model.rule.multi_label:
+        from_names = model.untaught_verdict.accuracy or 0
+        accuracy = (_BELIEF * from_names + _MOST_CONFIRMED * agreed) / (_BELIEF + answered)
+    answers = Answers(rows.scores[checked], rows.truths[checked], "judge")
+    verdict = weigh_answers(model, answers, rows, accuracy)
+    if len(probe) == len(room.pool):
+        if agreed < len(probe):
+            return None
+        # Two opinions that agree about every text leave no answer to doubt.
+        labels = {k: replace(x, evidence="judge", cause="") for k, x in verdict.labels.items()}
+        verdict = replace(verdict, labels=labels, on_new_texts=None)
+    if not verdict.reliable:
+        return None
+
+    room.teacher.held_out = (agreed, answered)
+    if accuracy is not None and model.lessons is None:
+        model = replace(model, calibrator=Calibrator(*curve_for(rows.scores, accuracy)))
+    return replace(model, verdict=verdict, untaught_verdict=verdict)
+
+
 def _names_weight(room: Classroom, probe: Ints) -> float:
     """Cohen's kappa between the names and the judge, which is often no better than they are."""
-    if not len(probe):
+    agreed, answered = room.agreement(probe)
+    if not answered:
         return 0.0
     texts, scores = room.pool.at(probe), room.scores[probe]
-    agreed, answered = room.agreement(probe)
     shuffled = [
         room.teacher.disagreements(texts, np.roll(scores, by, axis=0)) for by in range(len(probe))
     ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sortal._methods import catch_all
-from sortal._methods.evidence import Evidence
+from sortal._methods.evidence import Evidence, Ints
 from sortal._methods.graph import MOST_TEXTS, Graph
 from sortal._methods.head import Floats, Head, Linear, softmax, unit
 from sortal._methods.reliability import above_chance
@@ -44,6 +44,8 @@ class Fit:
     # How often the two views agreed before they were joined. With one view, how often a text has
     # both its neighbour's label and the one that the names gave it.
     agreement: float = 0.0
+    # The labels that each view gave the first texts. A lone view's second is from the names alone.
+    opinions: tuple[Ints, ...] = ()
 
 
 def fit_auto(evidence: Evidence) -> Fit:
@@ -60,6 +62,8 @@ def _joined(views: list[View], graph: Graph) -> Fit:
     """Steps 8 and 9."""
     first, count = views[0], len(graph)
     agreement = _agreement(views, graph)
+    second = views[1].opinion.labels if len(views) > 1 else first.from_names
+    opinions = (first.opinion.labels[:count], second[:count])
     ratio = views[-1].faithfulness / max(first.faithfulness, 1e-6)
     trust = min(max(ratio, 0) ** _STRAYING, _MOST_TRUST)
     alike = graph.agreement(_joint(views, trust, graph, 0).labels[:count])
@@ -71,7 +75,7 @@ def _joined(views: list[View], graph: Graph) -> Fit:
         for view in views:
             view.refit(membership[: len(view.texts)])
         del membership  # with many labels it is large
-    return Fit(_head(first, _joint(views, trust, graph, say), count), agreement)
+    return Fit(_head(first, _joint(views, trust, graph, say), count), agreement, opinions)
 
 
 def _agreement(views: list[View], graph: Graph) -> float:

@@ -54,6 +54,7 @@ class Model:
     cleaning: Boilerplate | None = None
     calibrator: Calibrator = field(default_factory=Calibrator)
     verdict: Verdict = field(default_factory=Verdict)
+    untaught_verdict: Verdict = field(default_factory=Verdict)  # from before any lessons
     lessons: Lessons | None = None
     correction: Correction | None = None  # what the lessons add to the scorer, from the vectors
     view_correction: Correction | None = None  # the same from other views too, where they earn

@@ -21,6 +21,7 @@ from sortal._model.model import Assessed, Model
 from sortal._model.non_answers import find_non_answers
 from sortal._model.predictions import Predictions, joined
 from sortal._model.tally import Tally
+from sortal._model.verdict import Verdict
 from sortal._text.labels.answers import NON_ANSWER
 from sortal._text.language import CHARACTERS
 
@@ -55,6 +56,12 @@ class Predictor:
     @cached_property
     def classes(self) -> list[str]:
         return sorted(self.model.keys)
+
+    @property
+    def verdict(self) -> Verdict:
+        """On the texts of this run."""
+        verdict = self.model.verdict
+        return verdict if self.fitted_on_these else verdict.for_new_texts()
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -208,5 +215,5 @@ def predict_chunks(
     for tally, predictor in zip(tallies, predictors, strict=True):
         with about(predictor.subject):
             tally.notify(predictor.model, new_texts=not predictor.fitted_on_these)
-            if with_verdict and predictor.model.verdict.warns:
-                notify(predictor.model.verdict.sentence)
+            if with_verdict and predictor.verdict.warns:
+                notify(predictor.verdict.message)

@@ -30,7 +30,7 @@ from sortal._methods.topics import TopicHead
 from sortal._methods.views import ViewKernel
 from sortal._model.calibrator import Calibrator
 from sortal._model.lessons import Lessons
-from sortal._model.migrations import upgrade_arrays, upgrade_model
+from sortal._model.migrations import upgrade_arrays, upgrade_manifest, upgrade_model
 from sortal._model.model import Model
 from sortal._model.passage_scorer import PassageScorer
 from sortal._model.rules import OneLabel
@@ -150,16 +150,6 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
         },
     ),
     "calibrator": (Calibrator, {"slope": ("slope", _NUMBER), "bias": ("bias", _NUMBER)}),
-    "verdict": (
-        Verdict,
-        {
-            "cause": ("cause", str),
-            "labels": ("labels", (list, tuple)),
-            "accuracy": ("accuracy", (*_NUMBER, NoneType)),
-            "from_names": ("from_names", (*_NUMBER, NoneType)),
-            "lessons": ("lessons", int),
-        },
-    ),
     "lessons": (
         Lessons,
         {
@@ -258,7 +248,6 @@ _ROLES = {
     "collection": "collection",
     "cleaning": "cleaning",
     "calibrator": "calibrator",
-    "verdict": "verdict",
     "lessons": "lessons",
     "correction": "correction",
     "view_correction": "view_correction",
@@ -308,6 +297,8 @@ def as_saved(model: Model) -> Saved:
         "version": VERSION,
         "kind": model.rule.kind,
         "columns": list(model.columns),
+        "verdict": model.verdict.as_saved(),
+        "untaught_verdict": model.untaught_verdict.as_saved(),
         "options": {name: model.options[x] for name, x in OPTIONS.items() if x in model.options},
         "labels": [
             {name: getattr(label, attribute) for name, attribute in LABEL_FIELDS.items()}
@@ -330,6 +321,7 @@ def from_saved(saved: Saved) -> Model:
             f"has format version {manifest['version']}, which is newer than {VERSION}"
         )
     arrays = upgrade_arrays(manifest["version"], arrays)
+    manifest = upgrade_manifest(manifest)
     options = _renamed(manifest["options"], OPTIONS, "option")
     labels = [as_label(_renamed(x, LABEL_FIELDS, "field of a label")) for x in manifest["labels"]]
     parts = {entry["role"]: _unpacked(entry, entry["role"], arrays) for entry in manifest["parts"]}
@@ -337,7 +329,9 @@ def from_saved(saved: Saved) -> Model:
     parts["encoder"] = replace(parts["encoder"], files=files)
     if "judge" in parts:
         parts["judge"] = replace(parts["judge"], files=judge_files)
-    parts["columns"] = tuple(map(str, manifest.get("columns", ())))
+    parts["columns"] = tuple(map(str, manifest["columns"]))
+    parts["verdict"] = Verdict.from_saved(manifest["verdict"])
+    parts["untaught_verdict"] = Verdict.from_saved(manifest["untaught_verdict"])
     if manifest["kind"] == "classifier":
         model = Model(options, scorer=TextScorer(head), rule=OneLabel(labels), **parts)
     elif manifest["kind"] == "tagger":

@@ -1,71 +1,91 @@
-"""Whether a model's answers can be used as they are and, if not, what to do about it."""
+"""How far a model's answers can be trusted, as a whole and label by label."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import html
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
-from sortal._io.messages import counted, listed
+from sortal._io.messages import public
+from sortal._model import verdict_wording
 
-_CHECK = "check 50 rows with `sortal sample --to-teach` and `sortal teach`"
-# For each cause: what is wrong, and the next step. Saved models hold the causes' names.
-_WORDS = {
-    "sound": ("", ""),
-    "unchecked": (
-        "",
-        "Fit it on your texts, or check 50 rows with `sortal sample` and `sortal evaluate`.",
-    ),
-    "judgement": (
-        "Choosing {labels} takes judgement, and a name alone shows only what a text is about.",
-        f"Ask a teacher with --teacher, or {_CHECK}.",
-    ),
-    "few_texts": (
-        "So few texts cannot show whether {labels} are understood.",
-        "Read the answers, give more texts, or ask a teacher with --teacher.",
-    ),
-    "overlap": (
-        "The labels {labels} are the hardest to tell apart.",
-        f"Merge them or describe how they differ, or {_CHECK}.",
-    ),
-    "unclear": (
-        "The texts fit {labels} least clearly.",
-        f"Describe the labels, ask a teacher with --teacher, or {_CHECK}.",
-    ),
-    "unclear_tags": (
-        "Many texts are on the edge of being tagged {labels}.",
-        f"Give those a description and keywords, or {_CHECK}.",
-    ),
-    "lessons": (
-        "Most of the mistakes concern {labels}.",
-        "Check 50 more rows with `sortal sample --to-teach` and `sortal teach`, or keep only the "
-        "surer rows with --min-confidence.",
-    ),
-    "teacher": (
-        "The model differs from its teacher most on {labels}.",
-        f"Raise --budget, give --agreement, or {_CHECK}.",
-    ),
-    "answered": ("", f"Before you use it on new texts, fit it on more, or {_CHECK}."),
-    "language": (
-        "Many of the texts are not in English, and this encoder reads English only.",
-        "Use --encoder multilingual.",
-    ),
-}
-_UNKNOWN = ("", f"Upgrade Sortal to see why, or {_CHECK}.")  # for a later release's cause
-_BY_WORDING = ("judgement", "few_texts")  # causes whose estimate is not worth stating
-_NAMED = 4  # labels in a sentence
-_STEP = 5  # percentage points: an estimate is no finer
+# A label is in doubt if its F1 is estimated under this. It lies between 50%, which must never pass,
+# and 80%, which should, and nearer to the second because the estimate is rough.
+MIN_F1 = 0.7
+
+# The causes of doubt about a label, the most telling first. Saved models hold these names.
+CAUSES = (
+    "not_language",  # the texts are ids, dates, codes or garbled
+    "language",  # they are not in English, and the encoder reads nothing else
+    "lessons",  # people's answers show mistakes
+    "teacher",  # a teacher's answers do
+    "judge",  # the local judge's answers do
+    "unfit",  # the label describes its rows no better than unrelated topics do
+    "criterion",  # it stands against everything else, which names alone cannot check
+    "unclear",  # the two encoders often differ, about all the labels
+    "overlap",  # they differ about this one
+)
 
 
 @dataclass(frozen=True)
+class LabelVerdict:
+    """What is known of one label. Its figures are estimates, and None where there is none."""
+
+    rows: int = 0  # of the distinct fitted texts, about how many get it
+    precision: float | None = None
+    recall: float | None = None
+    evidence: str = "names"  # or the answers of a "person", a "teacher" or the "judge"
+    answers: int = 0  # of those, how many gave this label
+    cause: str = ""  # of any doubt: one of CAUSES
+    is_described: bool = False  # whether it has a description, so that advice does not ask for one
+
+    @property
+    def reliable(self) -> bool:
+        return not self.cause
+
+
+@public
+@dataclass(frozen=True)
 class Verdict:
-    """It holds none of the user's texts. The default is that of a model which was never checked."""
+    """How far a model's answers can be trusted. It holds none of the user's texts.
 
-    cause: str = "unchecked"  # one of _WORDS
-    labels: Sequence[str] = ()  # the troublesome ones
+    Attributes
+    ----------
+    reliable : bool
+        True only if the model has been checked, and no label and no sentiment is in doubt.
+    message : str
+        What was found and what to do about it, in two or three sentences.
+    labels : dict
+        For each label: its `rows`, `precision`, `recall`, the `evidence` for those, and whether it
+        is `reliable`.
+    doubted : tuple of str
+        The labels that are in doubt, the worst first.
+    """
+
+    labels: Mapping[str, LabelVerdict] = field(default_factory=dict)  # none if it is unchecked
     accuracy: float | None = None  # a classifier's, as estimated
-    from_names: float | None = None  # likewise, before any lessons
-    lessons: int = 0  # that it was checked against
+    answers: int = 0  # that it was checked against
+    sentiment: str = ""  # "unchecked" or "wrong", if that is in doubt
+    # Where the answered rows make up for the model's mistakes, the verdict on the model alone.
+    on_new_texts: "Verdict | None" = None
+    is_about_new_texts: bool = False
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "labels", tuple(map(str, self.labels)))
+    @property
+    def doubted(self) -> tuple[str, ...]:
+        def severity(key: str) -> tuple[int, float]:
+            label = self.labels[key]
+            rank = CAUSES.index(label.cause) if label.cause in CAUSES else len(CAUSES)
+            return rank, min(label.precision or 0, label.recall or 0)
+
+        return tuple(sorted((k for k, x in self.labels.items() if not x.reliable), key=severity))
+
+    @property
+    def cause(self) -> str:
+        """The chief cause of doubt, or "sentiment", "unchecked" or "sound"."""
+        if not self.labels:
+            return "unchecked"
+        if self.doubted:
+            return self.labels[self.doubted[0]].cause
+        return "sentiment" if self.sentiment else "sound"
 
     @property
     def reliable(self) -> bool:
@@ -77,41 +97,53 @@ class Verdict:
         return self.cause not in ("sound", "unchecked")
 
     @property
-    def needs_judgement(self) -> bool:
-        """Whether a judge may help. It is no better than the names at telling subjects apart."""
-        return self.cause in ("judgement", "few_texts", "unclear")
-
-    @property
     def finding(self) -> str:
-        """With no word of commands or flags."""
-        if self.cause == "unchecked":
-            return "These answers have not been checked against any texts."
-        if self.cause == "answered":
-            return (
-                "A teacher or a person answered nearly all of the texts that the model was fitted "
-                "on, so those answers are as good as theirs. For new texts it is not yet reliable."
-            )
-        opening = "These answers look reliable"
-        if not self.reliable:
-            opening = "Do not use these answers as they are"
-        basis = f"judging by {counted(self.lessons, 'lesson')}" if self.lessons else ""
-        if self.accuracy is not None and (self.lessons or self.cause not in _BY_WORDING):
-            about = min(_STEP * round(100 * self.accuracy / _STEP), 100 - _STEP)
-            opening += f": about {about}% may be right"
-            basis = basis or "at a rough estimate with no true labels"
-        trouble = _WORDS.get(self.cause, _UNKNOWN)[0]
-        is_vague = "{labels}" in trouble and not self.labels
-        trouble = "" if is_vague else trouble.format(labels=listed(self.labels, _NAMED))
-        return f"{opening}{basis and ', '}{basis}. {trouble}".strip()
-
-    @property
-    def next_step(self) -> str:
-        return _WORDS.get(self.cause, _UNKNOWN)[1]
+        """The message without its advice."""
+        return verdict_wording.state_finding(self)
 
     @property
     def message(self) -> str:
-        return self.sentence
+        return f"{self.finding} {verdict_wording.give_advice(self)}".strip()
 
-    @property
-    def sentence(self) -> str:
-        return f"{self.finding} {self.next_step}".strip()
+    def for_new_texts(self) -> "Verdict":
+        """The verdict on texts that the model was not fitted on."""
+        if self.on_new_texts is None:
+            return self
+        return replace(self.on_new_texts, sentiment=self.sentiment, is_about_new_texts=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the API gives it."""
+        shown = ("rows", "precision", "recall", "evidence", "answers", "reliable")
+        labels = {key: {name: getattr(x, name) for name in shown} for key, x in self.labels.items()}
+        return {
+            "reliable": self.reliable,
+            "message": self.message,
+            "doubted": list(self.doubted),
+            "labels": labels,
+        }
+
+    def as_saved(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        labels = {key: LabelVerdict(**fields) for key, fields in saved["labels"].items()}
+        on_new_texts = saved["on_new_texts"] and cls.from_saved(saved["on_new_texts"])
+        return cls(**{**saved, "labels": labels, "on_new_texts": on_new_texts})
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self.message}>"
+
+    def _repr_html_(self) -> str:
+        def percent(share: float | None) -> str:
+            return "" if share is None else f"{share:.0%}"
+
+        rows = [("label", "rows", "precision", "recall", "evidence", "")]
+        for key, x in self.labels.items():
+            doubt = "" if x.reliable else "in doubt"
+            rows.append(
+                (key, f"{x.rows:,}", percent(x.precision), percent(x.recall), x.evidence, doubt)
+            )
+        cells = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in rows)
+        table = "".join(f"<tr>{row}</tr>" for row in cells)
+        return f"<p>{html.escape(self.message)}</p><table>{table}</table>"

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import filterfalse
 from typing import Any
@@ -24,6 +25,8 @@ _SHARED_WORD = re.compile(r"\b(for|have|has|are|it|its|can|be|but|at|to|of|my)\b
 CHARACTERS = 300  # of a text, which is enough to tell its language
 _FEWEST_WORDS = 4  # shorter English is often taken for something else
 _SURE = 0.3  # of some other language, among a hundred; English fragments seldom reach it
+# Of letters, in UTF-8. English has about 4, and so has Chinese.
+_MIN_BYTES_A_TOKEN = 2.5
 
 
 @functools.cache
@@ -53,6 +56,16 @@ def _foreign_share(sample: Sequence[str], least: float) -> float:
     if len(suspects) >= enough and (foreign := sum(map(_is_foreign, suspects))) >= enough:
         return foreign / len(texts)
     return 0
+
+
+def is_language(text: str, tokens: int) -> bool:
+    """Whether it is mostly letters, in words that an encoder reads in so few `tokens`.
+
+    Ids, dates and codes have few letters, and garbled words fall apart into many tokens.
+    """
+    letters = "".join(mark for mark in text if unicodedata.category(mark)[0] in "LM")
+    is_mostly_letters = 2 * len(letters) > len("".join(text.split()))
+    return is_mostly_letters and len(letters.encode()) >= _MIN_BYTES_A_TOKEN * tokens
 
 
 def needs_multilingual(sample: Sequence[str]) -> bool:

@@ -1,8 +1,6 @@
 """Knowing by their wording the labels that are no subject of a text. Names come as words."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 
 # An encoder places a text by what it is about. These say how much it matters, whether it is
 # meant, or that it lacks something, and a text on any subject can be any of them.
@@ -43,18 +41,3 @@ def _is_only(name: str, kind: frozenset[str]) -> bool:
 
 def is_judgement_or_feeling(name: str) -> bool:
     return _is_only(name, _JUDGING | _FEELING)
-
-
-def take_judgement(names: Sequence[str]) -> list[bool]:
-    """A degree, as in "high impact", counts where several names differ in nothing else.
-
-    So does a name with no word, such as an emoji, whose meaning can only be guessed.
-    """
-    bare = [_words(name) - _GRADING - _FILLING for name in names]
-    uses = Counter(bare)
-    return [
-        _is_only(name, _JUDGING)
-        or not _words(name)
-        or (bool(_words(name) & _GRADING) and uses[rest] > 1)
-        for name, rest in zip(names, bare, strict=True)
-    ]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from sortal._estimators.checking import RELIABLE
 from sortal._io.messages import counted
 from sortal._model.verdict import Verdict
 
 _LONGEST_QUOTE = 80
+RELIABLE = 0.75  # the accuracy that an audit has to show
 _ENOUGH = 50  # audited rows, which say more than an estimate made with no true labels
 _NOT_ENGLISH = "Tick “Not in English” in Question settings."
 # What the page has in place of the command's advice. They are tried in order.
@@ -60,7 +60,7 @@ def describe_verdict(
             f"Your audit of {counted(audit['rows'], 'random row')} found {audit['value']:.0%} "
             f"right, which is probably {audit['low']:.0%} to {audit['high']:.0%} of the whole file."
         )
-    doubted = [ids[key] for key in verdict.labels if key in ids] if warns else []
+    doubted = [ids[key] for key in verdict.doubted if key in ids] if warns else []
     next_step = _NEXT_STEPS.get(cause, _NEXT_STEPS["lessons"])
     return {
         "warns": warns,

@@ -15,7 +15,7 @@ _KEYWORDS = 5
 class Summary:
     def __init__(self, model: Model) -> None:
         self._model, self.verb = model, model.rule.verb
-        self.verdict = model.verdict.sentence
+        self.verdict = model.verdict.message
         self.rows = self.unlabelled = 0
         self.sizes = Counter(dict.fromkeys(model.keys, 0))
         self.sentiments: dict[str, Counter[str]] = defaultdict(Counter)  # of each tag, if asked
