@@ -11,6 +11,7 @@ import numpy as np
 from sklearn import metrics
 
 import sortal
+from sortal._text.texts import as_text
 
 QUICK_ROWS = 2000
 
@@ -108,3 +109,8 @@ def parser(description):
     parser.add_argument("data", type=Path, help="the folder of sets: see docs/results.md")
     warnings.simplefilter("ignore", sortal.Notice)
     return parser
+
+
+def as_read(text):
+    """The text as an uncleaned fit shows it to a teacher."""
+    return as_text(text) or ""

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
+from sortal._estimators.checking import RELIABLE
 
 from benchmarks import sets
 from benchmarks.accuracy.names import SETS, fitted
 from benchmarks.results import publish
-from sortal._estimators.checking import RELIABLE
 from sortal._estimators.fitting import Fitting, fitting_sample
 from sortal._estimators.learning import from_person, learn
 from sortal._methods.reliability import signals

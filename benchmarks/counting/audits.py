@@ -3,15 +3,15 @@
 from pathlib import Path
 
 import numpy as np
+from sortal._workflows.analysis.counting import count
+from sortal._workflows.analysis.sampling import at_random
 
 import sortal
 from benchmarks import sets
 from benchmarks.accuracy import uneven
 from benchmarks.results import publish
 from sortal._io.tables import Table
-from sortal._workflows.analysis.counting import count
 from sortal._workflows.analysis.estimates import proportion
-from sortal._workflows.analysis.sampling import at_random
 from sortal._workflows.analysis.sorted_file import read_predictions
 from sortal._workflows.analysis.truths import Checked
 

@@ -4,6 +4,7 @@ import datetime
 from pathlib import Path
 
 import numpy as np
+from sortal._workflows.analysis.grouping import as_split
 
 from benchmarks import sets
 from benchmarks.counting.resampling import Collection
@@ -11,7 +12,6 @@ from benchmarks.results import publish
 from sortal._io.tables import Table
 from sortal._methods.new_themes import neighbourhoods, new_themes
 from sortal._workflows.analysis import comparing, report, trends
-from sortal._workflows.analysis.grouping import as_split
 from sortal._workflows.analysis.shares import shares_of
 from sortal._workflows.analysis.truths import Checked
 from sortal._workflows.options import open_embedder

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sortal._estimators.suggest import suggest
     from sortal._estimators.tagger import Tagger, tag
     from sortal._model.predictions import Predictions
+    from sortal._model.verdict import Verdict
     from sortal._text.labels import Label
     from sortal._workflows.diff import diff
     from sortal._workflows.indexing import index
@@ -35,6 +36,7 @@ __all__ = [
     "Questions",
     "Results",
     "Tagger",
+    "Verdict",
     "classify",
     "describe",
     "diff",
@@ -54,6 +56,7 @@ _HOMES = {
     "tag": "_estimators.tagger",
     "Label": "_text.labels",
     "Predictions": "_model.predictions",
+    "Verdict": "_model.verdict",
     "Questions": "_estimators.questions",
     "load": "_estimators.loading",
     "pipeline": "_estimators.pipeline",

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of
 from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.true_labels import as_values
-from sortal._io.messages import InputError, check_choice, public
+from sortal._io.messages import Advice, Command, InputError, check_choice, public
 from sortal._io.values import each
 from sortal._methods.claret import VARIANTS
 from sortal._methods.head import Head
@@ -49,7 +49,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     question : str, optional
         What is being asked, in words, for the teacher.
     corpus : path, optional
-        A folder that `sortal index` built.
+        A folder that `sortal.index` built.
     fine_tune : str or path, optional
         A transformer to train whole, such as "roberta-base". It needs the `train` extra.
     clean : bool, default True
@@ -111,11 +111,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return float(np.average([*right.values()], weights=weights))
 
     def _check(self, labels: list[Label]) -> None:
-        check_choice(self.method, "--method", ["auto", "similarity", *VARIANTS])
+        check_choice(self.method, "method", ["auto", "similarity", *VARIANTS])
         if len(labels) == 1:
             raise InputError(
-                f"With the one label {labels[0].name!r}, every text would get it. Use `tag`, "
-                "or add a label named 'other' for the texts that do not fit it."
+                f"With the one label {labels[0].name!r}, every text would get it. Add a label "
+                "named 'other' for the texts that do not fit it.",
+                Advice("Or use ", Command("find"), " or ", Command("tag"), "."),
             )
         check_sources(self.method, self.corpus, self.fine_tune)
 

@@ -16,7 +16,15 @@ from sortal._engines.teachers import (
     teacher_identity,
 )
 from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson
-from sortal._io.messages import InputError, check_whole_number, counted, notify, progress
+from sortal._io.messages import (
+    Advice,
+    InputError,
+    Option,
+    check_whole_number,
+    counted,
+    notify,
+    progress,
+)
 from sortal._methods.head import Floats
 from sortal._model import Source
 from sortal._model.rules import Rule
@@ -24,7 +32,7 @@ from sortal._text.labels import is_catch_all
 from sortal._text.labels.gold import UNKNOWN
 
 NAMED_TEACHERS = ("auto", "none", "local")  # the only ones that a saved model may name
-# With no --budget, a teacher is asked about this share of the texts, but about at least so many.
+# With no budget, a teacher is asked about this share of the texts, but about at least so many.
 _USUAL_SHARE = 0.05
 _MIN_BUDGET = 200
 _MIN_JUDGES_BUDGET = 500  # it costs only time
@@ -53,21 +61,27 @@ class Asking:
         if not (callable(self.teacher) or is_url(self.teacher) or self.teacher in NAMED_TEACHERS):
             # What was given is not quoted, since a mistyped URL may hold a password.
             raise InputError(
-                "--teacher must be auto, none, local, or a URL that starts with http:// or "
-                "https://. In Python it may also be a function."
+                Option("teacher"),
+                " must be auto, none, local, or a URL that starts with http:// or https://. "
+                "In Python it may also be a function.",
             )
         if self.budget is not None:
-            check_whole_number(self.budget, "--budget", 0)
+            check_whole_number(self.budget, "budget", 0)
         if not isinstance(self.question, str | None):
-            raise InputError(f"--question must be text, not {self.question!r:.40}.")
+            raise InputError(Option("question"), f" must be text, not {self.question!r:.40}.")
         if self.agreement is not None:
             if not isinstance(self.agreement, int | float) or not 0 < self.agreement <= 1:
                 raise InputError(
-                    f"--agreement must be above 0 and at most 1, such as 0.95, not "
-                    f"{self.agreement!r:.40}."
+                    Option("agreement"),
+                    f" must be above 0 and at most 1, such as 0.95, not {self.agreement!r:.40}.",
                 )
             if self.teacher == "none":
-                raise InputError("--agreement is agreement with a teacher. Give --teacher too.")
+                raise InputError(
+                    Option("agreement"),
+                    " is agreement with a teacher. Give ",
+                    Option("teacher"),
+                    " too.",
+                )
 
     @property
     def is_optional(self) -> bool:
@@ -165,13 +179,13 @@ class Consultation:
         ]
 
     def report(self) -> None:
-        if not (asked := len(self.answers)):
+        asked = len(self.answers)
+        if not asked:
             return
         usage, unusable = self.teacher.usage, asked - self.usable
-        costs = [
-            counted(usage.calls, "call"),
-            *[counted(usage.tokens, "token")] * bool(usage.tokens),
-        ]
+        costs = [counted(usage.calls, "call")]
+        if usage.tokens:
+            costs.append(counted(usage.tokens, "token"))
         if usage.reused:
             costs.append(f"{counted(usage.reused, 'answer')} kept from before")
         parts = [f"Asked {self.teacher.description} about {counted(asked, 'text')}: "]
@@ -179,11 +193,12 @@ class Consultation:
         if unusable:
             parts.append(f" {unusable:,} had no usable answer, and taught nothing.")
         if unusable == asked:
-            parts.append(" So these results are not the teacher's: try another, or --question.")
+            parts.append(" So these results are not the teacher's.")
+            parts.append(Advice("Try another, or ", Option("question"), "."))
         agreed, of = self.held_out
         if of:
             parts.append(
                 f" On {counted(of, 'random row')} that it had not learned from, the model's "
                 f"agreement with the teacher was {agreed / of:.0%}."
             )
-        notify("".join(parts))
+        notify(*parts)

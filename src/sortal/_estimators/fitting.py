@@ -12,7 +12,7 @@ from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
 from sortal._estimators.encoder_choice import second_encoder
 from sortal._estimators.fine_tuning import check_can_tune, fine_tuned
-from sortal._io.messages import InputError, listed, notify
+from sortal._io.messages import Command, InputError, Option, listed, notify
 from sortal._io.values import each
 from sortal._methods import Evidence
 from sortal._methods.auto import Fit, fit_auto
@@ -138,8 +138,11 @@ class Fitting:
 def check_sources(method: str, corpus: object, fine_tune: str | os.PathLike[str] | None) -> None:
     if corpus is None and method in VARIANTS and method != "claret-task":
         raise InputError(
-            f"{method} retrieves from an external corpus. Build one with `sortal index`, and give "
-            "it as --corpus; or use claret-task, which needs none."
+            f"{method} retrieves from an external corpus. Build one with ",
+            Command("index"),
+            ", and give it as ",
+            Option("corpus"),
+            "; or use claret-task, which needs none.",
         )
     if corpus is not None and method in ("similarity", "claret-task"):
         notify(f"The method {method} does not use the corpus.")

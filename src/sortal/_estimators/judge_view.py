@@ -14,7 +14,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.judge_states import JudgeSpec
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._estimators.refit import held_out, refit
-from sortal._io.messages import counted, notify
+from sortal._io.messages import Advice, Option, counted, notify
 from sortal._methods.correction import MAX_LESSONS
 from sortal._methods.head import Floats
 from sortal._model import Model
@@ -53,7 +53,7 @@ class JudgeTrial:
             judge = JudgeSpec.resolve(self._name)
         except TeacherUnavailable as error:
             self._is_unavailable = True
-            notify(f"The model learns without the judge's view, which might have helped. {error}")
+            notify("The model learns without the judge's view, which might have helped. ", error)
             return model
         # These are the first of the lessons, which are the ones that views are weighed on.
         order = np.argsort(digests(texts))[:MAX_LESSONS]
@@ -87,8 +87,13 @@ class JudgeTrial:
             "The model also reads each text with the local judge. On "
             f"{counted(len(after.squared_errors), 'lesson')}, each predicted from the others, that "
             f"takes its agreement from {before.agreement:.0%} to {after.agreement:.0%}. Sorting "
-            "takes about six times as long: --speed balanced gives the judge only the doubtful "
-            "rows, and --speed fastest none."
+            "takes about six times as long.",
+            Advice(
+                Option("speed", "balanced"),
+                " gives the judge only the doubtful rows, and ",
+                Option("speed", "fastest"),
+                " none.",
+            ),
         )
         return model
 

@@ -30,7 +30,7 @@ def load(
     question: str | None = None,
     log: str | os.PathLike[str] | None = None,
 ) -> Classifier | Tagger | Questions:
-    """Open a folder that `save` or `--save` wrote, or a zip file of one. Nothing in it is run.
+    """Open a folder that `save` or the command wrote, or a zip file of one. Nothing in it is run.
 
     It holds one model, or a set of `Questions`. `speed` and `min_confidence` default to those
     that each model was saved with. Predicting asks nobody, unless a `teacher` is given here: then

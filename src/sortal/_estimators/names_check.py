@@ -6,6 +6,7 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders.lexicon import lexicon_of
+from sortal._estimators.choosing import named_labels
 from sortal._estimators.fitting import Fitting
 from sortal._methods import label_quality
 from sortal._methods.head import Floats
@@ -78,14 +79,16 @@ def check_names(model: Model, fitting: Fitting) -> Model:
             cause = is_unreadable
         elif is_catch_all(label):
             cause = ""  # it is only as wrong as the other labels are
-        elif is_criterion:
+        elif is_criterion and named_labels(model) == 1:
             cause = "criterion"
         elif is_small and not rows:
             cause = ""
         elif is_unfit[at]:
             cause = "unfit"
+        elif quality.f1[at] < _MIN_F1:
+            cause = low_cause
         else:
-            cause = low_cause if quality.f1[at] < _MIN_F1 else ""
+            cause = "criterion" if is_criterion else ""
         labels[key] = LabelVerdict(rows, cause=cause, is_described=bool(label.description))
         if rows and cause in ("", low_cause):
             precision, recall = (round(float(each[at]), 3) for each in quality)
@@ -126,10 +129,10 @@ def _find_unfit(model: Model, vectors: Floats, members: Marks, embedder: Embedde
 
 def _is_criterion(model: Model, marks: Marks) -> bool:
     """Whether all depends on where the line is drawn, which two encoders can draw equally wrong."""
-    has_catch_all = is_catch_all(model.labels[-1])
-    if len(model.labels) - has_catch_all == 1:
+    if named_labels(model) == 1:
         return True
-    return has_catch_all and not model.rule.multi_label and marks[:, -1].mean() >= _LARGE_CATCH_ALL
+    has_catch_all = is_catch_all(model.labels[-1]) and not model.rule.multi_label
+    return has_catch_all and marks[:, -1].mean() >= _LARGE_CATCH_ALL
 
 
 def _estimate_accuracy(model: Model, fitting: Fitting, scores: Floats) -> float:

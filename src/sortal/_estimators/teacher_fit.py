@@ -90,7 +90,7 @@ def learn_from_teacher(
     except TeacherUnavailable as error:
         if not asking.is_optional:
             raise
-        notify(f"These labels may need judgement, but the run goes on without a teacher. {error}")
+        notify("These labels may need judgement, but the run goes on without a teacher. ", error)
         return model
     if asking.is_optional:
         confirmed = _confirm_names(room, checked, probe)

@@ -26,7 +26,7 @@ class _Rule:
     labels: Sequence[Label]  # in the order of the scores, with the catch-all last
 
     multi_label: ClassVar[bool]
-    reason_columns: ClassVar[tuple[str, ...]] = ()  # that --explain adds
+    reason_columns: ClassVar[tuple[str, ...]] = ()  # that `explain` adds
 
     @cached_property
     def keys(self) -> list[str]:

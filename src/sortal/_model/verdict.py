@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from sortal._io.messages import public
+from sortal._io.messages import Message, public
 from sortal._model import verdict_wording
 
 # A label is in doubt if its F1 is estimated under this. It lies between 50%, which must never pass,
@@ -102,8 +102,8 @@ class Verdict:
         return verdict_wording.state_finding(self)
 
     @property
-    def message(self) -> str:
-        return f"{self.finding} {verdict_wording.give_advice(self)}".strip()
+    def message(self) -> Message:
+        return Message(self.finding, verdict_wording.give_advice(self), code="verdict")
 
     def for_new_texts(self) -> "Verdict":
         """The verdict on texts that the model was not fitted on."""
@@ -117,7 +117,7 @@ class Verdict:
         labels = {key: {name: getattr(x, name) for name in shown} for key, x in self.labels.items()}
         return {
             "reliable": self.reliable,
-            "message": self.message,
+            "message": str(self.message),
             "doubted": list(self.doubted),
             "labels": labels,
         }

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from sortal._io.messages import counted, listed
+from sortal._io.messages import Advice, Command, Message, Option, counted, listed
 
 if TYPE_CHECKING:
     from sortal._model.verdict import Verdict
 
-_MOST_NAMED = 4  # labels in a sentence
+_MOST_NAMED = 3  # labels in a sentence
 _STEP = 5  # percentage points: an estimate is no finer
 # An accuracy of this or more is stated only of a reliable run, and a lower one only of a doubted
 # run, so that one figure never goes with both verdicts.
@@ -15,25 +15,28 @@ _GOOD_PERCENT = 75
 
 _WHOSE = {"person": "checked row", "teacher": "teacher's answer", "judge": "judged row"}
 _FROM_NAMES = {
-    "unfit": "The texts are no nearer to {it} than to unrelated topics: either no text is about "
-    "{it}, or telling takes judgement.",
+    "unfit": "The texts are no nearer to {it} than to unrelated topics, so that takes judgement "
+    "or is absent.",
     "unclear": "The names alone do not show which texts belong to {it}.",
     "overlap": "The names alone do not tell {it} from the other labels.",
 }
-_CHECK = "check 50 rows with `sortal sample --to-teach` and `sortal teach`"
+_TEACHING = Message(Command("sample", Option("to_teach", True)), " and ", Command("teach"))
+_CHECK = Message("check 50 rows with ", _TEACHING, ".")
+_ASK_OR_CHECK = Message("ask a teacher with ", Option("teacher"), ", or ", _CHECK)
+_LLM_OR_CHECK = Message("ask an LLM with ", Option("teacher"), ", or ", _CHECK)
+# Each follows "To mend this, ".
 _ADVICE = {
-    "sound": "",
-    "unchecked": f"Fit it on your texts, or {_CHECK}.",
-    "not_language": "Check that the right column was chosen, and that it reads well.",
-    "language": "Use --encoder multilingual.",
-    "unfit": f"Ask a teacher with --teacher, or {_CHECK}.",
-    "criterion": f"Ask a teacher with --teacher, or {_CHECK}.",
-    "unclear": f"Ask a teacher with --teacher, or {_CHECK}.",
-    "overlap": f"Ask an LLM with --teacher, or {_CHECK}.",
-    "lessons": "Check 50 more rows with `sortal sample --to-teach` and `sortal teach`.",
-    "teacher": f"Raise --budget, or {_CHECK}.",
-    "judge": f"Ask an LLM with --teacher, or {_CHECK}.",
-    "sentiment": "Read the sentiment of some rows, or ask an LLM with --teacher.",
+    "unchecked": Message("fit it on your texts, or ", _CHECK),
+    "not_language": Message("choose the column that holds the texts, in its right encoding."),
+    "language": Message("use ", Option("encoder", "multilingual"), "."),
+    "unfit": _ASK_OR_CHECK,
+    "criterion": _ASK_OR_CHECK,
+    "unclear": _ASK_OR_CHECK,
+    "overlap": _LLM_OR_CHECK,
+    "lessons": Message("check 50 more rows with ", _TEACHING, "."),
+    "teacher": Message("raise ", Option("budget"), ", or ", _CHECK),
+    "judge": _LLM_OR_CHECK,
+    "sentiment": Message("ask an LLM with ", Option("teacher"), "."),
 }
 _MAY_BE_DESCRIBED = ("unfit", "unclear", "overlap")
 
@@ -58,18 +61,21 @@ def state_finding(verdict: "Verdict") -> str:
         return f"The tags passed their checks, but {_state_sentiment(verdict)}."
     if cause == "criterion":
         return (
-            f"{_name_doubted(verdict)} has not been checked: names alone cannot show which texts "
-            "belong there and which to the rest."
+            "These answers have not been checked: names alone cannot tell the texts of "
+            f"{_name_doubted(verdict)} from the rest."
         )
     return f"{_state_doubt(verdict)} {_state_reason(verdict)}".strip()
 
 
-def give_advice(verdict: "Verdict") -> str:
-    advice = _ADVICE.get(verdict.cause, f"Upgrade Sortal to see why, or {_CHECK}.")
+def give_advice(verdict: "Verdict") -> Advice:
+    if verdict.reliable:
+        return Advice()
     bare = [key for key in verdict.doubted if not verdict.labels[key].is_described]
-    if verdict.cause in _MAY_BE_DESCRIBED and bare:
-        return f"Describe {_name(bare)}, {advice[0].lower()}{advice[1:]}"
-    return advice
+    describe = ""
+    if bare and verdict.cause in _MAY_BE_DESCRIBED:
+        is_all = len(bare) == len(verdict.doubted) > 1
+        describe = f"describe {'those labels' if is_all else _name(bare)}, "
+    return Advice("To mend this, ", describe, _ADVICE.get(verdict.cause, _CHECK))
 
 
 def _state_reliable(verdict: "Verdict") -> str:
@@ -86,15 +92,11 @@ def _state_reliable(verdict: "Verdict") -> str:
 
 def _state_doubt(verdict: "Verdict") -> str:
     is_general = 2 * len(verdict.doubted) > len(verdict.labels)
+    doubt = "On texts that it was not fitted on, do" if verdict.is_about_new_texts else "Do"
     if is_general:
-        doubt = f"not use these answers as they are, least of all for {_name_doubted(verdict)}"
+        doubt += f" not use these answers as they are, least of all for {_name_doubted(verdict)}"
     else:
-        doubt = f"not rely on {_name_doubted(verdict)}"
-    doubt = (
-        f"On texts that it was not fitted on, do {doubt}"
-        if verdict.is_about_new_texts
-        else f"Do {doubt}"
-    )
+        doubt += f" not rely on {_name_doubted(verdict)}"
     if verdict.accuracy is not None and _round(verdict.accuracy) < _GOOD_PERCENT:
         doubt += f": about {_round(verdict.accuracy)}% of all rows may be right"
     if verdict.sentiment:
@@ -107,11 +109,10 @@ def _state_reason(verdict: "Verdict") -> str:
     worst = verdict.labels[key]
     if worst.cause in _FROM_NAMES:
         alike = [each for each in verdict.doubted if verdict.labels[each].cause == worst.cause]
-        it = "it" if len(verdict.doubted) == 1 else "them"
-        reason = _FROM_NAMES[worst.cause]
+        it = "it" if len(alike) == 1 else "them"
         if len(alike) < len(verdict.doubted):
-            reason = reason.replace("{it}", _name(alike), 1)
-        return reason.replace("{it}", "it" if len(alike) == 1 else it)
+            it = _name(alike)
+        return _FROM_NAMES[worst.cause].format(it=it)
     if worst.precision is None or worst.recall is None:
         return ""
     basis = _state_basis(verdict).capitalize()
