@@ -10,11 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal._engines.encoders import engine, open_encoder, resolve
+from sortal._engines.encoders import open_encoder, resolve
+from sortal._engines.encoders.batches import batch_by_length
 from sortal._engines.encoders.calibrations import DIGESTS, file_for
+from sortal._engines.encoders.hub import JUDGE
 from sortal._estimators.base import model_of
 from sortal._io.defaults import ENCODER
 
+ENCODERS = [name for name in DIGESTS if name != JUDGE]
 ODD = ["a", "😡😡😡", "1234567890 " * 9, "!" * 60, "配送が遅れています", "[SEP] [CLS]", "the " * 40]
 
 
@@ -33,7 +36,7 @@ def test_a_vector_does_not_depend_on_its_batch_or_the_threads(tickets, calibrate
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("encoder", DIGESTS)
+@pytest.mark.parametrize("encoder", ENCODERS)
 def test_fixed_scales_are_nearer_to_fp32_than_each_texts_own(tickets, encoder):
     texts = [*tickets[0], *ODD]
     exact = encode(texts, encoder, precision="fp32")
@@ -51,13 +54,14 @@ def test_a_saved_model_keeps_the_scales_that_it_was_fitted_with(saved_model):
 
 def test_the_scales_never_change():
     """Saved models were fitted with them."""
-    content = b"".join(path.read_bytes() for path in sorted(map(file_for, DIGESTS)))
+    content = b"".join(path.read_bytes() for path in sorted(map(file_for, ENCODERS)))
     assert hashlib.sha256(content).hexdigest().startswith("4a6821ecbd0ab173")
+    assert hashlib.sha256(file_for(JUDGE).read_bytes()).hexdigest().startswith("237598b22ac15a12")
 
 
 @given(st.lists(st.integers(0, 12)), st.integers(0, 30))
 def test_each_text_is_in_one_call_with_texts_of_its_length(lengths, limit):
-    calls = list(engine._calls(([0] * length for length in lengths), limit))
+    calls = list(batch_by_length(([0] * length for length in lengths), limit))
     assert sorted(row for call in calls for row in call) == list(range(len(lengths)))
     for call in calls:
         assert len({lengths[row] for row in call}) == 1

@@ -6,10 +6,13 @@ import shutil
 import numpy as np
 import pytest
 from conftest import run_python
-from scipy.special import logit, softmax
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, logit, softmax
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from sortal import InputError, Label
+from sortal._engines.encoders.hub import JUDGE
 from sortal._engines.teachers import (
     Query,
     Question,
@@ -20,10 +23,15 @@ from sortal._engines.teachers import (
 )
 from sortal._engines.teachers.claims import claims
 from sortal._engines.teachers.deberta import PREMISE_TOKENS, Deberta
+from sortal._engines.teachers.excerpts import LongText, WordSpace
 from sortal._engines.teachers.judge import Judge
+from sortal._text.bundled import background_texts
 from sortal._text.labels import gather, keys
 
-WORDS = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "nauseated", "face", *"abcdefghijklmnop"]
+# Common words, since a judge's int8 scales are measured on English texts.
+COMMON = "a the of and to in is was for on with at by it that from"
+WORDS = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "nauseated", "face", *COMMON.split()]
+RANDOM_WORDS = WordSpace(np.random.default_rng(0).normal(size=(2400, 16)))
 
 
 def sentence(length, seed=0):
@@ -69,26 +77,59 @@ def tiny_judge(tmp_path_factory):
     return folder, logit(softmax(logits, axis=1)[:, 1])
 
 
+def read(model, pairs):
+    readings = {}
+    for batch in model.batches(pairs):
+        readings |= model.read(batch)
+    return [readings[at] for at in range(len(pairs))]
+
+
 @pytest.mark.parametrize(("bits", "tolerance"), [(32, 1e-4), (7, 0.08)])
 @pytest.mark.slow
 def test_the_graph_computes_what_transformers_does(tiny_judge, empty_cache, bits, tolerance):
     folder, expected = tiny_judge
     model = Deberta("tiny", folder, "1", bits)
     assert np.ptp(expected) > 0.4
-    assert [model.log_odds(*pair)[0] for pair in PAIRS] == pytest.approx(expected, abs=tolerance)
+    assert [x.log_odds for x in read(model, PAIRS)] == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.slow
-def test_a_pairs_result_depends_on_that_pair_alone(tiny_judge):
-    together = open_entailment(str(tiny_judge[0]), cache=False, threads=3)(PAIRS + PAIRS[::-1])
-    alone = [open_entailment(str(tiny_judge[0]), cache=False)([pair])[0] for pair in PAIRS]
-    assert list(together) == alone + alone[::-1]
+def test_a_pairs_result_depends_on_that_pair_alone():
+    texts = ["It is late.", "It is broken.", "😡😡😡", "The box is blue.", "It came today. " * 60]
+    pairs = [(text, f"This text is {x}.") for text in texts for x in ("urgent", "positive", "spam")]
+    model = entailment.load_judge(JUDGE, *entailment.locate_judge(JUDGE))
+    assert max(map(len, model.batches(pairs))) >= 6
+    alone = [read(model, [pair])[0] for pair in pairs]
+    assert np.array_equal([x.state for x in read(model, pairs)], [x.state for x in alone])
+    together = open_entailment(cache=False, threads=3)(pairs[::-1])
+    assert list(together[::-1]) == list(expit([x.log_odds for x in alone]))
+
+
+@pytest.mark.slow
+def test_what_matters_in_a_long_text_is_read_wherever_it_stands():
+    filler = background_texts()[:60]
+    complaint = "The waiter was rude, and the other employees ignored us."
+    texts = [" ".join([*filler[:at], complaint, *filler[at:]]) for at in (0, 30, 60)]
+    hypothesis = "One of the categories of this text is rude staff."
+    pairs = [(text, hypothesis) for text in [*texts, " ".join(filler)]]
+    *with_complaint, without = logit(open_entailment(cache=False)(pairs))
+    assert min(with_complaint) > without + 3
+
+
+@given(st.lists(st.integers(1, 80), min_size=1, max_size=30))
+def test_an_excerpt_fits_keeps_its_order_and_starts_with_the_opening(lengths):
+    ends = np.cumsum(lengths)
+    sentences = [list(range(end - length, end)) for end, length in zip(ends, lengths, strict=True)]
+    excerpt = LongText(sentences, RANDOM_WORDS).excerpt([500, 900], PREMISE_TOKENS)
+    assert min(ends[-1], PREMISE_TOKENS - 32) <= len(excerpt) <= PREMISE_TOKENS
+    assert excerpt == sorted(set(excerpt))
+    assert excerpt[0] == 0
 
 
 @pytest.mark.slow
 def test_long_and_odd_texts_are_read(tiny_judge):
     judge, opening = open_entailment(str(tiny_judge[0]), cache=False), sentence(PREMISE_TOKENS)
-    assert judge([(opening + " a" * 500_000, "b")]) == judge([(opening, "b")])
+    assert np.isfinite(judge([(opening + " a" * 500_000, "b"), ("! " * 900, "")])).all()
     assert judge([("a 🤢", "b")]) == judge([("a nauseated face", "b")])
     assert np.isfinite(judge([(opening, "b " * 1000), ("\ud800", "")])).all()
 

@@ -1,4 +1,4 @@
-"""Measures the int8 scales of each encoder in `calibrations.DIGESTS` that has none yet.
+"""Measures the int8 scales of each model in `calibrations.DIGESTS` that has none yet.
 
 It reads only Sortal's own model-written texts, so it needs no data folder.
 """
@@ -11,9 +11,10 @@ from sortal._engines.encoders.architectures import ARCHITECTURES, bert, most_tok
 from sortal._engines.encoders.builder import GraphBuilder
 from sortal._engines.encoders.calibrations import DIGESTS, file_for
 from sortal._engines.encoders.files import read_settings, read_tokenizer
-from sortal._engines.encoders.hub import WEIGHTS, folder_of
+from sortal._engines.encoders.hub import JUDGE, WEIGHTS, folder_of, locate
 from sortal._engines.encoders.runtime import open_session
 from sortal._engines.encoders.weights import Weights
+from sortal._engines.teachers.deberta import Deberta
 from sortal._text.bundled import background_texts, everyday_topics
 
 # The power of a channel's excess size that moves into the matrix. At 0 the inputs lose precision,
@@ -74,7 +75,13 @@ def calibration(name):
         yield f"{layer}.range", np.array([low.min(), high.max()], np.float32)
 
 
+def judge_calibration():
+    ranges = Deberta(JUDGE, *locate(JUDGE), bits=32).measure_ranges()
+    return {layer: values.astype(np.float16) for layer, values in ranges.items()}
+
+
 if __name__ == "__main__":
-    for encoder in DIGESTS:
-        if not file_for(encoder).exists():
-            save_file(dict(calibration(encoder)), file_for(encoder))
+    for model in DIGESTS:
+        if not file_for(model).exists():
+            found = judge_calibration() if model == JUDGE else calibration(model)
+            save_file(dict(found), file_for(model))

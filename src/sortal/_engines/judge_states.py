@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from sortal._engines.cache import Store, key_digest
 from sortal._engines.encoders import EncoderFiles
+from sortal._engines.encoders.hub import JUDGE
 from sortal._engines.encoders.runtime import weight_bits
 from sortal._engines.teachers.deberta import VERSION
-from sortal._engines.teachers.entailment import JUDGE, load_judge, locate_judge
+from sortal._engines.teachers.entailment import load_judge, locate_judge
 from sortal._engines.teachers.parallel import as_finished
 from sortal._io.messages import InputError, progress
 
@@ -70,6 +71,7 @@ class JudgeStates:
         new = [text for text in dict.fromkeys(texts) if text not in self._held]
         states = self._cached(new)
         missing = [text for text in new if text not in states]
+        missing.sort(key=len)  # the judge is quickest on texts of one length
         if missing:
             with progress("Reading with the judge", len(missing), "texts") as bar:
                 for start in range(0, len(missing), _WRITTEN_AT_ONCE):
@@ -89,11 +91,12 @@ class JudgeStates:
 
     def _work_out(self, texts: list[str]) -> dict[str, bytes]:
         judge = load_judge(self._spec.id, self._folder, self._spec.revision)
-
-        def read_one(text: str) -> tuple[str, bytes]:
-            return text, judge.state(text, _HYPOTHESIS).astype(np.float16).tobytes()
-
-        states = dict(as_finished(read_one, texts, lambda: self._threads))
+        batches = judge.batches((text, _HYPOTHESIS) for text in texts)
+        states = {
+            texts[at]: reading.state.astype(np.float16).tobytes()
+            for readings in as_finished(judge.read, batches, lambda: self._threads)
+            for at, reading in readings.items()
+        }
         if self._store:
             self._store.write({self._key(text): row for text, row in states.items()})
         return states

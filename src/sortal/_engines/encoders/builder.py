@@ -4,7 +4,7 @@ onnx is slow to import, so this module is imported only when a graph is not in t
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,6 +14,15 @@ CONTRIB = "com.microsoft"  # the domain of onnxruntime's fused kernels
 Array = NDArray[Any]
 # A graph's inputs or outputs: each one's type and shape. A name in a shape is a free length.
 Ports = Mapping[str, tuple[DTypeLike, Sequence[int | str]]]
+
+
+class Quantized(NamedTuple):
+    """A linear layer's input, as bytes on a fixed scale."""
+
+    values: str
+    scale: str
+    zero: str
+    sizes: Array | None  # that each channel was divided by
 
 
 class GraphBuilder:
@@ -67,10 +76,30 @@ class GraphBuilder:
         if exact or self.bits == 32:
             result = self.node("MatMul", x, self.constant(matrix))
             return self.node("Add", result, *offset) if offset else result
-        whole, scales = self.rounded(matrix)
+        whole, scales = self._rounded(matrix)
         return self.node("DynamicQuantizeMatMul", x, whole, scales, "", *offset, domain=CONTRIB)
 
-    def rounded(self, matrix: Array) -> tuple[str, str]:
+    def quantize(self, x: str, low: float, high: float, sizes: Array | None) -> Quantized:
+        """x / sizes, in 256 steps from `low` to `high`.
+
+        A few large channels would leave the rest no precision. `sizes` moves part of their size
+        into the matrix, as in SmoothQuant (Xiao et al. 2023).
+        """
+        if sizes is not None:
+            x = self.node("Mul", x, self.constant(1 / sizes))
+        bottom, top = np.float32(min(low, 0)), np.float32(max(high, 0))
+        step = (top - bottom) / np.float32(255)
+        scale = self.constant(np.array(step))
+        zero = self.constant(np.array(np.round(-bottom / step), np.uint8))
+        return Quantized(self.node("QuantizeLinear", x, scale, zero), scale, zero, sizes)
+
+    def int8_product(self, x: Quantized, matrix: Array, bias: Array) -> str:
+        """x @ matrix + bias. A row's result depends on that row alone."""
+        whole, scales = self._rounded(matrix if x.sizes is None else matrix * x.sizes[:, None])
+        inputs = (x.values, whole, x.scale, scales, x.zero, "", self.constant(bias))
+        return self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+
+    def _rounded(self, matrix: Array) -> tuple[str, str]:
         """A constant matrix as integers, and each column's scale."""
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / (2 ** (self.bits - 1) - 1)
         return self.constant(np.round(matrix / scales).astype(np.int8)), self.constant(scales)

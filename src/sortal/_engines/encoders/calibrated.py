@@ -4,21 +4,8 @@ Without that, the scale comes from the whole input, and a text's vector would de
 beside it.
 """
 
-from typing import NamedTuple
-
-import numpy as np
-
-from sortal._engines.encoders.builder import CONTRIB, Array, GraphBuilder
+from sortal._engines.encoders.builder import GraphBuilder
 from sortal._engines.encoders.weights import Weights
-
-
-class _Rounded(NamedTuple):
-    """A layer's input, as bytes."""
-
-    whole: str
-    scale: str
-    zero: str
-    sizes: Array  # that each channel was divided by
 
 
 class CalibratedBuilder(GraphBuilder):
@@ -32,23 +19,9 @@ class CalibratedBuilder(GraphBuilder):
 
     def linears(self, x: str, *names: str) -> list[str]:
         """A product for each is quicker than one whose result must be split."""
-        given = self._rounded_input(x, names[0])
-        return [self._layer(given, name) for name in names]
-
-    def _rounded_input(self, x: str, name: str) -> _Rounded:
-        sizes = np.ones(1, np.float32)
-        if f"{name}.sizes" in self._calibration:
-            # A few large channels would leave the rest no precision, so part of their size moves
-            # into the matrix, as in SmoothQuant (Xiao et al. 2023).
-            sizes = self._calibration(f"{name}.sizes")
-            x = self.node("Mul", x, self.constant(1 / sizes))
-        low, high = self._calibration(f"{name}.range")
-        step = (high - low) / np.float32(255)
-        scale, zero = self.constant(step), self.constant(np.round(-low / step).astype(np.uint8))
-        return _Rounded(self.node("QuantizeLinear", x, scale, zero), scale, zero, sizes)
-
-    def _layer(self, x: _Rounded, name: str) -> str:
-        matrix, scales = self.rounded((self.weight(f"{name}.weight") * x.sizes).T)
-        bias = self.constant(self.weight(f"{name}.bias"))
-        inputs = (x.whole, matrix, x.scale, scales, x.zero, "", bias)
-        return self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+        low, high = self._calibration(f"{names[0]}.range")
+        is_smoothed = f"{names[0]}.sizes" in self._calibration
+        sizes = self._calibration(f"{names[0]}.sizes") if is_smoothed else None
+        quantized = self.quantize(x, low, high, sizes)
+        layers = ((self.weight(f"{name}.weight").T, self.weight(f"{name}.bias")) for name in names)
+        return [self.int8_product(quantized, matrix, bias) for matrix, bias in layers]

@@ -6,12 +6,13 @@ whole input, so a call then has one text, whose vector would otherwise depend on
 """
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sortal._engines.encoders.architectures import (
@@ -20,6 +21,7 @@ from sortal._engines.encoders.architectures import (
     build_graph,
     most_tokens,
 )
+from sortal._engines.encoders.batches import BATCH_TOKENS, Batch, batch_by_length
 from sortal._engines.encoders.calibrations import calibration_of
 from sortal._engines.encoders.files import damaged, read_settings, read_tokenizer
 from sortal._engines.encoders.hub import WEIGHTS, folder_of
@@ -33,17 +35,11 @@ from sortal._engines.encoders.protocol import (
 from sortal._engines.encoders.runtime import cached_graph, open_session, weight_bits
 from sortal._engines.encoders.weights import Weights
 
-# A call has up to this many tokens. With fewer, fetching the weights takes much of its time, and
-# with more, its arrays outgrow a core's cache.
-_TOKENS_A_CALL = 384
-
-_Call = dict[int, list[int]]  # each text's position, and its tokens
-
 
 @functools.lru_cache(maxsize=3)
 def _load(
     spec: EncoderSpec, bits: int, calibration: Path | None, stamp: object
-) -> tuple[Tokenizer, Vectors, Any]:
+) -> tuple[Tokenizer, NDArray[Any], Any]:
     """An encoder's tokenizer, token embeddings and session, shared by the whole process."""
     folder = folder_of(spec)
     weights, config = Weights(folder / WEIGHTS), read_settings(folder, "config.json")
@@ -53,7 +49,8 @@ def _load(
     tokenizer.enable_truncation(min(spec.max_tokens, most_tokens(config)))
     key = ("graph", GRAPH_VERSION, spec.revision, bits, bool(calibration), config)
     graph = cached_graph(key, lambda: build_graph(weights, config, bits, calibration))
-    return tokenizer, weights(ARCHITECTURES[config["model_type"]].table), open_session(graph)
+    table = weights.table(ARCHITECTURES[config["model_type"]].table)
+    return tokenizer, table, open_session(graph)
 
 
 class OnnxEncoder:
@@ -76,35 +73,26 @@ class OnnxEncoder:
             truncated.append(bool(tokens.overflowing) or len(text) > clip)
             return list(tokens.ids)
 
-        def run(call: _Call) -> None:
-            last, *inner = session.run(None, {"tokens": table[np.array([*call.values()])]})
-            for at, row in enumerate(call):
+        def run(batch: Batch) -> None:
+            embeddings = table[np.array(list(batch.values()))].astype(np.float32, copy=False)
+            last, *inner = session.run(None, {"tokens": embeddings})
+            for at, row in enumerate(batch):
                 vectors[row] = _pool(last[at, :, : spec.width], spec.method)
                 if inner:
                     middle[row] = pool_middle([layer[at] for layer in inner])
 
         # This thread tokenizes while the pool encodes. A pool for each use leaves no thread behind
         # to trouble a fork.
-        calls = _calls(map(tokenized, texts), _TOKENS_A_CALL if self._calibration else 0)
+        batches = batch_by_length(map(tokenized, texts), BATCH_TOKENS if self._calibration else 0)
         with ThreadPoolExecutor(self._threads) as pool:
             each = pool.map if len(texts) > 1 else map  # one text is not worth starting a thread
-            list(each(run, calls))
+            list(each(run, batches))
         rows = range(len(texts))
         return Encoded(
             np.stack([vectors[row] for row in rows]),
             np.array(truncated),
             np.stack([middle[row] for row in rows]) if middle else None,
         )
-
-
-def _calls(texts: Iterable[list[int]], limit: int) -> Iterator[_Call]:
-    """Groups of texts of one length, each as soon as another text would take it past the limit."""
-    filling: dict[int, _Call] = {}
-    for row, ids in enumerate(texts):
-        filling.setdefault(length := len(ids), {})[row] = ids
-        if length * (len(filling[length]) + 1) > limit:
-            yield filling.pop(length)
-    yield from filling.values()
 
 
 def _pool(states: Vectors, pooling: str) -> Vectors:

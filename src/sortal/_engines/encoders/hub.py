@@ -14,11 +14,13 @@ from sortal._io.messages import InputError
 WEIGHTS = "model.safetensors"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 # The commits that Sortal's figures were measured on. A later one upstream changes nobody's labels.
 PINNED = {
     ENCODER: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    JUDGE: "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
 }
 _PATIENCE_SECONDS = 10
 

@@ -1,9 +1,11 @@
 """Reading a model's tensors from its safetensors file, with no torch."""
 
+import json
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from sortal._engines.encoders.files import damaged
@@ -34,6 +36,22 @@ class Weights:
     def __call__(self, name: str) -> Vectors:
         if name not in self:
             raise damaged(self._path)
-        if self._file.get_slice(self._stored[name]).get_dtype() == "BF16":
-            import ml_dtypes  # noqa: F401  (which teaches NumPy that type)
+        self._prepare_type(self._stored[name])
         return np.asarray(self._file.get_tensor(self._stored[name]), np.float32)
+
+    def table(self, name: str) -> NDArray[Any]:
+        """A matrix in the file's own type, whose rows are read only when they are used."""
+        if name not in self:
+            raise damaged(self._path)
+        stored = self._stored[name]
+        self._prepare_type(stored)
+        dtype = self._file.get_slice(stored)[:1].dtype
+        # The file is the length of a JSON header, the header, and then the tensors.
+        with self._path.open("rb") as file:
+            entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[stored]
+            offset = file.tell() + entry["data_offsets"][0]
+        return np.asarray(np.memmap(self._path, dtype, "r", offset, tuple(entry["shape"])))
+
+    def _prepare_type(self, stored: str) -> None:
+        if self._file.get_slice(stored).get_dtype() == "BF16":
+            import ml_dtypes  # noqa: F401  (which teaches NumPy that type)

@@ -10,18 +10,16 @@ import numpy as np
 from scipy.special import expit
 
 from sortal._engines.cache import key_digest
-from sortal._engines.encoders.hub import Role, locate
+from sortal._engines.encoders.batches import Batch
+from sortal._engines.encoders.hub import JUDGE, PINNED, Role, locate
 from sortal._engines.encoders.runtime import weight_bits
-from sortal._engines.teachers.deberta import VERSION, Deberta
+from sortal._engines.teachers.deberta import VERSION, Deberta, Pair
 from sortal._engines.teachers.kept import Kept
 from sortal._engines.teachers.parallel import as_finished
 from sortal._engines.teachers.protocol import Scores, TeacherUnavailable
 from sortal._io.messages import InputError
 
-Pair = tuple[str, str]  # a premise and a hypothesis
-
-JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+_REVISION = PINNED[JUDGE]
 _A_JUDGE = Role("judge", "--teacher-model", f"a name such as {JUDGE}")
 _NUMBER = struct.Struct("<f")
 
@@ -72,16 +70,18 @@ class Entailment:
         """Each distinct pair as it is ready, with its log odds and the tokens that it cost."""
         kept = self.kept(pairs)
         yield from ((pair, value, 0) for pair, value in kept.items())
-        if not (missing := [pair for pair in dict.fromkeys(pairs) if pair not in kept]):
+        missing = [pair for pair in dict.fromkeys(pairs) if pair not in kept]
+        if not missing:
             return
         model = load_judge(self.name, *self._located)
 
-        def work_out(pair: Pair) -> tuple[Pair, float, int]:
-            value, tokens = model.log_odds(*pair)
-            self._kept.write({self._key(pair): _NUMBER.pack(value)})
-            return pair, value, tokens
+        def work_out(batch: Batch) -> list[tuple[Pair, float, int]]:
+            found = [(missing[at], x.log_odds, x.tokens) for at, x in model.read(batch).items()]
+            self._kept.write({self._key(pair): _NUMBER.pack(value) for pair, value, _ in found})
+            return found
 
-        yield from as_finished(work_out, missing, lambda: self._threads)
+        for found in as_finished(work_out, model.batches(missing), lambda: self._threads):
+            yield from found
 
     @functools.cached_property
     def _located(self) -> tuple[Path, str]:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from sortal._engines.teachers.claims import Claim, claims
-from sortal._engines.teachers.entailment import Entailment, Pair
+from sortal._engines.teachers.deberta import Pair
+from sortal._engines.teachers.entailment import Entailment
 from sortal._engines.teachers.protocol import Answer, Query, Question, Scores, Usage
 from sortal._text.labels import is_catch_all
 
