@@ -26,9 +26,10 @@ from sortal._estimators.fitting import (
     Learned,
     fitting_sample,
 )
-from sortal._estimators.given_answers import doubted_lessons, forget_lessons, read_lessons
+from sortal._estimators.given_answers import read_lessons
 from sortal._estimators.inheritance import forebears, inherit_lessons
 from sortal._estimators.learning import from_examples, learn
+from sortal._estimators.lesson_review import doubted_lessons, forget_lessons
 from sortal._estimators.names_check import check_names, check_sentiment
 from sortal._estimators.options import Options
 from sortal._estimators.remarks import fit_non_answers
@@ -53,12 +54,15 @@ class Estimator(Options):
     _RULE: ClassVar[type[Rule]]
     _referee = cast(Asking | None, None)  # the teacher that `load` was given, if any
 
-    def fit(self, texts: Iterable[object], y: Iterable[object] | None = None) -> Self:
+    def fit(
+        self, texts: Iterable[object], y: Iterable[object] | None = None, *, source: str = "person"
+    ) -> Self:
         """Learn from unlabelled texts, or from the names alone if there are none.
 
         Where `y` is given, each of its values that is not null is taught as that text's truth.
+        With `source="teacher"` they are an LLM's answers, as in `teach`.
         """
-        self._fit(texts, y)
+        self._fit(texts, y, source=source)
         return self
 
     def _fit(
@@ -66,6 +70,7 @@ class Estimator(Options):
         texts: Iterable[object],
         y: Iterable[object] | None = None,
         *,
+        source: str = "person",
         distil: bool = True,
         earlier: Model | None = None,
         embedder: Embedder | None = None,
@@ -77,7 +82,7 @@ class Estimator(Options):
             texts = list(each(texts))  # they are read more than once
         lessons = from_examples(self._RULE(labels))
         if y is not None:
-            lessons += read_lessons(self._RULE(labels), list(texts), y)
+            lessons += read_lessons(self._RULE(labels), list(texts), y, source)
         trial = self._judge_trial()
 
         sample, fitting = self._sampled(texts, labels, earlier, embedder)
@@ -186,10 +191,12 @@ class Estimator(Options):
         """A row of scores for each text, in the order of `classes_`. An empty text's are 0."""
         return self.predictions(texts).scores
 
-    def fit_predict(self, texts: Iterable[object], y: Iterable[object] | None = None) -> list[Any]:
+    def fit_predict(
+        self, texts: Iterable[object], y: Iterable[object] | None = None, *, source: str = "person"
+    ) -> list[Any]:
         """`fit`, then `predict` on the same texts, encoding each of them once."""
         cells = list(each(texts))
-        return labels_from(self._fit(cells, y), cells)
+        return labels_from(self._fit(cells, y, source=source), cells)
 
     def save(self, path: str | os.PathLike[str], *, with_encoder: bool = False) -> None:
         """Write the fitted model to a folder, which `sortal.load` opens.

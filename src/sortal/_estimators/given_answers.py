@@ -2,25 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from sortal._engines.teachers import Question, read_replies
 from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson, from_person
-from sortal._estimators.lessons_check import recalibrate
-from sortal._estimators.refit import doubts_about, held_out, refit
 from sortal._estimators.true_labels import as_values
-from sortal._io.messages import InputError, check_choice, counted, notify
+from sortal._io.messages import Advice, InputError, Option, check_choice, counted, listed, notify
 from sortal._io.values import as_string, each
-from sortal._model import Model, Source
-from sortal._model.lessons import Truths, digests
+from sortal._model import Source
+from sortal._model.lessons import ONE_OF, Truths
 from sortal._model.rules import Rule
+from sortal._text.labels import Label
 from sortal._text.labels.gold import UNKNOWN, Spellings
 
 SOURCES = {"person": (Source.PERSON,), "teacher": (Source.TEACHER, Source.LOG)}
 _MAX_ROWS_NAMED = 5  # in a notice
+# With this many answers for each label, it is odd that a log never names one.
+_ANSWERS_A_LABEL = 20
 
 
 def read_lessons(
@@ -31,7 +30,7 @@ def read_lessons(
     offered: Iterable[str] | None = None,
 ) -> list[Lesson]:
     """One for each text that has an answer. `offered` are the labels that were chosen among."""
-    check_choice(source, "--source", SOURCES)
+    check_choice(source, "source", SOURCES)
     if source == "person":
         truths = rule.read_truths(as_values(answers, len(cells), rule))
     else:
@@ -39,17 +38,39 @@ def read_lessons(
     truths = _settle_conflicts(cells, truths)
 
     if offered is not None:
-        was_offered = np.isin(np.arange(len(rule.labels)), _positions(rule, offered))
+        was_offered = _mark_offered(rule, offered)
         for truth in truths.values():
             truth[~was_offered & (truth == 0)] = UNKNOWN
+    elif source == "teacher":
+        _notify_if_never_named(rule, list(truths.values()))
     if source == "person":
         return from_person(cells, truths)
     return [Lesson(cells[row], truth, Source.LOG, TEACHERS_WEIGHT) for row, truth in truths.items()]
 
 
-def _positions(rule: Rule, names: Iterable[str]) -> list[int]:
-    found = map(Spellings(rule.labels).find, map(str, each(names, "labels")))
-    return [at for at in found if at is not None]
+def find_successors(labels: Sequence[Label]) -> dict[str, list[int]]:
+    """For each name that the labels no longer have, the positions of those that took it over."""
+    spellings = Spellings(labels)
+    successors = defaultdict(list)
+    for at, label in enumerate(labels):
+        for name in dict.fromkeys(label.formerly):
+            if spellings.find(name) is None:
+                successors[name].append(at)
+    return dict(successors)
+
+
+def _mark_offered(rule: Rule, names: Iterable[str]) -> np.ndarray:
+    spellings = Spellings(rule.labels)
+    successors = find_successors(rule.labels)
+    was_offered = np.zeros(len(rule.labels), bool)
+    for name in map(str, each(names, "labels")):
+        at = spellings.find(name)
+        if at is None and name not in successors:
+            raise InputError(
+                Option("offered"), f" names {name!r}, but the labels are {listed(rule.keys)}."
+            )
+        was_offered[successors[name] if at is None else at] = True
+    return was_offered
 
 
 def _read_log(rule: Rule, count: int, answers: Iterable[object]) -> dict[int, Truths]:
@@ -58,8 +79,20 @@ def _read_log(rule: Rule, count: int, answers: Iterable[object]) -> dict[int, Tr
         raise InputError(
             f"There are {counted(count, 'text')}, but {counted(len(replies), 'answer')}."
         )
-    found = read_replies(replies, Question(rule.labels, None, rule.multi_label))
-    truths = {row: scores.astype(np.int8) for row, scores in enumerate(found) if scores is not None}
+
+    # An old log may name a label that has since been split, which means one of its parts.
+    splits = {name: ats for name, ats in find_successors(rule.labels).items() if len(ats) > 1}
+    question = Question([*map(Label, splits), *rule.labels], None, rule.multi_label)
+    truths = {}
+    for row, scores in enumerate(read_replies(replies, question)):
+        if scores is None:
+            continue
+        truth = scores[len(splits) :].astype(np.int8)
+        for parts, is_named in zip(splits.values(), scores, strict=False):
+            if is_named and not truth[parts].any():
+                truth[parts] = ONE_OF
+        truths[row] = truth
+
     unusable = [
         row for row in range(count) if row not in truths and as_string(replies[row]).strip()
     ]
@@ -71,12 +104,27 @@ def _read_log(rule: Rule, count: int, answers: Iterable[object]) -> dict[int, Tr
     return truths
 
 
+def _notify_if_never_named(rule: Rule, truths: list[Truths]) -> None:
+    """A log from before a label was added says no to that label on every row."""
+    if len(truths) < _ANSWERS_A_LABEL * len(rule.labels):
+        return
+    is_named = np.any(truths, axis=0)
+    never = [key for key, named in zip(rule.keys, is_named, strict=True) if not named]
+    if never:
+        notify(
+            f"No answer names {listed(never)}, so the model learns that no such text has it.",
+            Advice("If the teacher could not choose it, list the rest as ", Option("offered"), "."),
+        )
+
+
 def _settle_conflicts(cells: Sequence[object], truths: dict[int, Truths]) -> dict[int, Truths]:
     """Where one text has several answers, the commonest holds, and of those the latest."""
     rows_of = defaultdict(list)
     for row in truths:
         rows_of[" ".join(as_string(cells[row]).split())].append(row)
-    settled, conflicts = dict(truths), []
+
+    settled = dict(truths)
+    conflicts = []
     for text, rows in rows_of.items():
         votes = Counter(truths[row].tobytes() for row in rows)
         if text and len(votes) > 1:
@@ -90,84 +138,3 @@ def _settle_conflicts(cells: Sequence[object], truths: dict[int, Truths]) -> dic
             "last where they tie."
         )
     return settled
-
-
-def forget_lessons(
-    model: Model,
-    cells: Sequence[object] | None,
-    answers: Iterable[object] | None,
-    source: str | None,
-) -> Model:
-    """The model as if it had never had the lessons that meet every condition that is given."""
-    if cells is None and (source is None or answers is not None):
-        raise InputError("Say which lessons to forget: give their texts, or their source.")
-    if source is not None:
-        check_choice(source, "--source", SOURCES)
-    if model.options["fine_tune"]:
-        raise InputError("A fine-tuned model holds its lessons in its weights, and cannot forget.")
-    lessons = model.lessons
-    if lessons is None:
-        return model
-
-    is_forgotten = np.isin(
-        lessons.sources, SOURCES[source] if source else sum(SOURCES.values(), ())
-    )
-    if cells is not None:
-        is_forgotten &= _were_taught(model, cells, answers, source)
-    if not is_forgotten.any():
-        return model
-    kept = lessons[~is_forgotten]
-    tables = model.view_tables and model.view_tables.keeping(kept.digests)
-    model = replace(
-        model,
-        lessons=kept if len(kept) else None,
-        view_tables=tables,
-        forgotten=model.forgotten | {*lessons.digests[is_forgotten].tolist()},
-        judge=model.judge if tables and tables.judge else None,
-    )
-    return recalibrate(refit(model))
-
-
-def _were_taught(
-    model: Model, cells: Sequence[object], answers: Iterable[object] | None, source: str | None
-) -> Any:
-    """For each lesson, whether it is of one of these texts, and gives any answer that is."""
-    assert model.lessons is not None
-    if answers is None:
-        return np.isin(model.lessons.digests, _digests_of(model, cells))
-    given = read_lessons(model.rule, cells, answers, source or "teacher")
-    rows, sources = model.lessons.find(_digests_of(model, [lesson.cell for lesson in given]))
-    matches = np.zeros(len(model.lessons), bool)
-    for row, found, lesson in zip(rows, sources, given, strict=True):
-        if found and np.array_equal(model.lessons.truths[row] > 0, lesson.truth > 0):
-            matches[row] = True
-    return matches
-
-
-def _digests_of(model: Model, cells: Sequence[object]) -> Any:
-    return digests([model.prepare(cell) or "" for cell in cells])
-
-
-def doubted_lessons(model: Model, cells: Sequence[object]) -> list[dict[str, Any]]:
-    """For each of these texts that was taught, what the other lessons make of its answer."""
-    if model.options["fine_tune"]:
-        raise InputError("A fine-tuned model has learned every lesson, and so can doubt none.")
-    refitted = refit(model)
-    found = held_out(refitted)
-    if found is None:
-        return []
-    rule, doubts = model.rule, doubts_about(refitted).chances.max(axis=1)
-    suggested, _ = rule.decide(found.scores, found.scores, None)
-    given, _ = rule.decide(*[(found.lessons.truths > 0).astype(float)] * 2, None)
-    places, sources = found.lessons.find(_digests_of(model, cells))
-    listing = [
-        {
-            "row": int(row),
-            "given": given[places[row]],
-            "suggested": suggested[places[row]],
-            "doubt": float(doubts[places[row]]),
-            "source": "teacher" if sources[row] in SOURCES["teacher"] else "person",
-        }
-        for row in np.flatnonzero(sources)
-    ]
-    return sorted(listing, key=lambda entry: -entry["doubt"])

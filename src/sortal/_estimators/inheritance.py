@@ -7,7 +7,8 @@ import numpy as np
 
 from sortal._estimators.lessons_check import recalibrate
 from sortal._estimators.refit import refit
-from sortal._io.messages import InputError, counted, listed, notify
+from sortal._io.messages import InputError, Key, counted, listed, notify
+from sortal._methods.head import Floats
 from sortal._model import Model, Source
 from sortal._model.lessons import ONE_OF, Truths
 from sortal._text.labels import Label, is_catch_all, keys
@@ -21,10 +22,14 @@ def forebears(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
             "A fine-tuned model holds its lessons in its weights, so it cannot be relabelled. "
             "Fit a new one, and teach it the same files."
         )
-    spellings, columns = Spellings(earlier.labels), []
+    spellings = Spellings(earlier.labels)
+    columns = []
     for label, key in zip(labels, keys(labels), strict=True):
-        found = map(spellings.find, [f"{label.group}/{label.name}", key, *label.formerly])
-        columns.append(sorted({at for at in found if at is not None}))
+        own = {spellings.find(name) for name in (f"{label.group}/{label.name}", key)}
+        # A labels file keeps its `formerly` after the change, which must not be made twice.
+        done = {name for at in own if at is not None for name in earlier.labels[at].formerly}
+        others = {spellings.find(name) for name in label.formerly if name not in done}
+        columns.append(sorted(at for at in own | others if at is not None))
 
     # One label gone and another come is as likely a new name, and a person's work would be lost.
     pairs = zip(labels, columns, strict=True)
@@ -33,8 +38,9 @@ def forebears(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
     if lost and added:
         raise InputError(
             f"A person has taught {listed(lost)}, which the new labels lack. If {listed(added)} "
-            "takes the place of one, list that under `formerly` there. If not, delete the old "
-            "labels first, and then add the new."
+            "takes the place of one, list that under ",
+            Key("formerly"),
+            " there. If not, delete the old labels first, and then add the new.",
         )
     return columns
 
@@ -50,12 +56,7 @@ def inherit_lessons(model: Model, earlier: Model | None) -> Model:
     for name, count in _taught_and_deleted(earlier, columns).items():
         notify(f"{name!r} is deleted, and with it what a person said of {counted(count, 'text')}.")
 
-    untaught = model.scorer.score_vectors(old.vectors.astype(np.float32)).astype(np.float32)
-    if model.rule.multi_label:
-        for at, olds in enumerate(columns):
-            if olds and not any(_is_split(old_at, columns) for old_at in olds):
-                # The earlier scores saw the sentences, and these do not.
-                untaught[:, at] = old.untaught[:, olds].max(axis=1)
+    untaught = _untaught_scores(model, earlier, columns)
     truths = _carry_over(old.truths, columns, multi_label=model.rule.multi_label)
     if model.rule.multi_label and is_catch_all(model.labels[-1]):
         # The catch-all follows from the other tags.
@@ -63,23 +64,60 @@ def inherit_lessons(model: Model, earlier: Model | None) -> Model:
         truths[is_open, -1] = UNKNOWN
 
     lessons = replace(old, truths=truths, untaught=untaught, overruled=np.zeros(truths.shape, bool))
+    if list(model.labels) != list(earlier.labels):
+        # The same teacher may answer differently now, so no promise can count these as its own.
+        lessons = replace(lessons, teachers=np.zeros_like(old.teachers))
+    emptied = lessons.digests[~lessons.say_something]
+    model = replace(model, forgotten=model.forgotten | set(emptied.tolist()))
+    if len(emptied) == len(lessons):
+        return model
+    lessons = lessons[lessons.say_something]
     kept = replace(model, lessons=lessons, view_tables=earlier.view_tables, judge=earlier.judge)
     return recalibrate(refit(kept))
 
 
+def _untaught_scores(model: Model, earlier: Model, columns: list[list[int]]) -> Floats:
+    """Those of the earlier lessons under the new labels, though their texts are not at hand."""
+    assert earlier.lessons is not None
+    vectors = earlier.lessons.vectors.astype(np.float32)
+    scores = model.scorer.score_vectors(vectors).astype(np.float32)
+    if not model.rule.multi_label:
+        return scores
+    # A tagger's earlier scores saw the sentences too. What those added is taken to hold still.
+    from_vectors = earlier.scorer.score_vectors(vectors)
+    for at, olds in enumerate(columns):
+        if olds and not any(_is_split(old_at, columns) for old_at in olds):
+            whole = earlier.lessons.untaught[:, olds].max(axis=1)
+            added = whole - from_vectors[:, olds].max(axis=1)
+            is_same = model.labels[at] in earlier.labels
+            scores[:, at] = whole if is_same else np.clip(scores[:, at] + added, 0, 1)
+    return scores
+
+
 def _carry_over(old: Truths, columns: list[list[int]], *, multi_label: bool) -> Truths:
+    """The truths under the new labels. `columns` has each one's forebears."""
+    was_part = old == ONE_OF
     truths = np.full((len(old), len(columns)), UNKNOWN, np.int8)
     for at, olds in enumerate(columns):
         if not olds:
             continue
-        theirs = old[:, olds]
-        is_whole = np.array([not _is_split(old_at, columns) for old_at in olds])
-        truths[(theirs == 0).all(axis=1), at] = 0
-        truths[((theirs > 0) | (theirs == ONE_OF)).any(axis=1), at] = ONE_OF
-        truths[((theirs > 0) & is_whole).any(axis=1), at] = 1
+        whole = [old_at for old_at in olds if not _is_split(old_at, columns)]
+        truths[(old[:, olds] == 0).all(axis=1), at] = 0
+        truths[((old > 0) | was_part)[:, olds].any(axis=1), at] = ONE_OF
+        truths[(old[:, whole] > 0).any(axis=1), at] = 1
+        # The parts of a split label may be merged again.
+        has_every_part = was_part[:, whole].sum(axis=1) == was_part.sum(axis=1)
+        truths[was_part.any(axis=1) & has_every_part, at] = 1
+
+    # "One of these" says nothing once one of them is deleted, or is given for another reason.
+    is_part = truths == ONE_OF
+    is_deleted = ~np.isin(np.arange(old.shape[1]), [at for olds in columns for at in olds])
+    is_void = was_part[:, is_deleted].any(axis=1) | (is_part.sum(axis=1) == 1)
+    truths[is_part & is_void[:, None]] = UNKNOWN
+
     if not multi_label:
         # That a deleted label suited a text best says nothing about which of the others does.
-        had_label = ((old > 0) | (old == ONE_OF)).any(axis=1)
+        had_label = ((old > 0) | was_part).any(axis=1)
         has_label = ((truths > 0) | (truths == ONE_OF)).any(axis=1)
         truths[had_label & ~has_label] = UNKNOWN
     return truths

@@ -106,7 +106,7 @@ def add_lessons(model: Model, lessons: Iterable[Lesson], embedder: Embedder) -> 
 def _add_features(model: Model, texts: list[str], embedder: Embedder) -> Model:
     """Keeps every view of those of these texts that the regression will read."""
     assert model.lessons is not None
-    read = model.lessons.digests[model.lessons.weights > 0][:MAX_LESSONS]
+    read = model.lessons.digests[model.lessons.are_learned_from(MAX_LESSONS)]
     is_read = np.isin(digests(texts), read)
     texts = [text for text, wanted in zip(texts, is_read, strict=True) if wanted]
     if not texts or model.options["fine_tune"]:

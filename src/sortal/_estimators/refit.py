@@ -12,10 +12,10 @@ from sortal._methods.head import Floats
 from sortal._methods.neighbourhood import Neighbourhood, fit_neighbourhood
 from sortal._methods.reach import Reach, fit_reach
 from sortal._methods.reliability import above_chance
-from sortal._methods.slips import chances_of_slips
+from sortal._methods.slips import chances_of_wrong_labels, chances_of_wrong_tags
 from sortal._methods.views import Features
 from sortal._model import Lessons, Model, Source
-from sortal._model.lessons import ONE_OF, Truths, choose_label, choose_parts, from_people
+from sortal._model.lessons import Truths, choose_label, choose_parts, from_people
 from sortal._text.labels import is_catch_all
 
 # With fewer lessons that a view has read, its weight would be a guess.
@@ -30,6 +30,7 @@ _FAR_FROM_LABELS = 0.1
 # A new label's name takes texts from the lessons of others only if names agree with the lessons at
 # least this far from chance to always.
 _NAMES_WORK = 0.25
+_JUDGED_AT_ONCE = 4096  # lessons, so that the kernel stays small
 
 
 class HeldOut(NamedTuple):
@@ -41,32 +42,31 @@ class HeldOut(NamedTuple):
 
 
 class Doubts(NamedTuple):
-    """Each has a row for each held-out lesson, and a column for each label."""
+    """Each has a row for each lesson, and a column for each label."""
 
     chances: Floats  # that the lesson is wrong about it
     is_outweighed: NDArray[np.bool_]  # whether another answer is the likelier
+    scores: Floats  # judging by the other lessons
 
 
 def refit(model: Model) -> Model:
     """The model with all that its lessons teach. Its verdict is left as it was."""
     untaught = replace(model, correction=None, view_correction=None, neighbourhood=None, reach=None)
-    if model.lessons is None or not _teaches(model.lessons).any():
+    if model.lessons is None or not model.lessons.are_learned_from(MAX_LESSONS).any():
         return replace(untaught, rule=getattr(model.scorer, "rule", model.rule))
-    is_teaching = _teaches(model.lessons)
+    is_teaching = model.lessons.are_learned_from(MAX_LESSONS)
     lessons = model.lessons[is_teaching]
     model = _fit_corrections(untaught, lessons)
 
     # A log's probable slips count for less, and one that is outweighed no longer binds its row.
     assert model.lessons is not None
     overruled = np.zeros_like(model.lessons.overruled)
-    is_logged = (lessons.sources == Source.LOG)[:, None]
+    is_logged = (model.lessons.sources == Source.LOG)[:, None]
     if is_logged.any():
-        chances, is_outweighed = doubts_about(model)
-        judged = slice(len(chances))
-        overruled[np.flatnonzero(is_teaching)[judged]] = is_outweighed & is_logged[judged]
-        weights = lessons.weights.copy()
-        weights[judged] *= np.maximum(1 - (chances * is_logged[judged]).max(axis=1), 0.01)
-        lessons = replace(lessons, weights=weights)
+        doubts = doubts_about(model)
+        overruled = doubts.is_outweighed & is_logged
+        belief = np.maximum(1 - (doubts.chances * is_logged).max(axis=1), 0.01)
+        lessons = replace(lessons, weights=lessons.weights * belief[is_teaching].astype(np.float32))
         model = _fit_corrections(model, lessons)
     assert model.lessons is not None
     model = replace(model, lessons=replace(model.lessons, overruled=overruled))
@@ -80,7 +80,7 @@ def held_out(model: Model) -> HeldOut | None:
     correction = model.view_correction or model.correction
     if correction is None or correction.held_out is None or model.lessons is None:
         return None
-    lessons = model.lessons[_teaches(model.lessons)][:MAX_LESSONS]
+    lessons = model.lessons[model.lessons.are_learned_from(MAX_LESSONS)]
     values = correction.held_out[: len(lessons)]
     scores = model.rule.completed(model.scorer.from_scale(values, correction.trust))
     return HeldOut(replace(lessons, truths=_definite_truths(model, lessons)), values, scores)
@@ -90,23 +90,27 @@ def doubts_about(model: Model) -> Doubts:
     """About each lesson of a model that has just been refitted."""
     found = held_out(model)
     assert found is not None
-    truths, values = found.lessons.truths, found.values
+    assert model.lessons is not None
+    assert model.correction is not None
+    truths = _definite_truths(model, model.lessons)
+    is_read = model.lessons.are_learned_from(MAX_LESSONS)
+    values = np.zeros(truths.shape)
+    values[is_read] = found.values
+
+    # The correction has not seen the rest, so it judges them as it would any text.
+    unread = np.flatnonzero(~is_read)
+    for start in range(0, len(unread), _JUDGED_AT_ONCE):
+        rows = unread[start : start + _JUDGED_AT_ONCE]
+        vectors = model.lessons.vectors[rows].astype(np.float32)
+        untaught = model.scorer.to_scale(model.lessons.untaught[rows])
+        values[rows] = model.correction(vectors, untaught, {})
+
     chances, odds = np.zeros(truths.shape), np.zeros(truths.shape)
-    if model.rule.multi_label:  # each tag is a choice between no and yes
-        known = truths >= 0
-        pairs = np.column_stack([-values[known], values[known]])
-        chances[known], odds[known] = chances_of_slips(pairs, truths[known].astype(np.intp))
-    else:
-        named = truths.any(axis=1)
-        by_row = chances_of_slips(values[named], truths[named].argmax(axis=1))
-        chances[named], odds[named] = (each[:, None] for each in by_row)
-    return Doubts(chances, odds > 1)
-
-
-def _teaches(lessons: Lessons) -> NDArray[np.bool_]:
-    """A lesson whose label was deleted may have nothing left to say."""
-    says_something = ((lessons.truths >= 0) | (lessons.truths == ONE_OF)).any(axis=1)
-    return np.asarray((lessons.weights > 0) & says_something)
+    find_slips = chances_of_wrong_tags if model.rule.multi_label else chances_of_wrong_labels
+    for group in (is_read, ~is_read):
+        chances[group], odds[group] = find_slips(values[group], truths[group])
+    suggested = model.rule.completed(model.scorer.from_scale(values, model.correction.trust))
+    return Doubts(chances, odds > 1, suggested)
 
 
 def _definite_truths(model: Model, lessons: Lessons) -> Truths:

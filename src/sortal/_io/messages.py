@@ -18,7 +18,7 @@ _BAR_DELAY = 1  # seconds: quick work shows no bar
 # What a job is a method of, in Python. Any other job is a function of the package.
 _PYTHON_OWNERS = {
     **dict.fromkeys(["compare", "count", "drivers", "evaluate", "report", "sample"], "Results"),
-    **dict.fromkeys(["predict", "relabel", "save", "teach"], "model"),
+    **dict.fromkeys(["forget", "predict", "relabel", "save", "teach"], "model"),
 }
 
 

@@ -9,15 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._methods.head import Floats
+from sortal._text.labels.gold import UNKNOWN
 from sortal._text.texts import digest
 
-# For each text and label: 1, 0, -1 where the lesson does not say, or ONE_OF.
+# For each text and label: 1, 0, UNKNOWN where the lesson does not say, or ONE_OF.
 Truths = NDArray[np.int8]
 Digests = NDArray[np.uint64]
 
 ONE_OF = -2  # the text has one of the labels that are so marked: they are a split label's parts
 # A teacher's answer settles its row, but it may be wrong, so the model's own scores keep a share.
 _TEACHERS_SHARE = 0.75
+_TAG_THRESHOLD = 0.5  # of a tagger that has been taught
+_TINY = 1e-9
 
 
 class Source(IntEnum):
@@ -31,7 +34,7 @@ class Source(IntEnum):
 
 
 # By source. Of two lessons about one text, that of the higher rank holds.
-_RANKS = np.array([0, 2, 3, 4, 1])
+_RANKS = np.array([0, 1, 2, 3, 1])
 
 
 def from_people(sources: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -67,8 +70,29 @@ class Lessons:
         """One lesson for each text: that of the highest rank and, of those, the latest."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         every = cls(*map(np.concatenate, columns))
-        order = np.lexsort((np.arange(len(every)), _RANKS[every.sources]))[::-1]
-        return every[order[np.unique(every.digests[order], return_index=True)[1]]]
+        every = every[np.lexsort((_RANKS[every.sources], every.digests))]
+        is_replaced = np.append(every.digests[:-1] == every.digests[1:], False)
+
+        # A log that only repeats a teacher's answer does not lay it open to being overruled.
+        for at in np.flatnonzero(is_replaced & (every.sources == Source.TEACHER)):
+            is_repeated = np.array_equal(every.truths[at], every.truths[at + 1])
+            if is_repeated and every.sources[at + 1] == Source.LOG:
+                every.sources[at + 1] = Source.TEACHER
+                every.teachers[at + 1] = every.teachers[at]
+        return every[~is_replaced]
+
+    @property
+    def say_something(self) -> NDArray[np.bool_]:
+        """A lesson whose label was deleted may have nothing left to say."""
+        return np.asarray((self.truths != UNKNOWN).any(axis=1))
+
+    def are_learned_from(self, most: int) -> NDArray[np.bool_]:
+        """Which lessons teach about other texts. Of more than `most`, people's come first."""
+        rows = np.flatnonzero((self.weights > 0) & self.say_something)
+        rows = rows[np.argsort(~from_people(self.sources[rows]), kind="stable")]
+        is_chosen = np.zeros(len(self), bool)
+        is_chosen[rows[:most]] = True
+        return is_chosen
 
     def find(self, texts: Digests) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
         """Each text's row, and its source. Where that is NOBODY, the row means nothing."""
@@ -93,11 +117,17 @@ def recall_tags(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """A tagger's scores, with each text that was itself taught given its answer; and by whom."""
     rows, sources = lessons.find(texts)
-    truths = choose_parts(lessons.truths[rows], scores)
+    truths = lessons.truths[rows]
     overruled = lessons.overruled[rows]
-    settled = _settle(scores, truths, sources)
-    is_models = overruled.any(axis=1) | (truths < 0).all(axis=1)
-    return np.where((truths >= 0) & ~overruled, settled, scores), sources * ~is_models
+    is_binding = (truths >= 0) & ~overruled
+    settled = np.where(is_binding, _settle(scores, truths, sources), scores)
+
+    # The likeliest part of a split tag is given, and looks no surer than the model is.
+    is_best_part = (truths == ONE_OF) & (choose_parts(truths, scores) > 0) & ~overruled
+    is_best_part &= sources[:, None] > 0
+    settled = np.where(is_best_part, np.maximum(scores, _TAG_THRESHOLD), settled)
+    is_models = overruled.any(axis=1) | ~is_binding.any(axis=1)
+    return settled, sources * ~is_models
 
 
 def recall_labels(
@@ -106,18 +136,24 @@ def recall_labels(
     """Likewise for a classifier. `catch_all` marks those of its labels that take what is left.
 
     A text keeps the model's label where that was not on offer to its teacher. A person's choice of
-    a named label stands even so.
+    a named label stands even so. Among the parts of a split label, the model decides.
     """
     rows, sources = lessons.find(texts)
     truths = lessons.truths[rows]
-    is_firm = from_people(sources) & (truths[:, ~catch_all] > 0).any(axis=1)
-    prefers_unoffered = truths[np.arange(len(rows)), scores.argmax(axis=1)] < 0
+    is_named = (truths > 0) | (truths == ONE_OF)
+    is_firm = from_people(sources) & is_named[:, ~catch_all].any(axis=1)
+    prefers_unoffered = truths[np.arange(len(rows)), scores.argmax(axis=1)] == UNKNOWN
     is_models = lessons.overruled[rows].any(axis=1) | (prefers_unoffered & ~is_firm)
     sources = sources * ~is_models
-    settled = _settle(scores, choose_label(truths, scores, ~is_firm) > 0, sources)
+    settled = _settle(scores, truths > 0, sources)
+
     # "None of these" leaves a text with no scores, and so with no label.
-    settled[(sources > 0) & ~truths.any(axis=1)] = 0
-    return settled, sources
+    settled[(sources > 0) & ~is_named.any(axis=1)] = 0
+
+    is_split = (sources > 0) & (truths == ONE_OF).any(axis=1)
+    of_parts = (scores[is_split] + _TINY) * is_named[is_split]
+    settled[is_split] = of_parts / of_parts.sum(axis=1, keepdims=True)
+    return settled, sources * ~is_split
 
 
 def _settle(scores: Floats, truths: NDArray[Any], sources: NDArray[np.uint8]) -> Floats:
@@ -128,7 +164,7 @@ def _settle(scores: Floats, truths: NDArray[Any], sources: NDArray[np.uint8]) ->
 def choose_parts(truths: Truths, scores: Floats) -> Truths:
     """The truths, where a split label's best part stands for it, and its others are unknown."""
     parts = truths == ONE_OF
-    chosen = np.where(parts, np.int8(-1), truths)
+    chosen = np.where(parts, np.int8(UNKNOWN), truths)
     rows = np.flatnonzero(parts.any(axis=1))
     chosen[rows, np.where(parts, scores, -np.inf)[rows].argmax(axis=1)] = 1
     return chosen
@@ -140,9 +176,9 @@ def choose_label(truths: Truths, scores: Floats, may_move: NDArray[np.bool_]) ->
     If its row `may_move`, a text goes to a label that was not on offer where that scores best.
     """
     best = scores.argmax(axis=1)
-    moves = may_move & (truths[np.arange(len(best)), best] < 0)
-    is_named = ((truths > 0) | (truths == ONE_OF)).any(axis=1, keepdims=True)
-    candidates = np.where(is_named, (truths > 0) | (truths == ONE_OF), truths < 0)
-    chosen = np.where(moves, best, np.where(candidates, scores, -np.inf).argmax(axis=1))
+    moves = may_move & (truths[np.arange(len(best)), best] == UNKNOWN)
+    is_named = (truths > 0) | (truths == ONE_OF)
+    chosen = np.where(moves, best, np.where(is_named, scores, -np.inf).argmax(axis=1))
     marks = np.arange(truths.shape[1]) == chosen[:, None]
-    return np.asarray(marks & truths.any(axis=1, keepdims=True), np.int8)
+    has_label = moves | is_named.any(axis=1)
+    return np.asarray(marks & has_label[:, None], np.int8)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sortal._engines.teachers import answer_log
-from sortal._engines.teachers.replies import find_heirs
 from sortal._estimators.base import Estimator, model_of
-from sortal._io.messages import InputError, counted, notify
+from sortal._estimators.given_answers import find_successors
+from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Table, cell_of, find_column, text_columns, with_texts
 from sortal._workflows.destinations import GOLD, SAMPLE_COLUMNS
 from sortal._workflows.inputs import InputFile
@@ -39,14 +39,17 @@ class AnswerFile:
     source: InputFile
     table: Table
     gold: str | None  # as the user gave it
+    offered: Sequence[str] | None = None  # likewise
 
     @staticmethod
-    def open(source: InputFile, gold: str | None) -> "AnswerFile":
-        return AnswerFile(source, source.table(gold or GOLD), gold)
+    def open(
+        source: InputFile, gold: str | None, offered: Sequence[str] | None = None
+    ) -> "AnswerFile":
+        return AnswerFile(source, source.table(gold or GOLD), gold, offered)
 
     @property
     def is_log(self) -> bool:
-        """Whether `--log` wrote it. If a person has added a gold column, that is what is taught."""
+        """Whether Sortal wrote it. If a person has added a gold column, that is what is taught."""
         has_its_columns = {answer_log.TEXT, answer_log.ANSWER, answer_log.OFFERED}.issubset(
             self.table.columns
         )
@@ -60,11 +63,17 @@ class AnswerFile:
         gold = self._find_own_gold(pupil)
         if gold is None and not is_alone:
             return []
-        gold = gold or find_column(self.table, self.gold or GOLD, "--gold")
+        gold = gold or find_column(self.table, self.gold or GOLD, "gold")
         columns = find_text_columns(pupil, self.source, self.table, never=[gold])
         if gold in columns:
-            raise InputError(f"--column and --gold both name {gold!r}. Give --column the texts.")
-        answers = Answers([], [])
+            raise InputError(
+                Option("column"),
+                " and ",
+                Option("gold"),
+                f" both name {gold!r}.",
+                Advice("Give ", Option("column"), " the texts."),
+            )
+        answers = Answers([], [], self.offered)
         for row, text in with_texts(self.table, columns):
             answers.texts.append(text)
             answers.values.append(cell_of(row, gold))
@@ -74,14 +83,13 @@ class AnswerFile:
         """As `sample` names them."""
         if pupil.question:
             with suppress(InputError):
-                return find_column(self.table, f"{pupil.question}_{self.gold or GOLD}", "--gold")
+                return find_column(self.table, f"{pupil.question}_{self.gold or GOLD}", "gold")
         return None
 
     def _read_log(self, pupil: Pupil) -> list[Answers]:
         """A part for each set of labels that was on offer, since a log outlasts a `relabel`."""
         model = model_of(pupil.estimator)
-        current = {former: model.keys[at] for former, at in find_heirs(model.labels).items()}
-        current |= {key: key for key in model.keys}
+        names = {*model.keys, *find_successors(model.labels)}
 
         rows = list(self.table.rows())
         texts = [row.get(answer_log.TEXT) or "" for row in rows]
@@ -91,7 +99,7 @@ class AnswerFile:
             if pupil.question and row.get(answer_log.QUESTION, pupil.question) != pupil.question:
                 continue
             offered = row.get(answer_log.OFFERED) or []
-            known = [current[name] for name in offered if name in current]
+            known = [name for name in offered if name in names]
             answer = row.get(answer_log.ANSWER)
             # The server logs the answers for labels that come in requests too.
             if 2 * len(known) < len(offered) or isinstance(answer, list) != model.rule.multi_label:
@@ -108,10 +116,10 @@ class AnswerFile:
 def find_text_columns(
     pupil: Pupil, source: InputFile, table: Table, never: Sequence[str] = ()
 ) -> list[str]:
-    """Those that --column names; or else the model's own, if the table has them; or the evident."""
+    """Those that the user names; or else the model's own, if the table has them; or the evident."""
     names = source.columns
     if not names:
         with suppress(InputError):
-            names = [find_column(table, name, "--column") for name in pupil.columns]
+            names = [find_column(table, name, "column") for name in pupil.columns]
     added = [*SAMPLE_COLUMNS, *DOUBT_COLUMNS, *find_all_added(table.columns)]
     return text_columns(table, names, [*never, *added])

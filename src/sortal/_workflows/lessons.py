@@ -4,19 +4,28 @@ Each holds its destination from loading to saving, so that of two runs on one mo
 waits, and builds on the first.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal._engines.teachers import Question, read_replies
 from sortal._estimators.base import model_of
+from sortal._estimators.given_answers import read_lessons
 from sortal._estimators.loading import load, load_one
 from sortal._estimators.questions import Questions
 from sortal._io.files import check_folder_of
 from sortal._io.locks import writing_alone
-from sortal._io.messages import InputError, about, counted, listed, notify
+from sortal._io.messages import (
+    Advice,
+    InputError,
+    Option,
+    about,
+    collecting_notices,
+    counted,
+    listed,
+    notify,
+)
 from sortal._io.tables import output_format, read_texts, save_rows
 from sortal._io.values import Rereadable
 from sortal._model.question_sets import (
@@ -58,13 +67,14 @@ def teach(
     *,
     gold: str | None = None,
     source: str | None = None,
+    offered: Sequence[str] | None = None,
     doubts: Path | None = None,
 ) -> Taught:
     """With no `source`, Sortal's own log is a teacher's, and any other file a person's."""
     if doubts:
         _check_doubts_file(doubts, path, labelled, save)
     with _changing(path, save, options) as pupils:
-        file = AnswerFile.open(labelled, gold)
+        file = AnswerFile.open(labelled, gold, offered)
         source = source or ("teacher" if file.is_log else "person")
         rows = 0
         parts: list[Answers] = []
@@ -90,7 +100,9 @@ def forget(
     """Returns how many lessons went, and how many are left."""
     if not (labelled or source):
         raise InputError(
-            "Say which lessons to forget: give the file that taught them, or --source."
+            "Say which lessons to forget: give the file that taught them, or ",
+            Option("source"),
+            ".",
         )
     with _changing(path, save, options) as pupils:
         before = _count_lessons(pupils)
@@ -149,7 +161,7 @@ def _changing(path: Path, save: Path, options: dict[str, Any]) -> Iterator[list[
             estimator.save(save)
 
 
-def _about(pupil: Pupil, pupils: list[Pupil]) -> Any:
+def _about(pupil: Pupil, pupils: list[Pupil]) -> AbstractContextManager[None]:
     return about(subject(pupil.question) if pupil.question and len(pupils) > 1 else "")
 
 
@@ -160,14 +172,11 @@ def _count_lessons(pupils: list[Pupil]) -> int:
 def _teach_part(pupil: Pupil, part: Answers, source: str) -> int:
     """Returns how many rows had a usable answer."""
     rule = model_of(pupil.estimator).rule
-    if source == "person":
-        usable = len(rule.read_truths(part.values))
-        if 0 < usable < len(part.values):
-            blank = len(part.values) - usable
-            notify(f"Skipped {counted(blank, 'row')} with no gold label.{rule.hint}")
-    else:
-        answers = read_replies(part.values, Question(rule.labels, None, rule.multi_label))
-        usable = sum(answer is not None for answer in answers)
+    with collecting_notices():  # teaching gives them
+        usable = len(read_lessons(rule, part.texts, part.values, source))
+    if source == "person" and 0 < usable < len(part.values):
+        blank = len(part.values) - usable
+        notify(f"Skipped {counted(blank, 'row')} with no gold label.{rule.hint}")
     if usable:
         pupil.estimator.teach(part.texts, part.values, source=source, offered=part.offered)
     return usable
@@ -191,13 +200,16 @@ def _nothing_to_teach(file: AnswerFile, path: Path, pupils: list[Pupil], source:
 
 def _check_doubts_file(doubts: Path, model: Path, labelled: InputFile, save: Path) -> None:
     if is_set(model):
-        raise InputError(f"--doubts is for one model. Give one question's folder inside {model}.")
+        raise InputError(
+            Option("doubts"), f" is for one model. Give one question's folder inside {model}."
+        )
     output_format(doubts)
-    check_apart([("--doubts", doubts), ("--save", save)])
-    check_output(doubts, "--doubts", input=labelled.path)
+    check_apart([("doubts", doubts), ("save", save)])
+    check_output(doubts, "doubts", input=labelled.path)
     if doubts.exists():
         raise InputError(
-            f"{doubts} exists, and may hold your edits. Remove it, or change --doubts."
+            f"{doubts} exists, and may hold your edits.",
+            Advice("Remove it, or change ", Option("doubts"), "."),
         )
 
 

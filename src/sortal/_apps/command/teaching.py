@@ -34,6 +34,10 @@ def teach(
             "[default: person, or teacher for a file that --log wrote]",
         ),
     ] = None,
+    offered: Annotated[
+        list[str] | None,
+        flag("LABEL", "One of the labels that they were chosen among, if not all of the model's."),
+    ] = None,
     doubts: Annotated[
         Path | None, flag("FILE", "Write the rows whose label the model most doubts.")
     ] = None,
@@ -48,6 +52,7 @@ def teach(
         machine.options(),
         gold=gold,
         source=source,
+        offered=offered or None,
         doubts=doubts,
     )
     whose = " as a teacher's answers" if taught.source == "teacher" else ""
