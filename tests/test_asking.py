@@ -151,7 +151,7 @@ def test_a_pickle_keeps_what_was_learned_and_not_the_teacher(fit):
 
 def test_relabelling_keeps_the_teachers_answers_that_still_have_a_label(fit):
     model = fit(teacher := Teacher(), budget=40).set_params(teacher="none")
-    found = model.relabel(["T1", "T2", "T9"], TEXTS).predictions(teacher.asked)
+    found = model.relabel(["T1", "T2"], TEXTS).predictions(teacher.asked)
     assert [who == "teacher" for who in found.decided_by] == [
         TRUTH[text] != "T3" for text in teacher.asked
     ]
@@ -161,9 +161,9 @@ def test_relabelling_keeps_the_teachers_answers_that_still_have_a_label(fit):
     ("options", "message"),
     [
         ({"teacher": "ollama"}, "auto, none, local, or a URL"),
-        ({"budget": -1}, "--budget"),
+        ({"budget": -1}, "budget="),
         ({"teacher": "local", "agreement": 95}, "such as 0.95"),
-        ({"agreement": 0.9}, "Give --teacher"),
+        ({"agreement": 0.9}, "Give teacher="),
         ({"teacher": "local", "fine_tune": "roberta-base"}, "does not go with a teacher"),
     ],
 )

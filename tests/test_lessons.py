@@ -10,6 +10,7 @@ import sortal
 from sortal import Label
 from sortal._estimators import learning, refit
 from sortal._estimators.base import model_of
+from sortal._methods import correction
 
 # The tiny encoder's verdicts, and what a teacher cost, are not what these tests are about.
 pytestmark = pytest.mark.filterwarnings(
@@ -163,7 +164,7 @@ def test_an_answer_given_under_a_promise_stands_even_when_its_log_is_taught(tiny
 
 
 def test_in_a_log_too_long_to_read_slips_are_still_found_and_a_person_is_heard(tiny, monkeypatch):
-    for module in (refit, learning):
+    for module in (refit, learning, correction):
         monkeypatch.setattr(module, "MAX_LESSONS", 40)
     slips = [0, 9, 18, 27]
     log = [TRUTH[at + 1] if at in slips else truth for at, truth in enumerate(TRUTH)]
