@@ -9,7 +9,7 @@ from benchmarks import sets
 REVIEWS = ["find_ace", "find_nudging"]
 # Each of these gives a task: the label whose share of the rows is nearest to this.
 OTHERS = [
-    *("banking77", "trec6", "ride_reviews", "emotion"),
+    *("banking77", "sentihood", "ride_reviews", "emotion"),
     *("survey_problems", "goemotions", "20news", "survey_candidates"),
 ]
 SHARE = 0.03

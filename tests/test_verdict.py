@@ -8,81 +8,102 @@ from conftest import FIXTURES, TICKETS, TOPICS, varied
 from names_alone import Classifier, Tagger
 
 import sortal
-from sortal._estimators.base import model_of
 from sortal._io.messages import collecting_notices
 from sortal._methods.head import softmax
+from sortal._methods.label_quality import calibrate_by_label, expected_quality
 from sortal._methods.reliability import Curve, curve_for, expected_accuracy, refined
-from sortal._model.verdict import Verdict
-from sortal._text.labels.judgement import take_judgement
+from sortal._model.verdict import LabelVerdict, Verdict
 
-
-def verdict_of(estimator):
-    return model_of(estimator).verdict
+RANDOM = np.random.default_rng(0)
+NUMBERS = RANDOM.integers(10**6, 10**7, 40).tolist()
 
 
 def test_plain_subjects_pass_in_silence(model, tickets):
     with collecting_notices() as notices:
         confidence = np.mean(model.predictions(tickets[0]).confidence)
-    assert (model.reliable_, notices) == (True, [])
-    assert confidence == pytest.approx(verdict_of(model).accuracy, abs=1e-3)
+    verdict = model.verdict_
+    assert (model.reliable_, verdict.reliable, verdict.doubted, notices) == (True, True, (), [])
+    assert confidence == pytest.approx(verdict.accuracy, abs=1e-3)
     assert confidence == pytest.approx(model.score(*tickets), abs=0.15)
+    assert [*verdict.labels] == TOPICS
+    assert all(x.precision > 0.8 and x.evidence == "names" for x in verdict.labels.values())
+    assert json.loads(json.dumps(verdict.to_dict()))["labels"]["billing"]["reliable"]
 
 
-def test_labels_that_the_texts_are_not_about_fail(tickets):
-    model = Classifier(["first kind", "second kind", "third kind"]).fit(tickets[0])
-    assert model.reliable_ is False
-    assert verdict_of(model).needs_judgement
-    with pytest.warns(sortal.Notice, match="Do not use these answers.*kind.*Describe"):
-        result = model.predictions(tickets[0])
-    assert np.mean(result.confidence) < min(0.6, result.scores.max(axis=1).mean())
-
-
-@pytest.mark.parametrize("count", [0, 3, 48])
 @pytest.mark.parametrize(
-    ("kind", "labels", "named"),
+    ("kind", "labels", "doubted"),
     [
-        (Classifier, ["high priority", "low priority"], "'high priority', 'low priority'"),
-        (Classifier, ["urgent", "not urgent"], "'not urgent', 'urgent'"),
-        (Classifier, ["positive", "neutral", "negative"], "'neutral'"),
-        (Tagger, ["urgent"], "'urgent'"),
+        (Classifier, ["first kind", "second kind", "third kind"], "first kind"),
+        (Classifier, ["high priority", "low priority"], "high priority"),
+        (Classifier, ["pressing", "can wait"], "pressing"),
+        (Classifier, ["positive", "neutral", "negative"], "neutral"),
+        (Classifier, ["delivery", "other"], "delivery"),
+        (Tagger, ["urgent"], "urgent"),
+        (Tagger, [*TOPICS, "sarcastic"], "sarcastic"),
     ],
 )
-def test_labels_that_take_judgement_get_a_warning(tiny, tickets, kind, labels, named, count):
-    model = kind(labels, **tiny).fit(tickets[0][:count])
-    with pytest.warns(sortal.Notice, match=f"Choosing {named} takes judgement"):
+def test_labels_that_the_texts_do_not_bear_out_are_named(tickets, kind, labels, doubted):
+    model = kind(labels).fit(tickets[0])
+    assert (model.reliable_, doubted in model.verdict_.doubted) == (False, True)
+    with pytest.warns(sortal.Notice, match=doubted) as caught:
         model.predict(tickets[0][:2])
-    assert model.reliable_ is False
+    assert [str(each.message) for each in caught] == [model.verdict_.message]
+    assert model.verdict_.message.count(". ") <= 2
+
+
+def test_a_name_that_sounds_like_a_judgement_is_a_subject_where_the_texts_show_it():
+    food = ["Smoked ham, thinly cut", "Is the cheddar mature?", "A loaf of sourdough"]
+    assert Classifier(["ham", "cheese", "bread"]).fit(food).reliable_
+    wards = ["An irregular heartbeat", "A refill of my prescription", "Come now, a bad crash"]
+    assert Classifier(["emergency", "cardiology", "pharmacy"]).fit(wards).reliable_
+    assert not Classifier(["positive", "negative"]).fit(wards).reliable_
 
 
 @pytest.mark.parametrize(
-    ("names", "expected"),
+    "cells",
     [
-        (["P1", "severity 2", "spam", "legitimate message", "sarcastic", "👍"], [True] * 6),
-        (["high impact", "low impact", "high street"], [True, True, False]),
-        (["priority mail", "urgent care", "carbon neutral", "critical illness"], [False] * 4),
+        NUMBERS,
+        [f"SKU-{chr(65 + x % 26)}{chr(65 + x % 23)}{x % 9999}" for x in NUMBERS],
+        [f"{x % 28 + 1} March 20{x % 30:02}" for x in NUMBERS],
+        [f"Smith, J., Lee, K. ({1950 + x % 70}), {x % 99}" for x in NUMBERS],
+        ["".join(RANDOM.choice([*"abcdefghijklmnopqrstuvwxyz  "], 30)) for _ in NUMBERS],
     ],
+    ids=["ids", "codes", "dates", "authors", "garbled"],
 )
-def test_judgement_is_told_from_a_subject(names, expected):
-    assert take_judgement(names) == expected
+def test_cells_that_are_no_texts_are_never_reliable_whatever_is_taught(cells):
+    model = Classifier(TOPICS).fit(cells)
+    assert "not texts that labels can fit" in model.verdict_.message
+    assert model.teach(cells, ["billing"] * len(cells)).verdict_.cause == "not_language"
 
 
-def test_one_judgement_among_many_subjects_raises_no_doubt(tiny, tickets):
-    labels = ["yes", *(f"desk {name}" for name in "abcdefghijk")]
-    assert verdict_of(Classifier(labels, **tiny).fit(tickets[0])).cause != "judgement"
+def test_sentiment_that_was_never_checked_is_in_doubt(tickets):
+    verdict = Tagger(TOPICS, sentiment=True).fit(tickets[0]).verdict_
+    assert not verdict.reliable
+    assert "sentiment has not been checked" in verdict.message
 
 
-def test_a_handful_of_texts_vouches_for_subjects_and_not_for_feelings():
-    texts = ["I was charged twice.", "My parcel never came.", "Please refund the invoice."]
-    assert Classifier(["billing", "delivery"]).fit(texts).reliable_
-    assert verdict_of(Classifier(["positive", "negative"]).fit(texts)).needs_judgement
+def test_the_advice_asks_only_for_descriptions_that_are_missing():
+    def message(*described):
+        labels = {k: LabelVerdict(cause="overlap", is_described=k in described) for k in "ab"}
+        return Verdict(labels).message
+
+    assert "describe those labels" in message()
+    assert "describe 'b'" in message("a")
+    assert "describe" not in message("a", "b")
+
+
+@pytest.mark.parametrize("accuracy", [0.6, 0.72, 0.74, 0.76, 0.97])
+def test_no_figure_goes_with_both_verdicts(accuracy):
+    good, bad = (Verdict({"a": LabelVerdict(cause=x)}, accuracy).message for x in ("", "overlap"))
+    assert ("%" in good) != ("%" in bad)
 
 
 def test_it_is_saved_and_ends_the_summary_once(cli, tiny_flags):
     labels = ["--label=urgent", "--label=routine"]
     first = cli("classify", TICKETS, *labels, *tiny_flags, "--save=m", "-o", "a.csv")
-    sentence = verdict_of(sortal.load("m")).sentence
-    assert sentence.startswith("Do not use")
-    assert first.err.count(sentence) == cli("predict", "m", TICKETS).err.count(sentence) == 1
+    finding = sortal.load("m").verdict_.finding
+    assert finding.startswith("Do not")
+    assert first.err.count(finding) == cli("predict", "m", TICKETS).err.count(finding) == 1
 
 
 def test_a_released_model_is_unchecked_and_keeps_its_confidence(tickets):
@@ -90,12 +111,17 @@ def test_a_released_model_is_unchecked_and_keeps_its_confidence(tickets):
     with collecting_notices() as notices:
         result = model.predictions(tickets[0][:5])
     assert (model.reliable_, notices) == (False, [])
+    assert "not been checked" in model.verdict_.message
     assert result.confidence == result.scores.max(axis=1).tolist()
 
 
 def test_a_later_releases_cause_is_a_doubt():
-    assert not Verdict("stars").reliable
-    assert "Upgrade" in Verdict("stars").sentence
+    verdict = Verdict({"a": LabelVerdict(cause="stars")})
+    assert (verdict.reliable, "'a'" in verdict.message) == (False, True)
+
+
+def test_a_notebook_shows_a_name_as_text():
+    assert "<b>" not in Verdict({"<b>": LabelVerdict(cause="unfit")})._repr_html_()
 
 
 def test_lessons_overrule_the_names_either_way(tiny, tickets, tmp_path):
@@ -104,31 +130,55 @@ def test_lessons_overrule_the_names_either_way(tiny, tickets, tmp_path):
     sortal.Classifier(["urgent", "routine"], **tiny).fit(texts).save(tmp_path / "m")
     assert not sortal.load(tmp_path / "m").teach(texts[:4], urgent[:4]).reliable_
     taught = sortal.load(tmp_path / "m").teach(texts[:144], urgent[:144])
-    assert taught.reliable_
-    assert "judging by 144 lessons" in verdict_of(taught).sentence
+    assert "reliable: about 95% may be right, going by 144 checked rows" in taught.verdict_.message
+    assert taught.verdict_.labels["urgent"].evidence == "person"
+    assert not taught.forget(source="person").reliable_
 
     noise = np.random.default_rng(0).choice(TOPICS, 40)
     misled = Classifier(TOPICS).fit(tickets[0]).teach(tickets[0][:40], noise)
-    assert verdict_of(misled).cause == "lessons"
-    assert np.mean(misled.predictions(tickets[0][40:]).confidence) < 0.6
+    assert misled.verdict_.cause == "lessons"
+    with pytest.warns(sortal.Notice, match="Do not"):
+        assert np.mean(misled.predictions(tickets[0][40:]).confidence) < 0.6
 
 
-def test_rows_that_a_teacher_answered_are_not_called_unusable(tiny, tickets):
+def test_noes_alone_do_not_show_that_a_criterion_is_found(tickets):
+    others = [text for text, topic in zip(*tickets, strict=True) if topic != "delivery"]
+    model = Classifier(["delivery", "other"]).fit(tickets[0]).teach(others[:20], ["other"] * 20)
+    assert model.verdict_.doubted == ("delivery",)
+
+
+def test_rows_that_a_teacher_answered_count_for_their_own_file_alone(tiny, tickets):
     def by_length(texts):
         return ["urgent" if len(text) % 2 else "routine" for text in texts]
 
     def fitted(budget):
         options = tiny | {"teacher": by_length, "budget": budget}
-        return verdict_of(sortal.Classifier(["urgent", "routine"], **options).fit(tickets[0]))
+        return sortal.Classifier(["urgent", "routine"], **options).fit(tickets[0])
 
-    assert "answered nearly all" in fitted(48).sentence
-    assert "Raise --budget" in fitted(36).sentence
+    answered = fitted(48)
+    assert answered.reliable_
+    assert "on new texts, do not rely on" in answered.verdict_.message
+    with pytest.warns(sortal.Notice, match="On texts that it was not fitted on, do not"):
+        answered.predict(["Where is my parcel?"])
+    assert "raise budget=" in fitted(18).verdict_.message
 
 
 def test_a_verdict_holds_no_text(tiny_model, tickets):
-    parts = json.loads((tiny_model / "manifest.json").read_text())["parts"]
-    (saved,) = (part for part in parts if part["role"] == "verdict")
-    assert set(saved["labels"]) <= set(TOPICS)
+    manifest = (tiny_model / "manifest.json").read_text()
+    assert [*json.loads(manifest)["verdict"]["labels"]] == TOPICS
+    assert not any(text in manifest for text in tickets[0])
+
+
+def test_answers_about_the_likeliest_rows_show_a_rare_labels_recall():
+    random = np.random.default_rng(0)
+    truth = random.random((4000, 1)) < 0.03
+    scores = 1 / (1 + np.exp(5 - 3 * truth - 1.5 * random.standard_normal(truth.shape)))
+    asked = np.argsort(-scores[:, 0])[:400]
+    chances = calibrate_by_label(scores[asked], truth[asked], np.ones((400, 1)), scores)
+    marks = scores > 0.2
+    precision, recall = expected_quality(marks, chances)
+    assert precision[0] == pytest.approx(truth[marks].mean(), abs=0.1)
+    assert recall[0] == pytest.approx(marks[truth].mean(), abs=0.1)
 
 
 def random_scores(count, classes, spread):

@@ -13,11 +13,13 @@ from sortal._io.messages import InputError, Notice
 if TYPE_CHECKING:
     from sortal._estimators.classifier import Classifier, classify
     from sortal._estimators.describe import describe
+    from sortal._estimators.finder import Finder, find
     from sortal._estimators.loading import load
     from sortal._estimators.pipeline import pipeline
     from sortal._estimators.questions import Questions
     from sortal._estimators.suggest import suggest
     from sortal._estimators.tagger import Tagger, tag
+    from sortal._model.matches import Found
     from sortal._model.predictions import Predictions
     from sortal._model.verdict import Verdict
     from sortal._text.labels import Label
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Classifier",
+    "Finder",
+    "Found",
     "InputError",
     "Label",
     "Notice",
@@ -40,6 +44,7 @@ __all__ = [
     "classify",
     "describe",
     "diff",
+    "find",
     "index",
     "load",
     "pipeline",
@@ -62,7 +67,9 @@ _HOMES = {
     "pipeline": "_estimators.pipeline",
     "describe": "_estimators.describe",
     "diff": "_workflows.diff",
-    "find": "_estimators.find",
+    "find": "_estimators.finder",
+    "Finder": "_estimators.finder",
+    "Found": "_model.matches",
     "suggest": "_estimators.suggest",
     "index": "_workflows.indexing",
     "read_table": "_workflows.read_table",

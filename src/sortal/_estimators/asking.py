@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -36,6 +36,8 @@ _QUIET_ROUNDS = 2  # in a row, after which there is no more to learn
 # the first figure shared among the labels, but at least the second.
 _MISSES_IN_ALL = 100
 _MIN_MISSES = 3
+# Where this share of a criterion's likeliest rows are members, the model's own rows can be trusted.
+MOSTLY_MEMBERS = 0.7
 # Before a cascade, a round is quiet if its doubtful texts were wrong less than this many times as
 # often as all may be. That is about where the cascade's cut-off falls.
 _NEAR_CUT_OFF = 4
@@ -69,10 +71,10 @@ class Classroom:
     teacher: Consultation
     trial: JudgeTrial | None
     names_weight: float = 0.0  # that the names keep against a teacher who is not sure
+    taught: list[str] = field(default_factory=list)  # the texts that it has learned from
 
     def __post_init__(self) -> None:
         self.first_scores = self.scores = self.pool.scores(self.model)
-        self._taught: list[str] = []
 
     def ask(self, rows: Ints) -> list[Lesson | None]:
         """As far as the budget goes. A row that has been asked about costs nothing."""
@@ -84,10 +86,10 @@ class Classroom:
         usable = [lesson for lesson in lessons if lesson]
         if not usable:
             return
-        self._taught += [str(lesson.cell) for lesson in usable]
+        self.taught += [str(lesson.cell) for lesson in usable]
         self.model = refit(add_lessons(self.model, usable, self.pool.embedder))
         if self.trial:
-            self.model = self.trial.attempt(self.model, self._taught, self.pool.embedder)
+            self.model = self.trial.attempt(self.model, self.taught, self.pool.embedder)
         self.scores = self.pool.scores(self.model)
 
     def rows(self) -> Rows:
@@ -138,12 +140,15 @@ class UntilSettled:
         """With an `agreement`, it stops where a cascade would take over."""
         self._agreement = agreement
         self._quiet_rounds = 0
+        self._is_common = False  # whether the likeliest rows of a round were mostly members
         self._misses: Counter[int] = Counter()  # in a row, for each label
         self._sought: dict[int, int | None] = {}  # the label that each row was chosen for
 
     def choose(self, model: Model, pool: Pool, scores: Floats, waiting: Ints, count: int) -> Ints:
         patience = max(_MIN_MISSES, _MISSES_IN_ALL // named_labels(model) ** 2)
         rare = rare_labels(model, scores[waiting], count)
+        if named_labels(model) == 1 and not self._is_common:
+            rare = [0]  # names give a lone criterion far too many rows, so those show nothing
         sought = [label for label in rare if self._misses[label] < patience]
         is_settled = self._quiet_rounds >= _QUIET_ROUNDS
         if is_settled and (not sought or self._agreement is not None):
@@ -164,6 +169,8 @@ class UntilSettled:
             if label is not None and lesson:
                 self._misses[label] = 0 if lesson.truth[label] > 0 else self._misses[label] + 1
         answered = sum(lesson is not None for lesson in found.lessons)
+        members = sum(lesson.truth[0] > 0 for lesson in found.lessons if lesson)
+        self._is_common |= members >= MOSTLY_MEMBERS * answered > 0
         if self._agreement is None:
             is_quiet = found.disagreements + found.moved < _LITTLE_CHANGE * answered
         else:

@@ -28,6 +28,7 @@ from sortal._estimators.fitting import (
 )
 from sortal._estimators.given_answers import read_lessons
 from sortal._estimators.inheritance import forebears, inherit_lessons
+from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.learning import from_examples, learn
 from sortal._estimators.lesson_review import doubted_lessons, forget_lessons
 from sortal._estimators.names_check import check_names, check_sentiment
@@ -78,7 +79,7 @@ class Estimator(Options):
     ) -> Predictor:
         """The method, step by step. A fit that fails changes nothing."""
         labels = self._checked_labels(earlier)
-        if y is not None or (self.agreement is not None and isinstance(texts, Iterator)):
+        if y is not None or (self._reads_every_text and isinstance(texts, Iterator)):
             texts = list(each(texts))  # they are read more than once
         lessons = from_examples(self._RULE(labels))
         if y is not None:
@@ -92,9 +93,9 @@ class Estimator(Options):
             model = learn(inherit_lessons(model, earlier), lessons, embedder, trial)
             embedder = embedder.of(model.encoder)  # which fine-tuning changes
 
-            teacher = open_teacher_for(model, self._asking(), texts, len(sample.texts), embedder)
-            if teacher:
-                model = learn_from_teacher(model, fitting.texts, embedder, teacher, trial)
+            model, teacher = self._learn_from_teacher(
+                model, replace(fitting, embedder=embedder), texts, len(sample.texts), trial
+            )
             budget_left = self.budget and self.budget - (len(teacher.answers) if teacher else 0)
             model = check_sentiment(self._finished(model, fitting, earlier, budget_left))
 
@@ -171,7 +172,7 @@ class Estimator(Options):
         To split a label, list it there in each of its parts. If the estimator has a teacher, that
         is asked about what the change has left open.
         """
-        changed = replace(self, labels=gather(labels))
+        changed = replace(self, labels=replace(self, labels=labels)._gather_labels())
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it may be read twice
         self._change(lambda model: changed._fit(texts, earlier=model).model)
         self.labels, self.pseudo_labelled_ = changed.labels, changed.pseudo_labelled_
@@ -234,6 +235,28 @@ class Estimator(Options):
         """Those of the first texts or of all, as its scorer will have them."""
         return fitting.embedder.hold(fitting.texts).vectors
 
+    def _gather_labels(self) -> list[Label]:
+        return gather(self.labels)
+
+    @property
+    def _reads_every_text(self) -> bool:
+        """Whether a fit goes through them all again, once it has drawn its sample."""
+        return self.agreement is not None
+
+    def _learn_from_teacher(
+        self,
+        model: Model,
+        fitting: Fitting,
+        texts: Iterable[object],
+        distinct: int,
+        trial: JudgeTrial | None,
+    ) -> tuple[Model, Consultation | None]:
+        """Of the `texts`, so many `distinct` ones were sampled. There may be no teacher to ask."""
+        teacher = open_teacher_for(model, self._asking(), texts, distinct, fitting.embedder)
+        if teacher:
+            model = learn_from_teacher(model, fitting.texts, fitting.embedder, teacher, trial)
+        return model, teacher
+
     def _finished(
         self, model: Model, fitting: Fitting, earlier: Model | None, budget: int | None
     ) -> Model:
@@ -293,7 +316,7 @@ class Estimator(Options):
 
     def _checked_labels(self, earlier: Model | None) -> list[Label]:
         self.__post_init__()
-        labels = gather(self.labels)
+        labels = self._gather_labels()
         self._check_options()
         self._check(labels)
         if earlier:
@@ -386,7 +409,7 @@ def fitted_predictor(
 
 def rule_for(estimator: Estimator) -> Rule:
     """One that gives its results their shape, whether or not it has been fitted."""
-    return estimator._RULE(gather(estimator.labels))
+    return estimator._RULE(estimator._gather_labels())
 
 
 def gives_sentiment(estimator: Estimator) -> bool:

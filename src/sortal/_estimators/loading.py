@@ -8,11 +8,18 @@ from typing import Any
 from sortal._engines.teachers import open_log
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
+from sortal._estimators.finder import Finder
 from sortal._estimators.questions import Question, Questions, from_parts, share_out
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError
 from sortal._model import Model
 from sortal._model.question_sets import load_saved, not_one_model
+
+_KINDS: dict[str, type[Classifier | Tagger]] = {
+    "classifier": Classifier,
+    "tagger": Tagger,
+    "finder": Finder,
+}
 
 
 def load(
@@ -67,7 +74,7 @@ def load_one(path: Path, **options: Any) -> Classifier | Tagger:
 def _estimator(
     model: Model, path: object, given: dict[str, Any], asking: Asking
 ) -> Classifier | Tagger:
-    kind, spec = Tagger if model.rule.multi_label else Classifier, model.encoder
+    kind, spec = _KINDS[model.rule.kind], model.encoder
     estimator = kind(
         model.labels,
         teacher="none",

@@ -14,7 +14,7 @@ from sortal._model.saved_format import Saved, as_saved
 from sortal._model.store import as_bytes, opened
 
 # The model goes in as it is saved. The last two hold the user's texts, and a teacher.
-_FITTED = ("_model", "classes_", "pseudo_labelled_", "_referee")
+_FITTED = ("_model", "classes_", "_search", "pseudo_labelled_", "_referee")
 
 
 def as_state(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sortal._methods.head import Floats
 from sortal._model.lessons import Truths
 from sortal._text.labels import Label, is_catch_all, keys
-from sortal._text.labels.gold import NO_TAGS, UNKNOWN, read_truths
+from sortal._text.labels.gold import NO_TAGS, UNKNOWN, as_name, read_truths
 
 Marks = NDArray[np.bool_]  # for each text and label, whether the text gets it
 _TINY = 1e-30
@@ -81,6 +81,18 @@ class OneLabel(_Rule):
     def each(cells: Sequence[Any], change: Callable[[Any], Any] | None = None) -> list[Any]:
         """New cells, with `change` made to every value in them."""
         return [None if x is None else change(x) for x in cells] if change else list(cells)
+
+
+@dataclass(frozen=True)
+class OneCriterion(OneLabel):
+    """A finder's: the first label is a criterion, and the second takes the rest."""
+
+    kind, verb, hint = "finder", "Searched", " Write yes for a match, and no otherwise."
+
+    def read_truths(self, values: Sequence[object]) -> dict[int, Truths]:
+        """They may be true and false, or yes and no."""
+        meant = {word: label.name for label in self.labels for word in label.formerly}
+        return super().read_truths([meant.get(as_name(x).casefold(), x) for x in values])
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ from sortal._model.lessons import Lessons
 from sortal._model.migrations import upgrade_arrays, upgrade_manifest, upgrade_model
 from sortal._model.model import Model
 from sortal._model.passage_scorer import PassageScorer
-from sortal._model.rules import OneLabel
+from sortal._model.rules import OneCriterion, OneLabel
 from sortal._model.scorer import TextScorer
 from sortal._model.sentiment import Sentiment
 from sortal._model.verdict import Verdict
@@ -334,6 +334,8 @@ def from_saved(saved: Saved) -> Model:
     parts["untaught_verdict"] = Verdict.from_saved(manifest["untaught_verdict"])
     if manifest["kind"] == "classifier":
         model = Model(options, scorer=TextScorer(head), rule=OneLabel(labels), **parts)
+    elif manifest["kind"] == "finder":
+        model = Model(options, scorer=TextScorer(head), rule=OneCriterion(labels), **parts)
     elif manifest["kind"] == "tagger":
         scorer = PassageScorer(head, labels, options["min_keywords"])
         rule = scorer.rule.taught() if "correction" in parts else scorer.rule
