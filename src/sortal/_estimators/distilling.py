@@ -6,12 +6,11 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders.lexicon import lexicon_of
 from sortal._engines.student_encoder import StudentEncoder
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, Sparse
 from sortal._methods.scopes import ENGLISH, Roles
 from sortal._methods.student import Company, Student
 from sortal._model import Model
@@ -98,7 +97,7 @@ class _School:
             self._students[count, scoped] = learned.absorbing(company)
         return self._students[count, scoped]
 
-    def _examples(self, texts: list[str]) -> tuple[csr_array, Floats]:
+    def _examples(self, texts: list[str]) -> tuple[Sparse, Floats]:
         counts, _ = self._lexicon.counts([*texts, *self._general])
         return counts, self._vectors(texts)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+import scipy
 
 from sortal._io.messages import InputError
 from sortal._io.values import each
@@ -17,7 +17,7 @@ def as_values(y: Any, count: int, rule: Rule) -> list[object]:
     classes = sorted(rule.keys)
     if hasattr(y, "columns") and {*map(str, y.columns)} == {*classes}:
         y = np.column_stack([y[name] for name in sorted(y.columns, key=str)])
-    values = list(each(y.toarray() if issparse(y) else y, "labels"))
+    values = list(each(y.toarray() if scipy.sparse.issparse(y) else y, "labels"))
     if len(values) != count:
         raise InputError(
             f"There are {count:,} texts, but the true labels have {len(values):,} values."

@@ -9,7 +9,7 @@ hypergeometric distribution gives that chance exactly.
 import math
 
 import numpy as np
-from scipy.stats import hypergeom
+import scipy
 
 from sortal._methods.evidence import Ints
 
@@ -23,7 +23,9 @@ _LARGEST_SHARE = 0.25  # of the rows, that the sample may be
 def _risk(rows: int, sampled: int, caught: Ints | int, left: Ints | int) -> np.ndarray:
     """The chance that more than `left` disagreements come before the sample's next one."""
     first = left + caught + 1
-    return np.where(first > rows, 0, hypergeom.cdf(caught, rows, np.minimum(first, rows), sampled))
+    return np.where(
+        first > rows, 0, scipy.stats.hypergeom.cdf(caught, rows, np.minimum(first, rows), sampled)
+    )
 
 
 def sample_size(rows: int, allowed: int) -> int:

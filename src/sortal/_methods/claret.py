@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.stats import entropy
+import scipy
 
 from sortal._methods.evidence import Evidence, Index, Ints, Passages
 from sortal._methods.head import Floats, Head, Linear, unit
@@ -158,7 +158,9 @@ def trials(variant: str, evidence: Evidence) -> Iterator[Trial]:
             head = _moved(head, np.mean([x.mean(axis=0) for x in classes], axis=0), task.texts)
         # Equations 2 and 3.
         counts = np.bincount(head.named(evidence.texts).argmax(axis=1), minlength=task.classes)
-        yield Trial(theta, examples, head, float(entropy(counts)) if counts.any() else 0.0)
+        yield Trial(
+            theta, examples, head, float(scipy.stats.entropy(counts)) if counts.any() else 0.0
+        )
 
 
 def best_trial(variant: str, evidence: Evidence) -> Trial:

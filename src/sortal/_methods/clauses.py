@@ -6,10 +6,10 @@ Sizes are in standard deviations of the decoys. New taggers are fitted in `tag_f
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
+from sortal._methods.logistic import expit
 from sortal._methods.topics import TopicHead, standardised
 
 _MENTION = 3.1  # what it adds to name the topic

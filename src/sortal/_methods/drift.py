@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from sortal._methods.graph import MOST_TEXTS
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, Sparse
 from sortal._methods.likeness import fit_projection, nearest, projected
 
 _FEWEST_TEXTS = 30
@@ -49,7 +48,7 @@ class Collection:
         return projected(self.sample, self.mean, self.projection)
 
     @cached_property
-    def neighbours(self) -> csr_array:
+    def neighbours(self) -> Sparse:
         return nearest(self.points, self.points)
 
     def has_drifted(self, texts: Floats) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
@@ -41,11 +41,11 @@ class Graph:
     @cached_property
     def _means(self) -> Any:
         rows, columns = np.indices(self.neighbours.shape)[0].ravel(), self.neighbours.ravel()
-        links = sparse.csr_array(
+        links = scipy.sparse.csr_array(
             (np.ones(len(rows), np.float32), (rows, columns)), (len(self),) * 2
         )
         links = links + links.T
-        return sparse.diags_array(1 / links.sum(axis=1)) @ links
+        return scipy.sparse.diags_array(1 / links.sum(axis=1)) @ links
 
     def around(self, values: Floats) -> Floats:
         """For each text, the mean of its neighbours' rows, and of those whose neighbour it is."""

@@ -1,12 +1,16 @@
 """What every method's fitting ends in: a linear scorer, and the rule that reads its scores."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 Floats = NDArray[np.floating[Any]]
+Sparse: TypeAlias = "csr_array"
 
 
 def unit(vectors: Floats) -> Floats:

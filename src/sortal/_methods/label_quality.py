@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
 from sortal._methods.head import Floats, unit
+from sortal._methods.logistic import expit, logit
 
 Marks = NDArray[np.bool_]  # for each text and label, whether the text gets it
 

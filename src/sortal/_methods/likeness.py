@@ -8,10 +8,10 @@ along those in which each text has its own wording.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from sortal._methods.graph import Graph
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats, Sparse, unit
 
 FEWEST_TEXTS = 200  # with fewer, neighbours are too far apart to learn a projection from
 _WIDTH = 128
@@ -42,7 +42,7 @@ def projected(vectors: Floats, centre: Floats, projection: Floats | None) -> Flo
     return points if projection is None else unit(points @ projection)
 
 
-def nearest(points: Floats, among: Floats) -> csr_array:
+def nearest(points: Floats, among: Floats) -> Sparse:
     """For each point, weights that sum to 1 on its nearest others.
 
     They fall to nothing at the farthest, so rounding cannot tip a text between two neighbours.
@@ -57,4 +57,6 @@ def nearest(points: Floats, among: Floats) -> csr_array:
         found = found - found.min(axis=1, keepdims=True) + 1e-9
         weights.append(found / found.sum(axis=1, keepdims=True))
     entries = (np.ravel(np.vstack(weights)), np.ravel(np.vstack(columns)))
-    return csr_array((*entries, np.arange(len(points) + 1) * count), (len(points), len(among)))
+    return scipy.sparse.csr_array(
+        (*entries, np.arange(len(points) + 1) * count), (len(points), len(among))
+    )

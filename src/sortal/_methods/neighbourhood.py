@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from sortal._methods.drift import Collection
-from sortal._methods.head import Floats, softmax
+from sortal._methods.head import Floats, Sparse, softmax
 from sortal._methods.likeness import nearest, projected
 
 _ROUNDS = 3
@@ -39,11 +38,11 @@ class Neighbourhood:
     def _tables(self) -> tuple[Floats, Floats]:
         return self.points.astype(np.float32), self.votes.astype(np.float32)
 
-    def near(self, vectors: Floats) -> csr_array:
+    def near(self, vectors: Floats) -> Sparse:
         """Each text's neighbours. They are the same in every model of one collection."""
         return nearest(projected(vectors, self.centre, self.projection), self._tables[0])
 
-    def __call__(self, near: csr_array, scores: Floats) -> Floats:
+    def __call__(self, near: Sparse, scores: Floats) -> Floats:
         return _joined(scores, near @ self._tables[1], self.strength)
 
 

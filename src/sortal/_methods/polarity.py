@@ -1,9 +1,9 @@
 """A linear head that tells praise, complaints and plain statements apart."""
 
 import numpy as np
-from scipy.special import expit
 
 from sortal._methods.head import Floats, Linear, unit
+from sortal._methods.logistic import expit
 
 POSITIVE, NEGATIVE, NEUTRAL = range(3)
 # A strong penalty, since a closer fit learns the samples' style and carries over less well.

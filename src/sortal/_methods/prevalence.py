@@ -5,8 +5,8 @@ so that a difference between two groups is not flattened by the correction.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import chi2
 
 from sortal._methods.head import Floats
 
@@ -125,7 +125,9 @@ def measure_spread(counts: Floats, sizes: Floats) -> Floats:
     share = counts.sum(axis=0) / sizes.sum()
     expected = sizes[:, None] * share
     chi_square = ((counts - expected) ** 2 / (expected + _TINY)).sum(axis=0)
-    by_chance = chi2.isf(_DIFFERENCE_LEVEL, max(1, np.count_nonzero(sizes) - 1)) * (1 - share)
+    by_chance = scipy.stats.chi2.isf(_DIFFERENCE_LEVEL, max(1, np.count_nonzero(sizes) - 1)) * (
+        1 - share
+    )
     return np.asarray(np.maximum(chi_square - by_chance, 0) / (counts.sum(axis=0) + _TINY))
 
 

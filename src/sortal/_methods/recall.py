@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import hypergeom
+import scipy
 
 RISK = 0.05
 
@@ -16,10 +16,10 @@ def unseen_between(hits: int, sampled: int, population: int) -> tuple[int, int]:
         return 0, counts[-1]
 
     def is_enough(left: int) -> bool:
-        return bool(hypergeom.sf(hits - 1, population, hits + left, sampled) > RISK)
+        return bool(scipy.stats.hypergeom.sf(hits - 1, population, hits + left, sampled) > RISK)
 
     def is_too_many(left: int) -> bool:
-        return bool(hypergeom.cdf(hits, population, hits + left, sampled) <= RISK)
+        return bool(scipy.stats.hypergeom.cdf(hits, population, hits + left, sampled) <= RISK)
 
     return bisect_left(counts, True, key=is_enough), bisect_left(counts, True, key=is_too_many) - 1
 
@@ -41,7 +41,7 @@ def most_missed(answers: Sequence[bool], unasked: int) -> int:
     risk = RISK / np.log2(2 * len(lengths))
 
     def is_too_many(left: int) -> bool:
-        chances = hypergeom.cdf(hits, unasked + lengths, hits + left, lengths)
+        chances = scipy.stats.hypergeom.cdf(hits, unasked + lengths, hits + left, lengths)
         return bool(np.nanmin(chances, initial=1) <= risk)
 
     return bisect_left(range(unasked + 1), True, key=is_too_many) - 1

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit, log_expit, logit
+import scipy
 
 from sortal._methods.head import Floats
+from sortal._methods.logistic import expit, logit
 
 # The log odds of being right are this line in those of the mean top score and of the agreement.
 # It was fitted on the benchmarks' English sets and on small and uneven draws from them.
@@ -67,7 +67,10 @@ def curve_for(scores: Floats, accuracy: float) -> Curve:
     top, classes = scores.max(axis=1), scores.shape[1]
     earned = max(above_chance(accuracy, classes), 0) / max(above_chance(top.mean(), classes), 1e-6)
     slope = float(np.clip(earned**2, _FLATTEST, 1))
-    return Curve(slope, brentq(lambda bias: Curve(slope, bias)(top).mean() - accuracy, -50, 50))
+    return Curve(
+        slope,
+        scipy.optimize.brentq(lambda bias: Curve(slope, bias)(top).mean() - accuracy, -50, 50),
+    )
 
 
 def refined(curve: Curve, top: Floats, right: Floats, weights: Floats) -> Curve:
@@ -80,9 +83,11 @@ def refined(curve: Curve, top: Floats, right: Floats, weights: Floats) -> Curve:
 
     def surprise(change: Floats) -> float:
         line = curve.slope * np.exp(change[0]) * odds + level + change[1]
-        likelihood = weights @ (right * log_expit(line) + (1 - right) * log_expit(-line))
+        likelihood = weights @ (
+            right * scipy.special.log_expit(line) + (1 - right) * scipy.special.log_expit(-line)
+        )
         return float(((change / _DOUBT) ** 2).sum() / 2 - likelihood)
 
-    steeper, higher = minimize(surprise, np.zeros(2), bounds=[(-3, 3), (-9, 9)]).x
+    steeper, higher = scipy.optimize.minimize(surprise, np.zeros(2), bounds=[(-3, 3), (-9, 9)]).x
     slope = float(curve.slope * np.exp(steeper))
     return Curve(slope, float(level + higher - slope * pivot))

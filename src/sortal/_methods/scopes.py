@@ -4,9 +4,8 @@ from enum import IntFlag
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, Sparse
 
 # Saved students were fitted with these figures, so they never change.
 _NEGATED, _REACH = -0.5, 5  # "not good" is milder than "bad", and "not" governs so many tokens
@@ -32,7 +31,7 @@ ENGLISH = {
 }
 
 
-def emphasis(counts: csr_array, roles: Roles) -> Floats:
+def emphasis(counts: Sparse, roles: Roles) -> Floats:
     """A factor for each entry of `counts`, whose rows hold their tokens in the text's order."""
     found, lengths = roles[counts.indices], np.diff(counts.indptr)
     at = np.arange(len(found), dtype=np.int32)

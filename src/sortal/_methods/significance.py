@@ -1,8 +1,8 @@
 """Whether two shares differ by more than chance."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import hypergeom
 
 from sortal._methods.head import Floats
 
@@ -23,8 +23,8 @@ def exact_p(share: Floats, base: Floats, other_share: Floats, other_base: Floats
     excess, p = hits - both * ours / rows, np.ones(hits.shape)
     spread = np.sqrt(both * ours * (1 - both / rows) * (1 - ours / rows) / rows)
     high, low = excess > _ALIKE * spread + 1e-9, excess < -_ALIKE * spread - 1e-9
-    p[high] = 2 * hypergeom.sf(hits[high] - 1, rows[high], both[high], ours[high])
-    p[low] = 2 * hypergeom.cdf(hits[low], rows[low], both[low], ours[low])
+    p[high] = 2 * scipy.stats.hypergeom.sf(hits[high] - 1, rows[high], both[high], ours[high])
+    p[low] = 2 * scipy.stats.hypergeom.cdf(hits[low], rows[low], both[low], ours[low])
     return np.minimum(p, 1)
 
 

@@ -6,11 +6,11 @@ overrules an answer only where slips are seen to be commoner than its own mistak
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
 from sortal._methods.head import Floats, softmax
+from sortal._methods.logistic import expit, logit
 
 # What is expected before any answer is seen: the rate of slips, and the scores' sharpness.
 _EXPECTED_SLIPS = 0.03
@@ -62,7 +62,7 @@ def chances_of_slips(held_out: Floats, given: NDArray[np.intp]) -> tuple[Floats,
         moved = parameters - start
         return float(moved @ moved / 2 - np.log(joint_chances(parameters).sum(axis=1)).sum())
 
-    joint = joint_chances(minimize(negative_log_posterior, start, bounds=_BOUNDS).x)
+    joint = joint_chances(scipy.optimize.minimize(negative_log_posterior, start, bounds=_BOUNDS).x)
     kept = joint[rows, given].copy()
     total = joint.sum(axis=1)
     joint[rows, given] = 0

@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from sortal._methods.evidence import Ints
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats, Sparse, unit
 from sortal._methods.scopes import Roles, emphasis
 
 _IDF_POWER = 0.75
@@ -42,7 +41,7 @@ class Student:
     roles: Roles | None = None  # if it heeds negation and contrast
 
     @classmethod
-    def blank(cls, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
+    def blank(cls, counts: Sparse, vectors: Floats, embeddings: Floats) -> Self:
         """One that has the collection's mean and its IDF, and has learned nothing more.
 
         `vectors` need only be those of some of the texts.
@@ -62,7 +61,7 @@ class Student:
         table[self.tokens] += self.rows
         return np.asarray(table)
 
-    def features(self, counts: csr_array) -> csr_array:
+    def features(self, counts: Sparse) -> Sparse:
         weighted = counts.copy()
         weighted.data = self.weights[counts.indices].astype(np.float32)
         totals = weighted @ np.ones(counts.shape[1], np.float32)
@@ -71,7 +70,7 @@ class Student:
             weighted.data *= emphasis(counts, self.roles)
         return weighted
 
-    def company(self, counts: csr_array, embeddings: Floats) -> Company:
+    def company(self, counts: Sparse, embeddings: Floats) -> Company:
         tokens = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))
         features = self.features(counts)
         texts = features @ embeddings
@@ -88,13 +87,13 @@ class Student:
         rows[np.searchsorted(tokens, self.tokens)] += self.rows
         return replace(self, tokens=tokens, rows=rows.astype(np.float16))
 
-    def vectors(self, counts: csr_array, table: Floats) -> Floats:
+    def vectors(self, counts: Sparse, table: Floats) -> Floats:
         """What the encoder's vectors are expected to be, so a little short of unit length."""
         vectors = self.features(counts) @ table
         vectors += self.mean
         return np.asarray(vectors)
 
-    def updated(self, counts: csr_array, vectors: Floats, embeddings: Floats) -> Self:
+    def updated(self, counts: Sparse, vectors: Floats, embeddings: Floats) -> Self:
         """With a regression on what it gets wrong about these texts added."""
         embeddings = embeddings[:, : len(self.mapping)]  # release 0.1 found none in some encoders
         features = self.features(counts)
@@ -114,7 +113,7 @@ class Student:
         return replace(self, tokens=tokens, rows=rows.astype(np.float16), mapping=mapping)
 
 
-def _ridge_duals(sparse: csr_array, dense: Floats, scales: list[float], rest: Floats) -> Floats:
+def _ridge_duals(sparse: Sparse, dense: Floats, scales: list[float], rest: Floats) -> Floats:
     """Solves (sum of scale * X X' + penalty) duals = rest, for every column at once.
 
     The dense block has the large eigenvalues, so the preconditioner is the same system with the

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats, Linear, unit
+from sortal._methods.logistic import expit
 from sortal._methods.tag_head import TagHead
 
 # The number of texts that earns the collection as much say as general text.

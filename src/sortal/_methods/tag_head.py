@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit
 
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats, Linear, unit
+from sortal._methods.logistic import expit
 
 # What it adds to name the label, or to use enough of its keywords.
 MENTION = 4.5

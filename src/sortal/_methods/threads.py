@@ -19,6 +19,9 @@ def at_most_threads(threads: int | None) -> Iterator[None]:
     BLAS has one pool for the whole process. A call that began under another's limit would put that
     limit back as it ended, for good. So the last call to end restores what the first one found.
     """
+    if threads is not None:
+        import scipy.linalg  # noqa: F401  (it has a BLAS of its own, bounded only if it is loaded)
+
     pools = ThreadpoolController()
     with _COUNTING:
         _under_way.append(_under_way[0] if _under_way else pools.select(user_api="blas").limit())

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit
 
 from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
+from sortal._methods.logistic import expit
 
 _MENTION = 2.1  # what it adds to name the topic
 # The most that a label loses to a stronger one in the same passage, and how much of that a

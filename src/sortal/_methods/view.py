@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve
+import scipy
 
 from sortal._methods import catch_all
 from sortal._methods.evidence import Evidence, Ints
@@ -195,4 +195,4 @@ def _discriminants(
     within = (covariance - between.T @ between / count) / (np.trace(covariance) / width + 1e-9)
     strength = _WHITENING * count / (count + _TEXTS_FOR_COVARIANCE)
     matrix = np.eye(width, dtype=within.dtype) + strength * within
-    return unit(solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)
+    return unit(scipy.linalg.solve(matrix, offsets.T, assume_a="pos", check_finite=False).T)

@@ -11,11 +11,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
 
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats, Sparse, unit
 
 # Under each view's name, a row for each text. A row of zeros is a text that the view has not read.
 Features = Mapping[str, NDArray[Any]]
@@ -30,7 +29,7 @@ _LOG_WEIGHT_BOUNDS = (-6, 3)
 _SEARCH_STEPS = 12
 
 
-def hash_words(tokens: csr_array) -> NDArray[np.int8]:
+def hash_words(tokens: Sparse) -> NDArray[np.int8]:
     """Each text's distinct tokens and pairs of tokens, added with random signs into buckets.
 
     A row of `tokens` lists a text's tokens in the order in which they come.
@@ -115,7 +114,7 @@ def weigh_kernels(kernels: Sequence[Floats], truths: Floats, untaught: Floats) -
         moved = log_weights - start
         return float(surprise + moved @ moved / 2), gradient + moved
 
-    found = minimize(
+    found = scipy.optimize.minimize(
         surprise_and_gradient,
         start,
         jac=True,

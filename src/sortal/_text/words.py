@@ -8,11 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-import snowballstemmer
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sortal._text.labels import Label, as_words, keys
+from sortal._text.stop_words import ENGLISH_STOP_WORDS
 
 # Single characters of the scripts that have no spaces, or words: C++ and C# are not C.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
@@ -34,6 +33,8 @@ def words(text: str) -> list[str]:
 
 @functools.lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
+    import snowballstemmer  # which loads all its languages
+
     # A stemmer has state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word[:_LONGEST_WORD]))
 

@@ -77,12 +77,19 @@ def folder_of(spec: EncoderSpec) -> Path:
 
 def snapshot(name: str, revision: str | None) -> Path | None:
     """A model's folder in Hugging Face's cache, if its weights are there."""
-    from huggingface_hub import try_to_load_from_cache
+    # Its layout is documented, and the library's own look-up takes a quarter of a second to import.
+    from huggingface_hub import constants
 
-    for file in (WEIGHTS, "pytorch_model.bin", "config.json", "modules.json"):
-        with suppress(ValueError):  # not a possible name: the download says so
-            if isinstance(path := try_to_load_from_cache(name, file, revision=revision), str):
-                return Path(path).parent if _can_run(Path(path).parent) else None
+    revision = revision or "main"
+    if ".." in f"{name}/{revision}" or Path(revision).is_absolute():
+        return None  # not a possible name: the download says so
+    repository = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    with suppress(OSError, ValueError):  # a name that is too long for a path, say
+        reference = repository / "refs" / revision
+        commit = reference.read_text().strip() if reference.is_file() else revision
+        folder = repository / "snapshots" / commit
+        if _can_run(folder):
+            return folder
     return None
 
 

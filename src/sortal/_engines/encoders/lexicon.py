@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from sortal._engines.encoders.families import FAMILIES
 from sortal._engines.encoders.files import read_tokenizer
@@ -16,6 +16,7 @@ from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import EncoderSpec, Vectors
 from sortal._engines.encoders.static import static_folder, static_table
 from sortal._engines.encoders.weights import Weights
+from sortal._methods.head import Sparse
 
 _HASHED_TOKENS = 1 << 15  # an encoder with no tokenizer.json has its words hashed into this many
 _MOST_WORDS, _LONGEST_WORD = 400_000, 1000  # that are remembered
@@ -48,14 +49,16 @@ class Lexicon(dict[str, bytes]):
             self[word] = tokens
         return tokens
 
-    def counts(self, texts: Sequence[str]) -> tuple[csr_array, NDArray[np.bool_]]:
+    def counts(self, texts: Sequence[str]) -> tuple[Sparse, NDArray[np.bool_]]:
         """A 1 for each use of a token in a text, and whether the text ran past the limit."""
         most, tokens_of = self._most_tokens, self.__getitem__
         whole = [b"".join(map(tokens_of, text.split(" ", most + 1)[: most + 1])) for text in texts]
         lengths = np.fromiter(map(len, whole), np.int32, len(whole)) // 4
         ids = np.frombuffer(b"".join([tokens[: 4 * most] for tokens in whole]), np.int32).copy()
         starts = np.concatenate([[0], np.minimum(lengths, most).cumsum()]).astype(np.int32)
-        table = csr_array((np.ones(len(ids), np.float32), ids, starts), (len(texts), self.size))
+        table = scipy.sparse.csr_array(
+            (np.ones(len(ids), np.float32), ids, starts), (len(texts), self.size)
+        )
         return table, lengths > most
 
     def ids_of(self, words: Iterable[str]) -> list[int]:

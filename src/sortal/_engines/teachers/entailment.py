@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from sortal._engines.cache import key_digest
 from sortal._engines.encoders.batches import Batch
@@ -18,6 +17,7 @@ from sortal._engines.teachers.kept import Kept
 from sortal._engines.teachers.parallel import as_finished
 from sortal._engines.teachers.protocol import Scores, TeacherUnavailable
 from sortal._io.messages import InputError
+from sortal._methods.logistic import expit
 
 _REVISION = PINNED[JUDGE]
 _A_JUDGE = Role("judge", "--teacher-model", f"a name such as {JUDGE}")

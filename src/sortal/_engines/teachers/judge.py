@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy
 
 from sortal._engines.teachers.claims import Claim, claims
 from sortal._engines.teachers.deberta import Pair
 from sortal._engines.teachers.entailment import Entailment
 from sortal._engines.teachers.protocol import Answer, Query, Question, Scores, Usage
+from sortal._methods.logistic import expit
 from sortal._text.labels import is_catch_all
 
 Entailed = Mapping[Pair, float]  # log odds
@@ -93,5 +94,5 @@ class Judge:
         if self._question.multi_label:
             return np.asarray(expit(scores))
         seen = ~np.isnan(scores)
-        scores[seen] = softmax(scores[seen] / _TEMPERATURE)
+        scores[seen] = scipy.special.softmax(scores[seen] / _TEMPERATURE)
         return scores

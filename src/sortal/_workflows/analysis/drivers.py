@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+import scipy
 
 from sortal._io.messages import InputError, listed, notify
 from sortal._io.tables import Row
 from sortal._methods.effects import Fit, fit_effects
-from sortal._methods.head import Floats
+from sortal._methods.head import Floats, Sparse
 from sortal._methods.significance import holm
 from sortal._text.labels import is_catch_all
 from sortal._workflows.analysis.conditions import Mask
@@ -68,7 +68,7 @@ class _Terms(NamedTuple):
 
     labels: list[int]
     sentiments: list[str | None]
-    marks: sparse.csr_array
+    marks: Sparse
     is_baseline: Mask  # a catch-all tag stands for having no other, so the rest are set against it
 
 
@@ -94,8 +94,8 @@ def find_drivers(
     # A handful of rows may agree by luck, which would make their robust error far too small.
     safe_errors = np.maximum(fit.robust_errors, fit.plain_errors)
     errors = np.where(rows < SMALL_BASE, safe_errors, fit.robust_errors)
-    reach = stats.t.isf(0.025, fit.degrees_of_freedom) * errors
-    p = 2 * stats.t.sf(np.abs(fit.effects) / (safe_errors + 1e-12), fit.degrees_of_freedom)
+    reach = scipy.stats.t.isf(0.025, fit.degrees_of_freedom) * errors
+    p = 2 * scipy.stats.t.sf(np.abs(fit.effects) / (safe_errors + 1e-12), fit.degrees_of_freedom)
     is_known = fit.is_identified
     tested = is_known & (np.minimum(rows, len(values) - rows) >= FEWEST_ROWS)
     significant = np.zeros(len(rows), bool)
@@ -143,14 +143,14 @@ def explain_shift(
     values, weights, is_later = outcome.values[used], weights[used], later[used]
     if min(is_later.sum(), (~is_later).sum()) < 2:
         return None
-    period = sparse.csr_array(is_later[:, None].astype(float))
+    period = scipy.sparse.csr_array(is_later[:, None].astype(float))
     overall = fit_effects(period, values, weights)
     error, freedom = overall.robust_errors[0] + 1e-12, overall.degrees_of_freedom
-    change, reach = overall.effects[0], stats.t.isf(0.025, freedom) * error
+    change, reach = overall.effects[0], scipy.stats.t.isf(0.025, freedom) * error
 
     terms = _choose_terms(file, used)
     marks = terms.marks[:, ~terms.is_baseline]
-    effects = fit_effects(sparse.hstack([marks, period]), values, weights).effects[:-1]
+    effects = fit_effects(scipy.sparse.hstack([marks, period]), values, weights).effects[:-1]
     before, after = (weights * side / (weights @ side) for side in (~is_later, is_later))
     if not file.multi_label:  # one label's rise is another's fall, so each is set against the mean
         effects = effects - (weights @ marks / weights.sum()) @ effects
@@ -159,7 +159,7 @@ def explain_shift(
     for label, part in zip(labels, effects * ((after - before) @ marks), strict=True):
         parts[file.keys[label]] += float(part)
 
-    p = float(2 * stats.t.sf(abs(change) / error, freedom))
+    p = float(2 * scipy.stats.t.sf(abs(change) / error, freedom))
     means = float(before @ values), float(after @ values)
     return Shift(*means, float(change - reach), float(change + reach), p, parts)
 
@@ -167,7 +167,7 @@ def explain_shift(
 def _choose_terms(file: SortedFile, used: Mask) -> _Terms:
     """One for each label that a row has or, with sentiment, for each tag and sentiment."""
     measures = measure_sentiments(file, [*SENTIMENTS, ""]) or {"": measure_labels(file)}
-    marks = sparse.hstack([each.marks for each in measures.values()], format="csr")[used]
+    marks = scipy.sparse.hstack([each.marks for each in measures.values()], format="csr")[used]
     present = np.flatnonzero(marks.sum(axis=0))
     labels = (present % max(1, len(file.labels))).tolist()
     sentiments = [list(measures)[at // len(file.labels)] or None for at in present]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 
 from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Row, Table
@@ -157,6 +156,8 @@ def _read_texts(file: SortedFile) -> list[str]:
 
 def _have_drifted(audited: Sequence[str], later: Sequence[str]) -> bool:
     """Whether the two differ in their words more than any random split of them all does."""
+    from sklearn.feature_extraction.text import HashingVectorizer  # which would slow every start
+
     if not later:
         return False
     texts = [text[:_DRIFT_CHARACTERS] for text in (*audited, *later)]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import label_ranking_average_precision_score
 
 from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Row
@@ -77,6 +76,8 @@ def _score(
         notify(f"Counted {counted(unlabelled, 'row')} with no prediction as wrong.")
     overall = _score_overall(checked, intervals)
     if checked.multi_label and len(checked.labels) > 1:
+        from sklearn.metrics import label_ranking_average_precision_score  # slow to import
+
         ranks = read_scores(file, checked)
         if not ranks[~checked.predicted].any():
             notify(
