@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from urllib.parse import unquote
 
 import httpx
 from conftest import TICKETS, TOPICS, wait_until
@@ -147,6 +148,10 @@ class Window:
         path = f"/projects/{self.project}/downloads/{what}"
         return self.call("POST", path, json={"question": self.question, **choices}).content
 
+    def download_notice(self):
+        response = self.call("POST", f"/projects/{self.project}/downloads/results", json={})
+        return unquote(response.headers["Sortal-Notice"])
+
     def downloaded(self, **choices):
         text = self.download("results", **choices).decode("utf-8-sig")
         return [*csv.DictReader(io.StringIO(text))]
@@ -154,7 +159,8 @@ class Window:
     def assert_download_agrees(self):
         self.settled()
         rows = enumerate(self.downloaded(), 1)
-        assert self.search() == {
+        shown = self.search().items()
+        assert {row: (keys, who.replace("partly", "person")) for row, (keys, who) in shown} == {
             row: ([*filter(None, x["predicted"].split("|"))], x["decided_by"] or "nobody")
             for row, x in rows
         }

@@ -65,8 +65,9 @@ def choose_file(page, button, path):
 
 
 def assert_accessible(page):
-    # At 200% zoom, a window of 1280 by 720 has half as many CSS pixels each way.
-    for scheme, width, height in [("dark", 360, 740), ("light", 640, 360), ("dark", 1280, 720)]:
+    page.set_viewport_size({"width": 640, "height": 360})  # the usual window at 200% zoom
+    assert page.evaluate("document.documentElement.scrollWidth") <= 640
+    for scheme, width, height in [("dark", 360, 740), ("light", 1280, 720)]:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": height})
         found = Axe().run(page).response["violations"]

@@ -1,7 +1,9 @@
 """The workbench's actions, through the routes that its page calls."""
 
+import io
 import re
 import sqlite3
+import zipfile
 
 import pytest
 from bench import Window, as_csv, running, service_for
@@ -226,9 +228,13 @@ def test_the_preview_has_the_readers_choices_and_notices(url):
     other = next(x for x in shown["sheets"] if x != shown["reading"]["sheet"])
     assert a.preview("book.xlsx", book, sheet=other, header_row=0).json()["rows"] != shown["rows"]
     russian = "id,text\n1,Где моя посылка?\n".encode("cp1251")
-    assert re.fullmatch(
-        r"Reading in\.csv as cp1251[^-]*", *a.preview("in.csv", russian).json()["notices"]
-    )
+    (notice,) = a.preview("in.csv", russian).json()["notices"]
+    assert re.fullmatch(r"Reading in\.csv as cp1251.* give “Encoding”\.", notice)
+    chat = (EXPORTS / "whatsapp_android.txt").read_bytes()
+    messages, lines = (a.preview("in.txt", chat, header_row=x).json() for x in (None, 0))
+    assert "“Header row: No header”" in messages["notices"][0]
+    assert messages["has_header_choice"]
+    assert messages["size"] < lines["size"]
     assert a.preview("in.csv", russian, encoding="cp1251").json()["is_foreign"]
     assert not shown["is_foreign"]
     a.open(russian, reading={"encoding": "cp1251"})
@@ -237,6 +243,9 @@ def test_the_preview_has_the_readers_choices_and_notices(url):
 
 def test_refusals_are_in_the_pages_own_words(a, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_ROWS", 3)
+    with zipfile.ZipFile(document := io.BytesIO(), "w") as parts:
+        main = '<Relationship Id="1" Type="a/officeDocument" Target="word/document.xml"/>'
+        parts.writestr("_rels/.rels", f"<Relationships>{main}</Relationships>")
     refusals = [
         a.attempt("edit label", label="billing", name=" "),
         a.attempt("edit label", label="billing", name="delivery"),
@@ -249,11 +258,13 @@ def test_refusals_are_in_the_pages_own_words(a, monkeypatch):
         a.preview("empty.csv", b"id,text\n"),
         a.preview("long.csv", as_csv(TEXTS)),
         a.request("PUT", "/labels?name=bad.yaml", content=b"- [unclosed"),
+        a.preview("letter.docx", document.getvalue()),
     ]
+    assert "is a document" in refusals[-1].json()["error"]
     assert refusals[0].json()["error"] == "A label needs a name."
     for refusal in refusals:
         assert refusal.status_code == 422
-        assert not re.search(r"--|`|body\.|Error|BadZip|/files/|/tmp", refusal.json()["error"])
+        assert not re.search(r"--|`|\w=|body\.|Error|BadZip|/files/|/tmp", refusal.json()["error"])
     assert a.look()["labels"] == a.another().look()["labels"]
 
 
@@ -282,16 +293,16 @@ def test_a_full_disk_is_no_refusal_and_loses_nothing(a, monkeypatch):
         write(db, table, question, row, value)
         raise sqlite3.OperationalError("database or disk is full")
 
-    write, body = store.set_value, a.sent("answer", answers=a.answers({1: ["billing"]}))
+    write, body = store.write_value, a.sent("answer", answers=a.answers({1: ["billing"]}))
     with monkeypatch.context() as patch:
-        patch.setattr(store, "set_value", full)
+        patch.setattr(store, "write_value", full)
         assert a.send(body).status_code == 507
     assert a.checked() == {}
     assert (a.send(body).status_code, a.checked()) == (200, {1: ["billing"]})
 
 
 def test_the_guards_cover_every_route_and_an_api_leaves_no_workspace(service, tmp_path):
-    routes = workbench.routes.router(None).routes
+    routes = workbench.routes.make_router(None).routes
     assert len(routes) > 15
     with running(service, tmp_path / "workspace", "secret") as url:
         a, token = Window(url), {"Authorization": "Bearer secret"}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -33,6 +34,8 @@ def test_the_main_path_in_firefox(tiny, tmp_path):
         page.click("//textarea")
         page.press(*"billing, delivery", ENTER)
         page.find("//*[contains(@class, 'chip')]")
+        page.click("//option[.='In file order']")
+        page.find("//li[1][@data-key='1']/following-sibling::li[1][@data-key='2']")
         page.click("//li[@data-key='2']/p[contains(@class, 'text')]")
         page.press("2", "1")
         page.find("//strong[.='2 checked']")
@@ -62,19 +65,20 @@ def hub_with(folder):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             path = urlsplit(self.path).path
+            commit = re.search("[0-9a-f]{40}|$", path)[0] or COMMIT
             if "/resolve/" in path:
                 hub.may_send.wait(120)
                 body = files[path.rsplit("/", 1)[1]]
             elif "/tree/" in path:
                 listed = [{"path": name, "size": len(data)} for name, data in files.items()]
-                body = json.dumps([x | {"type": "file", "oid": COMMIT} for x in listed]).encode()
+                body = json.dumps([x | {"type": "file", "oid": commit} for x in listed]).encode()
             else:
                 siblings = [{"rfilename": name} for name in files]
-                body = json.dumps({"id": "a/tiny", "sha": COMMIT, "siblings": siblings}).encode()
+                body = json.dumps({"id": "a/tiny", "sha": commit, "siblings": siblings}).encode()
             self.send_response(200 if hub.is_up else 503)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
-            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("X-Repo-Commit", commit)
             self.end_headers()
             return body
 
@@ -94,10 +98,10 @@ def test_a_first_download_of_the_model_and_its_failure(browser, tiny, tmp_path):
         environment = {name: x for name, x in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_HOME": str(tmp_path / "models"), "NO_PROXY": "127.0.0.1"}
         environment["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
-        flags = ["--encoder=a/tiny", "--threads=1", "--workspace", tmp_path / "work"]
+        flags = [f"--encoder={tiny['encoder']}", "--threads=1", "--workspace", tmp_path / "work"]
         with serving(*flags, env=environment) as url:
-            page.goto(url)
-            use(page, "Try an example")
+            a = Window(url).open(as_csv(TEXTS), multilingual=True)  # which takes another model
+            page.goto(f"{url}/#/project/{a.project}")
             expect(page.locator("main [role=alert]").last).to_contain_text("busy or down")
             expect(page.locator(".row").first).to_contain_text("Not sorted yet")
             hub.is_up = True

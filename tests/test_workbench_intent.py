@@ -3,7 +3,7 @@
 import pytest
 from bench import Window, as_csv, running, service_for
 from conftest import TOPICS, varied
-from table_files import TEXTS
+from table_files import EXPORTS, TEXTS
 
 
 @pytest.fixture(scope="module")
@@ -179,3 +179,6 @@ def test_search_reads_curly_marks_as_straight_ones(url):
 def test_two_projects_never_have_one_name(url):
     names = [Window(url).open(as_csv(TEXTS), name="twice.csv").state["name"] for _ in range(2)]
     assert names == ["twice", "twice (2)"]
+    book = (EXPORTS / "summary_first.xlsx").read_bytes()
+    sheets = [Window(url).open(book, [], "a.xlsx", {"sheet": x}) for x in ("Tickets", "Summary")]
+    assert [window.state["name"] for window in sheets] == ["a", "a, Summary"]

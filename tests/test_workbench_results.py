@@ -29,6 +29,7 @@ def a(url):
     return window
 
 
+@pytest.mark.filterwarnings("ignore:Do not:sortal.Notice")
 def test_the_rows_get_the_librarys_labels_and_answers_teach(a, tiny):
     texts = [row["message"] for row in read_csv(TICKETS)]
     model = sortal.Classifier(TOPICS, **tiny).fit(texts)
@@ -41,11 +42,24 @@ def test_the_rows_get_the_librarys_labels_and_answers_teach(a, tiny):
     assert taught[30:] != [label for (label,) in before[30:]]
 
 
-def test_the_verdict_has_a_next_step_for_the_page(url):
-    verdict = Window(url).open(labels=["urgent", "not urgent"]).settled()["verdict"]
-    assert verdict["warns"]
-    assert "takes judgement" in verdict["finding"]
-    assert verdict["next_step"].startswith("Ask the local judge")
+def test_the_verdict_is_the_librarys_until_an_audit_settles_a_label(url, tiny):
+    texts = [row["message"] for row in read_csv(TICKETS)]
+    labels = ["urgent", "not urgent", "xylophone"]
+    theirs = sortal.Classifier(labels, **tiny).fit(texts).verdict_
+    a = Window(url).open(labels=labels)
+    verdict = a.settled()["verdict"]
+    assert (verdict["warns"], verdict["finding"]) == (True, theirs.finding)
+    assert verdict["doubted"] == [a.labels[key]["id"] for key in theirs.doubted]
+    assert not a.look()["notices"]
+
+    guesses = a.search()
+    drawn = {x["row"]: guesses[x["row"]][0] for x in a.rows(order="audit")[:24]}
+    a.answer(drawn, audit=True)
+    verdict = a.settled()["verdict"]
+    assert verdict["finding"].startswith("Your audit of 24 random rows found 100% right")
+    rare = [key for key in theirs.doubted if [*drawn.values()].count([key]) < 10]
+    assert 0 < len(rare) < len(theirs.doubted)
+    assert (verdict["warns"], verdict["doubted"]) == (True, [a.labels[x]["id"] for x in rare])
 
 
 def test_rows_can_be_reviewed_before_the_file_is_sorted(url, tickets, monkeypatch):
@@ -165,6 +179,16 @@ def test_the_downloaded_model_runs_as_it_is(a, cli, tmp_path, prefix):
     assert (ours[:2], ours) == (["delivery", "billing"], theirs)
 
 
+def test_the_model_of_one_question_knows_its_column(url, cli, tmp_path):
+    rows = [{"note": text[:20], "message": TEXTS[0] + text} for text in TEXTS]
+    a = Window(url).open(write_csv(tmp_path / "in.csv", rows).read_bytes(), columns=["note"])
+    (tmp_path / "model.zip").write_bytes(a.download("model"))
+    assert cli("predict", "model.zip", "in.csv", "-o", "out.csv").status == 0
+    assert [x["confidence"] for x in read_csv("out.csv")] == [
+        x["confidence"] for x in a.downloaded()
+    ]
+
+
 def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_path, tiny_flags):
     a.act(
         "add question",
@@ -242,12 +266,8 @@ def test_counts_keep_empty_months_and_show_no_1970(url):
     lines = [f"{day},{text}" for day, text in zip(days * 5, varied(TEXTS, 30), strict=True)]
     a = Window(url).open("\n".join(["date,text", *lines]).encode())
     parts = a.call("GET", f"{a.path}/counts?by=date&monthly=true").json()["parts"]
-    assert [(x["name"][-2:], x["rows"]) for x in parts[:4]] == [
-        ("01", 10),
-        ("02", 0),
-        ("03", 0),
-        ("04", 15),
-    ]
+    months = {x["name"]: x["rows"] for x in parts if x["name"][0].isdigit()}
+    assert months == {"2026-01": 10, "2026-02": 0, "2026-03": 0, "2026-04": 15}
 
 
 def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
@@ -268,10 +288,12 @@ def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
 def test_a_download_says_when_it_lacks_the_layout(tiny, tmp_path):
     with running(service_for(tiny), tmp_path) as url:
         a = Window(url).open((EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
-        path = f"/projects/{a.project}/downloads/results"
-        assert not a.call("POST", path, json={}).headers["Sortal-Notice"]
+        assert not a.download_notice()
         (tmp_path / "files" / a.file["upload"]).unlink()
-        assert "layout" in a.call("POST", path, json={}).headers["Sortal-Notice"]
+        assert "not your file's layout" in a.download_notice()
+        book = (EXPORTS / "summary_first.xlsx").read_bytes()
+        a.open(book, name="a.xlsx", reading={"header_row": 0})
+        assert "it has no header row" in a.download_notice()
 
 
 def test_a_workbook_comes_back_as_it_was(url):
@@ -388,6 +410,5 @@ def test_the_example_opens_on_right_answers_that_are_said_to_be(tmp_path):
         verdict, found = a.settled()["verdict"], a.search()
         right = [found[row][0] == [topic] for topic, rows in truth.items() for row in rows]
         assert sum(right) > 0.93 * len(right)
-        assert ("reliable" in verdict["finding"], verdict["warns"]) == (True, False)
-        assert verdict["leads_to"] == "report"
+        assert ("look reliable" in verdict["finding"], verdict["cause"]) == (True, "sound")
         assert "wifi" in a.download("report", by=["line"], outcome="rating").decode()

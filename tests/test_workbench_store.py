@@ -115,6 +115,13 @@ def test_a_review_opens_even_if_its_file_would_now_be_refused(tmp_path, suffix):
     assert [len(x.questions[1].answers) for x in workspace.list_projects()] == [1]
 
 
+@pytest.mark.parametrize("name", ["whatsapp_android.txt", "savedrecs.txt"])
+def test_a_review_of_a_chat_or_of_papers_keeps_a_text_on_each_line(tmp_path, name):
+    review(tmp_path / "old", EXPORTS / name, "text", {})
+    (project,) = Workspace(tmp_path, {}).list_projects()
+    assert project.first_file.size == len((EXPORTS / name).read_bytes().strip().splitlines())
+
+
 def test_a_damaged_or_newer_review_is_named_and_the_rest_open(tmp_path):
     for name, version in (("good", 1), ("newer", 7), ("damaged", 1)):
         review(tmp_path / name, EXPORTS / "two_questions.csv", "id", {}, version)
@@ -167,6 +174,15 @@ def test_the_last_workspace_of_format_version_2_opens_whole(tiny, tmp_path):
         assert tags.downloaded()[2]["mentions_sentiment"] == "mixed"
         listed = a.call("GET", "/projects").json()["projects"]
         assert [x["name"] for x in listed if x["removed"]] == ["deleted"]
+
+
+def test_files_that_version_2_read_otherwise_keep_their_rows_and_layout(tiny, tmp_path):
+    shutil.copytree(FIXTURES / "workbench-v2-guessed", tmp_path, dirs_exist_ok=True)
+    with running(service_for(tiny), tmp_path) as url:
+        found = windows(url)
+        assert found["chat.txt"].downloaded()[2]["text"] == "It is on its way."
+        assert found["bad_byte.csv"].download("results").decode("utf-8-sig").startswith("id;text;")
+        assert not any(window.download_notice() for window in found.values())
 
 
 def test_an_erased_project_takes_its_folder_of_version_1_only_if_the_user_agrees(tiny, tmp_path):

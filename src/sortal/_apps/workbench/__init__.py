@@ -11,7 +11,7 @@ from sortal._apps.workbench import routes
 from sortal._apps.workbench.bench import Bench
 from sortal._workflows.service import Estimator
 
-_KINDS = {
+_MEDIA_TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
     ".css": "text/css",
@@ -24,7 +24,7 @@ class Mounted(NamedTuple):
     uploads: Collection[str]  # the paths that take a large body
 
 
-def _serving(content: bytes, kind: str) -> Callable[[], Any]:
+def _make_handler(content: bytes, kind: str) -> Callable[[], Any]:
     async def asset() -> Response:
         return Response(content, media_type=kind)
 
@@ -40,10 +40,13 @@ def mount(
     endpoint: dict[str, Any] | None,
 ) -> Mounted:
     """`options` and `endpoint` are an estimator's keywords for the encoder and for a teacher."""
-    bench, public = Bench(workspace, options, model, endpoint), []
-    app.include_router(routes.router(bench), include_in_schema=False)
+    bench = Bench(workspace, options, model, endpoint)
+    app.include_router(routes.make_router(bench), include_in_schema=False)
+    public = []
     for file in resources.files(__name__).joinpath("static").iterdir():
-        if kind := _KINDS.get(Path(file.name).suffix):
-            public.append("/" if file.name == "index.html" else f"/static/{file.name}")
-            app.get(public[-1], include_in_schema=False)(_serving(file.read_bytes(), kind))
+        kind = _MEDIA_TYPES.get(Path(file.name).suffix)
+        if kind:
+            path = "/" if file.name == "index.html" else f"/static/{file.name}"
+            app.add_api_route(path, _make_handler(file.read_bytes(), kind), include_in_schema=False)
+            public.append(path)
     return Mounted(public, ["/workbench/uploads"])

@@ -42,14 +42,14 @@ class Bench:
                 sys.setswitchinterval(_SWITCH_SECONDS)
             return self._workspace
 
-    def offers(self) -> dict[str, Any]:
+    def describe_offers(self) -> dict[str, Any]:
         """The model's labels to start from, and no more of the endpoint's URL than its host."""
         return {
             "starter": self.model and proposals.describe_starter(self.model),
             "endpoint": self.endpoint and urlsplit(self.endpoint["teacher"]).hostname,
         }
 
-    def teacher(self, who: str) -> dict[str, Any]:
+    def choose_teacher(self, who: str) -> dict[str, Any]:
         if who == "judge":
             return {"teacher": "local"}
         if self.endpoint is None:
@@ -57,7 +57,8 @@ class Bench:
         return self.endpoint
 
     def start_example(self, project: str) -> None:
-        folder, workspace = resources.files(__package__).joinpath("example"), self.workspace
+        folder = resources.files(__package__).joinpath("example")
+        workspace = self.workspace
         upload = workspace.upload(_EXAMPLE, folder.joinpath(_EXAMPLE).read_bytes())
         entries = json.loads(folder.joinpath("questions.json").read_bytes())
         questions = TypeAdapter(list[AddQuestion]).validate_python(entries)

@@ -18,13 +18,21 @@ from pydantic import Field
 
 from sortal import InputError
 from sortal._apps.workbench.bench import Bench
-from sortal._workflows.projects import columns, downloads, proposals, rows, tallies, uploads, views
+from sortal._apps.workbench.wording import PageWording, put_in_words
+from sortal._workflows.projects import (
+    columns,
+    counts,
+    downloads,
+    page_state,
+    proposals,
+    rows,
+    uploads,
+)
 from sortal._workflows.projects.actions import AddQuestion, AnyAction
 from sortal._workflows.projects.edits import Conflict, Sender
-from sortal._workflows.projects.finished import wait_for_question
 from sortal._workflows.projects.history import list_actions
-from sortal._workflows.projects.messages import in_plain_words
 from sortal._workflows.projects.records import Missing
+from sortal._workflows.projects.result_tables import wait_for_question
 from sortal._workflows.projects.sorter import StillSorting
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-z-]{8,64}$")]
@@ -56,7 +64,7 @@ class Started(Previewed):
 
 def reply(content: object, status: int = 200) -> Response:
     """In ASCII, which has room even for a lone surrogate."""
-    return Response(json.dumps(content), status, media_type="application/json")
+    return Response(json.dumps(put_in_words(content)), status, media_type="application/json")
 
 
 class PageRoute(APIRoute):
@@ -75,14 +83,14 @@ class PageRoute(APIRoute):
                 return reply(clash, 409)
             except InputError as error:
                 status = 404 if isinstance(error, Missing) else 422
-                return reply({"error": in_plain_words(str(error))}, status)
+                return reply({"error": PageWording().say(error)}, status)
             except RequestValidationError:
                 return reply({"error": "Sortal did not understand that. Reload the page."}, 422)
 
         return explained
 
 
-def router(bench: Bench) -> APIRouter:
+def make_router(bench: Bench) -> APIRouter:
     routes = APIRouter(prefix="/workbench", route_class=PageRoute)
     _add_files(routes, bench)
     _add_projects(routes, bench)
@@ -94,27 +102,26 @@ def _add_files(routes: APIRouter, bench: Bench) -> None:
     @routes.put("/uploads")
     async def upload(name: FileName, request: Request) -> Response:
         data = await request.body()
-        return reply(
-            {"upload": await run_in_threadpool(lambda: bench.workspace.upload(name, data))}
-        )
+        copy = await run_in_threadpool(lambda: bench.workspace.upload(name, data))
+        return reply({"upload": copy})
 
     @routes.post("/preview")
     def preview(file: Previewed) -> Response:
-        with bench.workspace.uploads.opened(file.upload, file.name) as (path, notices):
-            shown = uploads.preview(uploads.table_at(path, file.reading))
-        return reply(shown | {"notices": notices})
+        return reply(bench.workspace.uploads.preview(file.upload, file.name, file.reading))
 
     @routes.put("/labels")
     async def labels_file(name: FileName, request: Request) -> Response:
-        labels = await run_in_threadpool(proposals.read_file, name, await request.body())
+        labels = await run_in_threadpool(proposals.read_labels_file, name, await request.body())
         return reply({"labels": labels})
 
 
 def _add_projects(routes: APIRouter, bench: Bench) -> None:
     @routes.get("/projects")
     def projects() -> Response:
-        listed = views.list_projects(bench.workspace)
-        return reply({"projects": listed, "notices": bench.workspace.notices, **bench.offers()})
+        listed = page_state.list_projects(bench.workspace)
+        return reply(
+            {"projects": listed, "notices": bench.workspace.notices, **bench.describe_offers()}
+        )
 
     @routes.put("/projects/{project}")
     def create(project: Id, new: Started) -> Response:
@@ -128,8 +135,8 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
 
     @routes.get("/projects/{project}")
     def state(project: Id, question: int | None = None, client: str = "") -> Response:
-        described = views.describe_project(bench.workspace, project, question, client)
-        return reply(described | bench.offers())
+        described = page_state.describe_project(bench.workspace, project, question, client)
+        return reply(described | bench.describe_offers())
 
     @routes.delete("/projects/{project}")
     def erase(project: Id, with_old_folders: bool = False) -> Response:
@@ -149,14 +156,14 @@ def _add_projects(routes: APIRouter, bench: Bench) -> None:
 
     @routes.get("/projects/{project}/columns")
     def column_roles(project: Id) -> Response:
-        return reply(columns.sort_columns(bench.workspace, project))
+        return reply(columns.find_column_roles(bench.workspace, project))
 
     @routes.post("/projects/{project}/downloads/{what}")
     def download(project: Id, what: downloads.Kind, choices: downloads.Choices) -> Response:
-        name, data, notice = downloads.make(what, bench.workspace, project, choices)
+        name, data, notices = downloads.make_download(what, bench.workspace, project, choices)
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{_escape(name)}",
-            "Sortal-Notice": _escape(notice),
+            "Sortal-Notice": _escape(" ".join(map(PageWording().say, notices))),
         }
         return Response(data, 200, headers, "application/octet-stream")
 
@@ -183,11 +190,11 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
 
     @routes.post(f"{path}/suggestions")
     def suggestions(project: Id, question: int, within: int | None = None) -> Response:
-        return reply(proposals.suggest(bench.workspace.view(project, question), within))
+        return reply(proposals.suggest_labels(bench.workspace.view(project, question), within))
 
     @routes.put(f"{path}/asking")
     def ask(project: Id, question: int, who: Literal["judge", "endpoint"]) -> Response:
-        bench.workspace.ask(project, question, bench.teacher(who))
+        bench.workspace.ask(project, question, bench.choose_teacher(who))
         return reply({})
 
     @routes.delete(f"{path}/asking")
@@ -203,7 +210,7 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
         return reply({})
 
     @routes.get(f"{path}/counts")
-    def counts(
+    def count(
         project: Id,
         question: int,
         file: int | None = None,
@@ -212,11 +219,12 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
         date_order: Literal["dmy", "mdy"] | None = None,
     ) -> Response:
         done = wait_for_question(bench.workspace, project, question)
-        return reply(
-            tallies.count(bench.workspace, done, file, by, monthly=monthly, date_order=date_order)
+        found = counts.count_labels(
+            bench.workspace, done, file, by, monthly=monthly, date_order=date_order
         )
+        return reply(found)
 
     @routes.get(f"{path}/changes")
     def changes(project: Id, question: int, earlier: int, later: int) -> Response:
         done = wait_for_question(bench.workspace, project, question)
-        return reply(tallies.compare(bench.workspace, done, earlier, later))
+        return reply(counts.compare_files(bench.workspace, done, earlier, later))

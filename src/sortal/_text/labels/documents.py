@@ -25,13 +25,13 @@ TRUTHS = {
 NULLS = ("", "null", "~")
 
 
-def small_file(path: Path, what: str) -> Source:
+def small_file(path: Path, what: str, name: str = "") -> Source:
     """`what` it is, for a message: "labels file"."""
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"The {what} {path} {problem}. Give the path of a file.")
-    if path.stat().st_size > _MAX_BYTES or (source := Source.at(path)).size() > _MAX_BYTES:
-        raise InputError(f"{path} is too large for a {what}: the limit is 10 MB.")
+    if path.stat().st_size > _MAX_BYTES or (source := Source.at(path, name)).size() > _MAX_BYTES:
+        raise InputError(f"{name or path} is too large for a {what}: the limit is 10 MB.")
     return source
 
 

@@ -17,8 +17,10 @@ _FLAGS = TRUTHS | dict.fromkeys(NULLS)
 _OTHER_ROWS = 1000  # more than a table has of titles, headers and footers
 
 
-def read_labels(path: Path) -> list[Label]:
-    source = small_file(path, "labels file")
+def read_labels(path: Path, name: str = "") -> list[Label]:
+    """`name` is what messages call a file that the user knows by another, such as an upload."""
+    source = small_file(path, "labels file", name)
+    path = source.path
     if source.suffix in SUFFIXES:
         document = read_document(source)
     elif source.suffix in _WORKBOOKS:

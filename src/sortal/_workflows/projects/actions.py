@@ -1,7 +1,7 @@
 """Everything that a user can do to a project. The page sends each as JSON, named by `do`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sortal._io.messages import InputError, counted
@@ -9,10 +9,10 @@ from sortal._workflows.projects import store
 from sortal._workflows.projects.answer_actions import ConfirmRows, GiveAnswers, TagRows
 from sortal._workflows.projects.edits import Edit
 from sortal._workflows.projects.history import Step, Undo
-from sortal._workflows.projects.label_actions import AddLabels, EditLabel, add_labels, as_name
+from sortal._workflows.projects.label_actions import AddLabels, EditLabel, add_labels
 from sortal._workflows.projects.merges import MergeLabel, RemoveLabel, RestoreLabel, SplitLabel
-from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import LabelFields
+from sortal._workflows.projects.names import quote, tidy_name
+from sortal._workflows.projects.questions import LabelFields
 from sortal._workflows.projects.uploads import MAX_ROWS, Reading, choose_free_name
 
 _SETTINGS = ("multi_label", "wording", "sentiment", "multilingual")
@@ -24,7 +24,7 @@ class RenameProject:
     name: str
 
     def apply(self, edit: Edit) -> str:
-        name = as_name(self.name, "A project")
+        name = tidy_name(self.name, "A project")
         edit.set("projects", edit.project.id, "name", name, "the project was renamed")
         return f"Renamed the project {quote(name)}"
 
@@ -58,7 +58,7 @@ class AddQuestion:
             raise InputError("Choose the column that holds the texts.")
         for file in edit.project.files:
             _check_has_columns(file.file_name, file.columns, self.columns)
-        name = as_name(self.name, "A question")
+        name = tidy_name(self.name, "A question")
         fields = {x: getattr(self, x) for x in _SETTINGS} | {"name": name, "columns": self.columns}
         labels = self.labels
         if self.criterion is not None:
@@ -95,9 +95,11 @@ class EditQuestion:
 
     def apply(self, edit: Edit) -> str:
         called = quote(edit.question(self.question).name)
-        for name, value in asdict(self).items():
-            if value is not None and name not in ("do", "question"):
-                value = as_name(value, "A question") if name == "name" else value
+        changes = {name: getattr(self, name) for name in _SETTINGS}
+        if self.name is not None:
+            changes["name"] = tidy_name(self.name, "A question")
+        for name, value in changes.items():
+            if value is not None:
                 edit.set("questions", self.question, name, value, f"{called} was edited")
         return f"Edited the question {called}"
 

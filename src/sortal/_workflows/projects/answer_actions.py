@@ -9,8 +9,8 @@ from sortal._io.messages import InputError, counted
 from sortal._workflows.projects import store
 from sortal._workflows.projects.edits import Conflict, Edit, as_stored
 from sortal._workflows.projects.label_actions import get_live_label
-from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import Answer, Question
+from sortal._workflows.projects.names import quote
+from sortal._workflows.projects.questions import Answer, Question
 
 MAX_ROWS_AT_ONCE = 20_000  # so that one action never holds the store for long
 Sentiment = Literal["positive", "negative", "neutral", "mixed"]
@@ -200,7 +200,7 @@ def _read_stored(edit: Edit, question: Question, rows: list[int]) -> dict[int, A
         "SELECT row AS id, answer AS fields FROM answers "
         "WHERE question = ? AND row IN (SELECT value FROM json_each(?))"
     )
-    return dict(store.records(edit.db, query, question.id, json.dumps(rows)))
+    return dict(store.select_records(edit.db, query, question.id, json.dumps(rows)))
 
 
 def _write_answers(

@@ -1,13 +1,31 @@
 """The audit: which rows it draws, and how many of them were right."""
 
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sortal._workflows.analysis.estimates import proportion
-from sortal._workflows.projects.records import Answer
+from sortal._workflows.projects.questions import Answer
 from sortal._workflows.projects.workspace import View
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    rows: int  # of the audit, which have the label or were given it
+    f1: float
+
+
+@dataclass(frozen=True)
+class Audit:
+    value: float  # the share of its rows that are right
+    low: float
+    high: float
+    rows: int
+    checked_before: int  # of those rows, in Review
+    passed_over: int  # rows that were drawn, and left without an answer
+    labels: dict[int, LabelScore]
 
 
 def order_for_audit(view: View) -> NDArray[np.intp]:
@@ -32,8 +50,8 @@ def list_drawn(view: View) -> dict[int, Answer | None]:
     return {row: answers.get(row) for row in rows[:reach].tolist()}
 
 
-def measure(view: View) -> dict[str, Any] | None:
-    """The share of right rows, with its interval, once the model has sorted those drawn."""
+def measure_audit(view: View) -> Audit | None:
+    """None until there are answers, and the model has sorted their rows."""
     drawn = list_drawn(view)
     answers = {row: answer for row, answer in drawn.items() if answer}
     if not answers:
@@ -41,13 +59,26 @@ def measure(view: View) -> dict[str, Any] | None:
     model = view.model_labels.with_answers(view.question, {})
     if model.decided_by("waiting")[[row - 1 for row in answers]].any():
         return None
-    right = sum(
-        not answer.audit or {*answer.labels} == {*model.get_labels(row)}
-        for row, answer in answers.items()
-    )
+    right = 0
+    hits: Counter[int] = Counter()
+    misses: Counter[int] = Counter()  # either way
+    for row, answer in answers.items():
+        true = set(answer.labels)
+        given = set(model.get_labels(row)) if answer.audit else true
+        right += given == true
+        hits.update(given & true)
+        misses.update(given ^ true)
     share = proportion(np.array(right), np.array(len(answers)))
-    return {name: float(figure) for name, figure in share._asdict().items()} | {
-        "rows": len(answers),
-        "checked_before": sum(not answer.audit for answer in answers.values()),
-        "passed_over": len(drawn) - len(answers),
-    }
+    return Audit(
+        value=float(share.value),
+        low=float(share.low),
+        high=float(share.high),
+        rows=len(answers),
+        checked_before=sum(not answer.audit for answer in answers.values()),
+        passed_over=len(drawn) - len(answers),
+        labels={x: _score_label(hits[x], misses[x]) for x in hits + misses},
+    )
+
+
+def _score_label(hits: int, misses: int) -> LabelScore:
+    return LabelScore(rows=hits + misses, f1=2 * hits / (2 * hits + misses))

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from sortal._workflows.analysis import periods
-from sortal._workflows.projects.finished import open_stored_table
+from sortal._workflows.projects.result_tables import open_stored_table
 from sortal._workflows.projects.workspace import Workspace
 
 MOST_GROUPS = 120  # ten years of months, and more than a table can show
@@ -11,7 +11,7 @@ _LOOKED_AT = 2000  # rows
 _FEW_ROWS = 10  # in which every value may differ without being an id
 
 
-def sort_columns(workspace: Workspace, project: str) -> dict[str, list[str]]:
+def find_column_roles(workspace: Workspace, project: str) -> dict[str, list[str]]:
     """Of those that every file has, and no question reads."""
     now = workspace.project(project)
     table = open_stored_table(workspace, now, now.first_file)

@@ -1,21 +1,18 @@
-"""What the workbench hands back: each is a file's name and its bytes."""
+"""The files that the workbench hands back."""
 
 import io
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sortal._estimators.distilling import distilled
 from sortal._estimators.fitting import fitting_sample
 from sortal._estimators.learning import learn
-from sortal._io.messages import InputError, collecting_notices
-from sortal._io.tables import Table, cell_of, holds_provenance, write_rows
-from sortal._io.tables.cells import as_cell
+from sortal._io.messages import InputError, Message, collecting_notices, notify
+from sortal._io.tables import Table, holds_provenance, write_rows
 from sortal._model import Model, Source
 from sortal._model.predictor import Predictor
 from sortal._model.question_sets import SavedQuestion, save_set
@@ -23,7 +20,8 @@ from sortal._model.store import save_model
 from sortal._text.labels.writing import as_yaml
 from sortal._text.questions import questions_as_yaml
 from sortal._workflows.projects import uploads
-from sortal._workflows.projects.finished import (
+from sortal._workflows.projects.records import DataFile, Project
+from sortal._workflows.projects.result_tables import (
     Finished,
     add_columns,
     list_audits,
@@ -33,8 +31,7 @@ from sortal._workflows.projects.finished import (
     wait_for_all,
     wait_for_question,
 )
-from sortal._workflows.projects.messages import in_plain_words
-from sortal._workflows.projects.records import DataFile, Project
+from sortal._workflows.projects.sorter import drop_what_the_page_shows
 from sortal._workflows.projects.task import RowLesson, Task
 from sortal._workflows.projects.workspace import Workspace
 from sortal._workflows.provenance import SUFFIX, Record, sum_answers
@@ -59,10 +56,10 @@ class Choices:
 class Download(NamedTuple):
     name: str
     data: bytes
-    notice: str = ""
+    notices: Sequence[Message] = ()
 
 
-def make(kind: Kind, workspace: Workspace, project: str, choices: Choices) -> Download:
+def make_download(kind: Kind, workspace: Workspace, project: str, choices: Choices) -> Download:
     makers = {
         "results": _write_results,
         "record": _write_record,
@@ -72,8 +69,9 @@ def make(kind: Kind, workspace: Workspace, project: str, choices: Choices) -> Do
         "labels": _write_labels,
         "model": _write_model,
     }
-    with collecting_notices():
-        return makers[kind](workspace, workspace.project(project), choices)
+    with collecting_notices() as notices:
+        name, data, _ = makers[kind](workspace, workspace.project(project), choices)
+    return Download(name, data, drop_what_the_page_shows(notices))
 
 
 def _name_after(file: DataFile, ending: str) -> str:
@@ -85,52 +83,47 @@ def _write_results(workspace: Workspace, project: Project, choices: Choices) -> 
     file = project.file(choices.file)
     questions = wait_for_all(workspace, project.id)
     added = {name: x for each in questions for name, x in each.make_columns(file).items()}
-    table = _open_original(workspace, project, file)
-    notice = ""
-    if table is None:
-        table = open_stored_table(workspace, project, file)
-        notice = (
-            "Sortal's copy of your file is gone, or is now read otherwise. So this is a plain CSV "
-            "file of the project's rows, without the layout."
-        )
+    stored = open_stored_table(workspace, project, file)
+    table = workspace.uploads.reopen(file, stored.rows()) or stored
     whole = add_columns(table, added)
     name = _name_after(file, f"sorted{table.format}")
     record = _make_record(questions, file, whole) if holds_provenance(Path(name)) else ""
 
     def write(*, keep_layout: bool) -> bytes:
         data = io.BytesIO()
-        options = {"keep_layout": keep_layout, "provenance": record}
-        write_rows(data, whole.format, whole.columns, whole.rows(), table, **options)  # type: ignore[arg-type]
+        rows = whole.rows()
+        write_rows(
+            data,
+            whole.format,
+            whole.columns,
+            rows,
+            table,
+            keep_layout=keep_layout,
+            provenance=record,
+        )
         return data.getvalue()
 
-    if table.original is None:  # its format has no layout to keep
-        return Download(name, write(keep_layout=False), notice)
-    try:
-        return Download(name, write(keep_layout=True))
-    except InputError as error:
-        cause = in_plain_words(str(error).replace(str(table.path), file.file_name))
-        notice = f"This has every row and column, but not the rest of your file's layout. {cause}"
-        return Download(name, write(keep_layout=False), notice)
-
-
-def _open_original(workspace: Workspace, project: Project, file: DataFile) -> Table | None:
-    """The copy of the file, if it still gives the rows that are stored."""
-    stored = open_stored_table(workspace, project, file)
-    with suppress(InputError), workspace.uploads.opened(file.upload, file.file_name) as (path, _):
-        table = uploads.table_at(path, uploads.Reading(**file.reading))
-        if all(
-            row and kept and all(as_cell(cell_of(row, name)) == x for name, x in kept.items())
-            for row, kept in zip_longest(table.rows(), stored.rows())
-        ):
-            return table
-    return None
+    if table is stored:
+        cause = Message("Sortal's copy of it is gone, or is now read otherwise.")
+    elif table.original is None:  # its format has no layout to keep
+        return Download(name, write(keep_layout=False))
+    elif table.original.obstacle:
+        cause = Message(f"That is because {table.original.obstacle}.")
+    else:
+        try:
+            return Download(name, write(keep_layout=True))
+        except InputError as error:
+            cause = Message(error)
+    notify("This has every row and column, but not your file's layout. ", cause)
+    return Download(name, write(keep_layout=False))
 
 
 def _write_record(workspace: Workspace, project: Project, choices: Choices) -> Download:
     """What the command writes beside a sorted file that has no room for it inside."""
     file = project.file(choices.file)
     questions = wait_for_all(workspace, project.id)
-    table = _open_original(workspace, project, file) or open_stored_table(workspace, project, file)
+    stored = open_stored_table(workspace, project, file)
+    table = workspace.uploads.reopen(file, stored.rows()) or stored
     for question in questions:
         table = add_columns(table, question.make_columns(file))
     name = _name_after(file, f"sorted{table.format}{SUFFIX}")
@@ -208,7 +201,8 @@ def _write_model(workspace: Workspace, project: Project, choices: Choices) -> Do
         if len(saved) > 1:
             save_set(saved, folder)
         else:
-            save_model(next(iter(saved.values())).model, folder)
+            (only,) = saved.values()
+            save_model(only.model, folder)
         archive = shutil.make_archive(f"{scratch}/model", "zip", scratch, folder.name)
         return Download(_name_after(project.first_file, "model.zip"), Path(archive).read_bytes())
 

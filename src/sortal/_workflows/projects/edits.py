@@ -14,8 +14,9 @@ from typing import Any, Protocol
 from sortal._io.messages import InputError, collecting_notices
 from sortal._text.labels import gather
 from sortal._workflows.projects import store
-from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import Project, Question, read_project
+from sortal._workflows.projects.names import quote
+from sortal._workflows.projects.questions import Question
+from sortal._workflows.projects.records import Project, read_project
 from sortal._workflows.projects.row_labels import RowLabels
 from sortal._workflows.projects.store import Database
 from sortal._workflows.projects.uploads import Uploads
@@ -86,18 +87,18 @@ class Edit:
     def set(self, kind: str, owner: str | int, name: str, value: Any, theirs: str) -> None:
         """`theirs` says what another tab did to the field, if it turns out that one has."""
         was_seen = self.find_changed_elsewhere(kind, owner, [name]).get(name, True)
-        if not was_seen and store.value_of(self.db, kind, owner, name) != as_stored(value):
+        if not was_seen and store.read_value(self.db, kind, owner, name) != as_stored(value):
             raise Conflict(f"In another window, {theirs}.", self.project.revision)
         self.force(kind, owner, name, value)
 
     def force(self, kind: str, owner: str | int, name: str, value: Any) -> None:
         """Change a field, whoever changed it last."""
-        old = store.value_of(self.db, kind, owner, name)
+        old = store.read_value(self.db, kind, owner, name)
         if old != as_stored(value):
             self.record(kind, owner, name, old, value)
 
     def record(self, kind: str, owner: str | int, name: str, old: Any, new: Any) -> None:
-        store.set_value(self.db, kind, owner, name, new)
+        store.write_value(self.db, kind, owner, name, new)
         self.db.execute(
             "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET new = excluded.new",
@@ -107,7 +108,7 @@ class Edit:
 
     def add(self, kind: str, parent: str | int, fields: dict[str, Any]) -> int:
         """A new record starts as removed, so that undoing it is like any change."""
-        added = store.add(self.db, kind, parent, fields | {"removed": True})
+        added = store.add_record(self.db, kind, parent, fields | {"removed": True})
         self.force(kind, added, "removed", False)
         return added
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from sortal._io.messages import counted
 from sortal._workflows.projects import store
 from sortal._workflows.projects.edits import Conflict, Edit
-from sortal._workflows.projects.messages import quote
+from sortal._workflows.projects.names import quote
 from sortal._workflows.projects.records import Project
 from sortal._workflows.projects.store import Database
 
@@ -63,7 +63,9 @@ def _find_actions(
         "ORDER BY revision DESC LIMIT ?"
     )
     found = []
-    for _, (action, client, fields) in reversed(store.records(db, query, project, *values, most)):
+    for _, (action, client, fields) in reversed(
+        store.select_records(db, query, project, *values, most)
+    ):
         reply = fields.pop("reply")
         found.append({"id": action, "client": client, **fields, **reply})
     return found
@@ -116,14 +118,15 @@ class Step:
 
     def apply(self, edit: Edit) -> str:
         edit.check_not_deleted()
-        db, project, client = edit.db, edit.project.id, edit.sender.client
+        db = edit.db
+        project = edit.project.id
         verb = self.do.split()[0]
         edit.reply["step"] = verb
         if self.after and not _find_action(db, project, "id = ?", self.after):
             edit.reply["withdraws"] = self.after
             return "Took back the change that was not saved"
         find = find_undoable if verb == "undo" else _find_redoable
-        earlier = find(db, project, client)
+        earlier = find(db, project, edit.sender.client)
         if not earlier:
             return f"This window has nothing to {verb}. History lists everything that was done"
 
@@ -132,7 +135,7 @@ class Step:
         free = [change for change in changes if change[:3] not in blocked]
         # Rows can be put back one by one. Any other action is put back whole, or not at all.
         if not free or (blocked and any(change.kind != "answers" for change in changes)):
-            store.set_value(db, "actions", earlier["id"], "passed_over", True)
+            store.write_value(db, "actions", earlier["id"], "passed_over", True)
             name = quote(earlier["summary"]) + describe_place(edit.project, earlier)
             return f"Left {name} as it is, since another window has worked on it. See History"
         summary = _put_back(edit, earlier, free)
@@ -154,7 +157,7 @@ def _put_back(edit: Edit, earlier: dict[str, Any], changes: list[Change]) -> str
 
 
 def _has_changed(edit: Edit, change: Change) -> bool:
-    now = store.value_of(edit.db, change.kind, change.owner, change.field)
+    now = store.read_value(edit.db, change.kind, change.owner, change.field)
     return now not in (change.old, change.new)
 
 

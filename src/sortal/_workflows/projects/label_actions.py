@@ -7,21 +7,11 @@ from typing import Any, Literal
 
 from sortal._io.messages import InputError, counted
 from sortal._workflows.projects.edits import MAX_LABELS, Conflict, Edit
-from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import DIGITS, LabelFields, Question, StoredLabel
+from sortal._workflows.projects.names import quote, tidy_name
+from sortal._workflows.projects.questions import DIGITS, LabelFields, Question, StoredLabel
 
-_LONGEST_NAME = 200  # characters, which still fit the page
 _LONGEST_PASSAGE = 2000  # characters: more than an encoder reads
 _LONGEST_LIST = 200  # keywords, examples or whole answers
-
-
-def as_name(name: str, what: str) -> str:
-    name = " ".join(name.split())
-    if not name:
-        raise InputError(f"{what} needs a name.")
-    if len(name) > _LONGEST_NAME:
-        raise InputError(f"{what} can have a name of up to {_LONGEST_NAME} characters.")
-    return name
 
 
 def _tidy(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,7 +19,7 @@ def _tidy(fields: Mapping[str, Any]) -> dict[str, Any]:
     tidy = {name: value for name, value in fields.items() if value is not None}
     for name, value in tidy.items():
         if name == "name":
-            tidy[name] = as_name(value, "A label")
+            tidy[name] = tidy_name(value, "A label")
         elif isinstance(value, str):
             tidy[name] = value.strip()
         elif isinstance(value, Sequence):
@@ -59,7 +49,11 @@ def find_free_digits(labels: Collection[StoredLabel]) -> list[str]:
 
 
 def take_digit(free: list[str], wanted: str | None = None) -> str | None:
-    return free.pop(free.index(wanted) if wanted in free else 0) if free else None
+    if not free:
+        return None
+    digit = wanted if wanted in free else free[0]
+    free.remove(digit)
+    return digit
 
 
 def create_label(edit: Edit, question: int, label: LabelFields, free: list[str]) -> int:
@@ -77,7 +71,7 @@ def add_labels(
     if len(new) > MAX_LABELS:
         raise InputError(f"A question can have up to {MAX_LABELS} labels.")
     free = find_free_digits(old)
-    names = Counter(as_name(label.name, "A label").casefold() for label in new)
+    names = Counter(tidy_name(label.name, "A label").casefold() for label in new)
     added = changed = 0
     done = set()
     for label in new:
@@ -160,13 +154,11 @@ class EditLabel:
         for name, value in fields.items():
             what = "the role" if name == "other" else f"the {name}"
             edit.set("labels", label.id, name, value, f"{what} of {called} changed")
-        for rival in question.labels.values() if self.other else ():  # there is only one
-            if (
-                rival.other
-                and rival is not label
-                and rival.group == fields.get("group", label.group)
-            ):
-                edit.force("labels", rival.id, "other", False)
+        if self.other:  # a group has only one catch-all
+            group = fields.get("group", label.group)
+            for rival in question.labels.values():
+                if rival.other and rival is not label and rival.group == group:
+                    edit.force("labels", rival.id, "other", False)
         if fields.get("name", label.name) != label.name:
             return f"Renamed {called} to {quote(fields['name'])}"
         return f"Edited the label {called}"

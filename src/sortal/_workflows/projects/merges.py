@@ -18,8 +18,8 @@ from sortal._workflows.projects.label_actions import (
     get_live_label,
     take_digit,
 )
-from sortal._workflows.projects.messages import quote
-from sortal._workflows.projects.records import LabelFields, Question, StoredLabel
+from sortal._workflows.projects.names import quote
+from sortal._workflows.projects.questions import LabelFields, Question, StoredLabel
 
 _WORD_LISTS = ("keywords", "examples", "matches")  # what a merge hands on
 
@@ -116,10 +116,11 @@ class RestoreLabel:
         if label.removed:
             if label.merged_into:
                 _take_back_words(edit, question, label)
-            for part in question.successors(label.id) if label.split_into else ():
-                if part >= min(label.split_into or ()):  # not an older label that took a part in
-                    edit.force("labels", part, "removed", True)
-                    edit.force("labels", part, "merged_into", label.id)
+            if label.split_into:
+                for part in question.successors(label.id):
+                    if part >= min(label.split_into):  # not an older label that took a part in
+                        edit.force("labels", part, "removed", True)
+                        edit.force("labels", part, "merged_into", label.id)
             free = find_free_digits(question.all_labels.values())
             edit.force("labels", label.id, "digit", take_digit(free, label.digit))
             edit.force("labels", label.id, "removed", False)
@@ -146,5 +147,5 @@ def _take_back_words(edit: Edit, question: Question, label: StoredLabel) -> None
         if change.owner == str(label.merged_into) and change.field in _WORD_LISTS:
             added = {*change.new} - {*(change.old or ())}
             for heir in filter(None, heirs):
-                words = store.value_of(edit.db, "labels", heir, change.field) or []
+                words = store.read_value(edit.db, "labels", heir, change.field) or []
                 edit.force("labels", heir, change.field, [x for x in words if x not in added])

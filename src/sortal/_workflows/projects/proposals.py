@@ -10,12 +10,11 @@ import numpy as np
 from sortal._estimators.base import Estimator, embedder_for, model_of
 from sortal._estimators.codebook.sample import sample_rows
 from sortal._estimators.suggest import write_codebook
-from sortal._io.messages import InputError, collecting_notices
+from sortal._io.messages import collecting_notices
 from sortal._text.labels import Label, gather
 from sortal._text.labels.files import read_labels
 from sortal._workflows.projects.label_actions import get_live_label
-from sortal._workflows.projects.messages import in_plain_words
-from sortal._workflows.projects.records import LabelFields
+from sortal._workflows.projects.questions import LabelFields
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.uploads import base_name, suffix
 from sortal._workflows.projects.workspace import View
@@ -32,7 +31,7 @@ def describe_starter(estimator: Estimator) -> dict[str, Any]:
     return {"labels": _as_entries(model.labels), "multi_label": model.rule.multi_label}
 
 
-def suggest(view: View, within: int | None) -> dict[str, Any]:
+def suggest_labels(view: View, within: int | None) -> dict[str, Any]:
     """The themes that the question's labels do not cover yet, or those `within` one label."""
     task, sorter = Task.of(view.question), view.sorter
     if within is None:
@@ -60,19 +59,11 @@ def suggest(view: View, within: int | None) -> dict[str, Any]:
     ]
     if labels and not (known or task.multi_label):  # or every row would be forced into a theme
         labels.append(_CATCH_ALL.entry | {"share": 1 - codebook.coverage})
-    return {
-        "labels": labels,
-        "covered": codebook.coverage,
-        "notices": [*map(in_plain_words, notices)],
-    }
+    return {"labels": labels, "covered": codebook.coverage, "notices": notices}
 
 
-def read_file(name: str, data: bytes) -> list[dict[str, Any]]:
+def read_labels_file(name: str, data: bytes) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="sortal-") as scratch, collecting_notices():
         path = Path(scratch, f"labels{suffix(name)}")
         path.write_bytes(data)
-        try:
-            return _as_entries(read_labels(path))
-        except InputError as error:
-            message = str(error).replace(str(path), base_name(name))
-            raise InputError(in_plain_words(message)) from error
+        return _as_entries(read_labels(path, base_name(name)))

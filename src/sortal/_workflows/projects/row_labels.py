@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._model import Model, Predictions
-from sortal._workflows.projects.records import Answer, Question
+from sortal._workflows.projects.questions import Answer, Question
 
 DECIDERS = (
     "waiting",  # it has not been sorted yet

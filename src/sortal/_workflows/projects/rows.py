@@ -82,7 +82,8 @@ def _put_in_order(view: View, search: Search, places: Places) -> Places:
     if search.order == "least sure":
         return places[np.argsort(labels.confidence[places], kind="stable")]
     # The model's own rows come first, and the checked ones last.
-    turn = (2 * labels.decided_by("person") + ~labels.decided_by(*_GUESSERS))[places]
+    turn = np.select([labels.decided_by(*_GUESSERS), labels.decided_by("person")], [0, 2], 1)
+    turn = turn[places]
     if search.order == "likeliest" and view.question.is_find:
         scores = view.sorter.copy_scores(view.question.criterion.id)
         return places[np.lexsort((-scores[places], turn))]
@@ -111,7 +112,7 @@ def _lead_with_most_useful(view: View, places: Places) -> Places:
     """The same rows, led by those that best stand for the doubtful ones."""
     if view.sorter.current is None:
         return places
-    predictor = view.sorter.current[1]
+    predictor = view.sorter.current.predictor
     doubtful = places[view.labels.decided_by("model", "teacher")[places]][:_CANDIDATES]
     texts = view.sorter.texts
     first = {predictor.model.prepare(texts[at]) or "": at for at in doubtful[::-1].tolist()}
@@ -174,7 +175,7 @@ def list_matching(view: View, search: Search) -> dict[str, Any]:
 def explain(view: View, rows: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
     """For each of these rows' tags, the passage and the words that earned it."""
     current = view.sorter.current
-    if current is None or not current[1].model.rule.reason_columns:
+    if current is None or not current.predictor.model.rule.reason_columns:
         return {}
     task, predictor = current
     rows = [row for row in rows if view.project.file_of(row)]

@@ -6,17 +6,16 @@ The model that this ends in is saved in the workspace, so that nobody is asked t
 import logging
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sortal._estimators.base import fitted_predictor
-from sortal._io.messages import InputError, collecting_notices, watching
+from sortal._io.messages import InputError, collecting_notices, message_of, watching
 from sortal._model import Model, Source
 from sortal._model.store import save_model
 from sortal._workflows.projects.edits import Edit
-from sortal._workflows.projects.messages import in_plain_words
-from sortal._workflows.projects.records import Opinion, Question
-from sortal._workflows.projects.sorter import Sorter
+from sortal._workflows.projects.questions import Opinion, Question
+from sortal._workflows.projects.sorter import Sorter, drop_what_the_page_shows
 from sortal._workflows.projects.store import new_id
 from sortal._workflows.projects.task import Task
 
@@ -74,24 +73,28 @@ class Consultation:
         self._status = {"running": True, "task": task, "done": done, "total": total}
 
     def _run(self) -> None:
-        ending = None
+        ending: str | None = None
+        notices = []
         try:
-            with watching(self._watch), collecting_notices():
+            with watching(self._watch), collecting_notices() as collected:
                 self._ask()
+            notices = drop_what_the_page_shows(collected)
         except Stopped:
             ending = "Stopped. Nothing has changed."
         except (InputError, OSError) as error:
-            ending = in_plain_words(str(error))
+            ending = message_of(error)
         except Exception:
             logging.getLogger("sortal").exception("Asking the teacher failed")
             ending = "Asking failed through a fault in Sortal. Nothing has changed."
-        self._status = {"running": False, "ending": ending}
+        self._status = {"running": False, "ending": ending, "notices": notices}
 
     def _ask(self) -> None:
         tools = self._sorter.tools
-        estimator = Task.of(self._question).make_estimator({**tools.options, **self._teacher})
+        task = Task.of(self._question)
+        estimator = task.make_estimator({**tools.options, **self._teacher})
         texts = self._sorter.texts[: self._sorter.fitted_rows]
-        model = fitted_predictor(estimator, texts, embedder=tools.open_embedder()).model
+        embedder = tools.open_embedder()
+        model = fitted_predictor(estimator, texts, embedder=embedder, columns=task.columns).model
         self._watch("Saving", 0, None)
         count = _count_answers(model)
         if not count:
@@ -99,10 +102,13 @@ class Consultation:
         name = f"{new_id()}.sortal"
         tools.opinions.mkdir(parents=True, exist_ok=True)
         save_model(model, tools.opinions / name)
-        self._keep(KeepOpinion(self._question.id, Opinion(self._question.meaning, count, name)))
+        opinion = Opinion(self._question.meaning, count, name)
+        self._keep(KeepOpinion(self._question.id, opinion))
+        self._question = replace(self._question, teacher=vars(opinion))
 
 
 def _count_answers(model: Model) -> int:
     """The texts that the teacher labelled, or else the passages whose sentiment it gave."""
-    texts = 0 if model.lessons is None else int((model.lessons.sources == Source.TEACHER).sum())
-    return texts or (len(model.sentiment.answers) if model.sentiment else 0)
+    if model.lessons is not None and Source.TEACHER in model.lessons.sources:
+        return int((model.lessons.sources == Source.TEACHER).sum())
+    return len(model.sentiment.answers) if model.sentiment else 0

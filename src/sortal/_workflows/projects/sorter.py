@@ -21,13 +21,12 @@ from numpy.typing import NDArray
 from sortal._engines.embedder import Embedder
 from sortal._estimators.base import fitted_predictor
 from sortal._estimators.learning import learn
-from sortal._io.messages import InputError, collecting_notices, watching
+from sortal._io.messages import InputError, Message, collecting_notices, message_of, watching
 from sortal._model import Model
 from sortal._model.predictor import Predictor
 from sortal._model.store import load_model
 from sortal._workflows.options import open_embedder
-from sortal._workflows.projects.messages import in_plain_words
-from sortal._workflows.projects.records import Question
+from sortal._workflows.projects.questions import Question
 from sortal._workflows.projects.row_labels import RowLabels
 from sortal._workflows.projects.task import RowLesson, Task, list_lessons
 
@@ -38,6 +37,8 @@ _OLD_ROWS = 1024  # sorted at a time when their vectors are known
 _TURN_SECONDS = 1.0  # of sorting again, before new rows and new answers get their turn
 _RETRY_SECONDS = 30  # after a failure, which may have been a download's
 _NOTICED_ROWS = 1000  # that are looked at for another language, or texts that are cut
+# The codes of the notices whose facts the page shows in its own way.
+_SHOWN_OTHERWISE = ("verdict", "catch_all", "empty", "non_answers")
 
 
 class StillSorting(Exception):
@@ -51,6 +52,13 @@ class Outdated(Exception):
 class Plan(NamedTuple):
     task: Task
     lessons: list[RowLesson]
+
+
+class Fitted(NamedTuple):
+    """A model, with the task that it was fitted for."""
+
+    task: Task
+    predictor: Predictor
 
 
 @dataclass
@@ -68,6 +76,10 @@ class Tools:
             if self._embedder is None:
                 self._embedder = open_embedder(self.options)
             return self._embedder
+
+
+def drop_what_the_page_shows(notices: list[Message]) -> list[Message]:
+    return [notice for notice in notices if notice.code not in _SHOWN_OTHERWISE]
 
 
 class Sorter:
@@ -100,8 +112,8 @@ class Sorter:
         self._untaught: Predictor | None = None
         self._taught_for: list[RowLesson] | None = None
         self._failed_at = 0.0
-        self.current: tuple[Task, Predictor] | None = None
-        self.notices: list[str] = []
+        self.current: Fitted | None = None
+        self.notices: list[Message] = []
         self.problem: str | None = None
 
     def follow(self, question: Question, revision: int) -> None:
@@ -144,7 +156,7 @@ class Sorter:
             self._changed.wait_for(lambda: self.is_settled, seconds)
             if self._finished != plan or self.problem or not self.current:
                 return None
-            return self.current[1].model, self._labels.copy()
+            return self.current.predictor.model, self._labels.copy()
 
     def has_caught_up(self, question: Question) -> bool:
         """Whether the rows sorted so far have this question's labels, or none ever will."""
@@ -181,12 +193,13 @@ class Sorter:
                 if plan is None or self.is_settled:
                     self._is_running = False
                     return
-            problem, is_done = None, False
+            problem: str | None = None
+            is_done = False
             try:
                 with suppress(Outdated), collecting_notices():
                     is_done = self._step(plan)
             except (InputError, OSError) as error:
-                problem = in_plain_words(str(error))
+                problem = message_of(error)
             except Exception:
                 logging.getLogger("sortal").exception("Sorting failed")
                 problem = "Sorting failed through a fault in Sortal. Your work is saved."
@@ -201,7 +214,9 @@ class Sorter:
         with self._changed:
             if not plan.task.is_complete:
                 self._clear()
-                self.current, self.notices, self._taught_for = None, [], None
+                self.current = None
+                self.notices = []
+                self._taught_for = None
                 return True
             self._stale[: self._read] |= self._was_cleared
             self._was_cleared = False
@@ -238,16 +253,17 @@ class Sorter:
                 predictor = Predictor(model, embedder.of(model.encoder), fitted_on_these=True)
             else:
                 estimator = task.make_estimator(self.tools.options)
-                predictor = fitted_predictor(estimator, sample, embedder=embedder)
+                predictor = fitted_predictor(
+                    estimator, sample, embedder=embedder, columns=task.columns
+                )
             predictor.predictions(sample[:_NOTICED_ROWS])  # for what it notices about them
-        # The page shows the verdict, the catch-all and the rows without a label in its own way.
-        shown = (predictor.model.verdict.finding, "catch-all", "so no label")
-        self.notices = [in_plain_words(x) for x in notices if not any(y in x for y in shown)]
+        self.notices = drop_what_the_page_shows(notices)
         self._untaught = predictor
         self._taught_for = None
         self._cursor = 0
         with self._changed:
-            self._sorted_for = self._sorted_for if self._sorted_for == task else None
+            if self._sorted_for != task:
+                self._sorted_for = None
             blank = np.zeros(len(self.texts), np.float32)
             self._scores = {label: self._scores.get(label, blank).copy() for label in task.labels}
 
@@ -264,7 +280,7 @@ class Sorter:
         assert self._untaught is not None
         model, embedder = self._untaught.model, self._untaught.embedder
         model = learn(model, plan.task.make_lessons(plan.lessons, model, self.texts), embedder)
-        self.current = plan.task, Predictor(model, embedder, fitted_on_these=True)
+        self.current = Fitted(plan.task, Predictor(model, embedder, fitted_on_these=True))
         self._taught_for = plan.lessons
         self._stale[: self._read] = True
 

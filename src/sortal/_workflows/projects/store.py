@@ -53,7 +53,8 @@ class Store:
     def __init__(self, folder: Path, upgrade: Callable[[Database], None]) -> None:
         """`upgrade` brings the records of an earlier format up to date."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._path, self._turn = folder / FILE_NAME, threading.Lock()
+        self._path = folder / FILE_NAME
+        self._turn = threading.Lock()  # to use the one connection that writes
         with self._explained(), writing_alone(self._path, wait=True):
             self._writer = self._connect()
             version = self._writer.execute("PRAGMA user_version").fetchone()[0]
@@ -132,20 +133,21 @@ def add_rows(db: Database, project: str, rows: list[str], first: int) -> None:
         db.execute(f"INSERT INTO rows VALUES {', '.join(['(?, ?, ?)'] * len(some))}", values)
 
 
-def records(db: Database, query: str, *values: object) -> list[list[Any]]:
+def select_records(db: Database, query: str, *values: object) -> list[list[Any]]:
     """Each `id` that the query selects, with the JSON of its `fields`, in the order of the ids."""
     pairs = f"SELECT group_concat('[' || id || ',' || fields || ']') FROM ({query})"
-    return sorted(json.loads(f"[{db.execute(pairs, values).fetchone()[0] or ''}]"))
+    (joined,) = db.execute(pairs, values).fetchone()
+    return sorted(json.loads(f"[{joined or ''}]"))
 
 
-def add(db: Database, table: str, parent: str | int, fields: Mapping[str, Any]) -> int:
+def add_record(db: Database, table: str, parent: str | int, fields: Mapping[str, Any]) -> int:
     """The id of a new question or file of a project, or of a new label of a question."""
     added = db.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?)", (parent, json.dumps(fields)))
     assert added.lastrowid is not None
     return added.lastrowid
 
 
-def value_of(db: Database, table: str, owner: str | int, field: str) -> Any:
+def read_value(db: Database, table: str, owner: str | int, field: str) -> Any:
     """One field of a record. Among the answers, the owner is a question and the field a row."""
     if table == "answers":
         query = "SELECT answer FROM answers WHERE question = ? AND row = ?"
@@ -154,7 +156,7 @@ def value_of(db: Database, table: str, owner: str | int, field: str) -> Any:
     return _fields(db, table, owner).get(field)
 
 
-def set_value(db: Database, table: str, owner: str | int, field: str, value: Any) -> None:
+def write_value(db: Database, table: str, owner: str | int, field: str, value: Any) -> None:
     if table != "answers":
         fields = json.dumps(_fields(db, table, owner) | {field: value})
         db.execute(f"UPDATE {table} SET fields = ? WHERE id = ?", (fields, owner))

@@ -14,7 +14,7 @@ from sortal._estimators.tagger import Tagger
 from sortal._model import Model, Source
 from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import UNKNOWN
-from sortal._workflows.projects.records import Answer, Question
+from sortal._workflows.projects.questions import Answer, Question
 
 _MOVED_WEIGHT = 0.5  # of a row that a merge or a split moved, against a person's answer
 _MOST_MOVED_TAUGHT = 200  # the rest only keep their own place, which costs no learning
@@ -33,6 +33,7 @@ class Task:
     While it stays equal, there is no need to fit again.
     """
 
+    columns: tuple[str, ...]
     labels: Mapping[int, Label]
     multi_label: bool
     wording: str
@@ -43,6 +44,7 @@ class Task:
     @classmethod
     def of(cls, question: Question) -> Self:
         return cls(
+            columns=tuple(question.columns),
             labels={at: stored.label for at, stored in question.labels.items()},
             multi_label=question.multi_label,
             wording=question.wording,
@@ -111,7 +113,8 @@ def _list_moves(question: Question) -> list[RowLesson]:
     for row, parts in question.narrowed.items():
         answers[row] = Answer(parts) if len(parts) == 1 else Answer((), unknown=parts)
     step = 1 + len(answers) // _MOST_MOVED_TAUGHT
-    return [
-        RowLesson(row, replace(answer, weight=0 if at % step else _MOVED_WEIGHT), Source.EXAMPLE)
-        for at, (row, answer) in enumerate(answers.items())
-    ]
+    lessons = []
+    for at, (row, answer) in enumerate(answers.items()):
+        weight = _MOVED_WEIGHT if at % step == 0 else 0
+        lessons.append(RowLesson(row, replace(answer, weight=weight), Source.EXAMPLE))
+    return lessons

@@ -4,23 +4,21 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import chain, count, islice
+from itertools import chain, count, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from sortal._io.files import replacing
 from sortal._io.messages import InputError, collecting_notices
-from sortal._io.tables import Table, cell_of, likeliest_column
+from sortal._io.tables import Row, Table, cell_of, likeliest_column, read_table
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.columns import nested_columns
 from sortal._text.language import needs_multilingual
 from sortal._workflows.analysis.groups import name_column
-from sortal._workflows.inputs import InputFile
-from sortal._workflows.projects.messages import in_plain_words
-from sortal._workflows.projects.records import Missing
+from sortal._workflows.projects.records import DataFile, Missing
 
 MAX_ROWS = 200_000  # each row's vector is kept in memory
 _PREVIEWED_ROWS = 8  # which fit one screen
@@ -82,44 +80,74 @@ class Uploads:
     def discard_abandoned(self, wanted: Collection[str]) -> None:
         for path in self._folder.glob("*"):
             with suppress(OSError):
-                if (
-                    path.name not in wanted
-                    and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
-                ):
+                age = time.time() - path.stat().st_mtime
+                if path.name not in wanted and age > _ABANDONED_SECONDS:
                     path.unlink()
 
-    @contextmanager
-    def opened(self, upload: str, name: str) -> Iterator[tuple[Path, list[str]]]:
-        """Its path, and the notices from reading it. Messages call it by the user's `name`."""
+    def find(self, upload: str, name: str) -> Path:
         path = self._folder / upload
         if not re.fullmatch(f"[0-9a-f]{{16}}{_SUFFIX}", upload) or not path.is_file():
             raise Missing(f"The copy of {name} is gone. Open the file again.")
+        return path
 
-        def reworded(message: object) -> str:
-            return in_plain_words(str(message).replace(str(path), base_name(name)))
-
-        with collecting_notices() as notices:
-            try:
-                yield path, notices
-            except InputError as error:
-                raise InputError(reworded(error)) from error
-        notices[:] = map(reworded, notices)
+    def open_table(self, upload: str, name: str, reading: Reading) -> Table:
+        """Messages call it by the user's `name`."""
+        return read_table(self.find(upload, name), name=base_name(name), **asdict(reading))
 
     def read(self, upload: str, name: str, reading: Reading) -> tuple[dict[str, Any], list[str]]:
         """The file's record and its rows, as they are stored."""
-        with self.opened(upload, name) as (path, _):
-            table = table_at(path, reading)
-            columns = columns_of(table)
+        with collecting_notices():  # the preview has shown them
+            table = self.open_table(upload, name, reading)
+            columns = list_columns(table)
             rows = as_stored(table, columns)
         fields = {"file_name": base_name(name), "upload": upload, "reading": asdict(reading)}
         return fields | {"columns": columns, "titles": find_titles(table)}, rows
 
+    def reopen(self, file: DataFile, stored: Iterable[Row]) -> Table | None:
+        """The table of a project's file, if its copy still gives the rows that are `stored`."""
+        with suppress(InputError), collecting_notices():
+            table = self.open_table(file.upload, file.file_name, Reading(**file.reading))
+            if all(_is_same_row(row, kept) for row, kept in zip_longest(table.rows(), stored)):
+                return table
+        return None
 
-def table_at(path: Path, reading: Reading) -> Table:
-    return InputFile(path, (), reading.sheet, reading.encoding, reading.header_row).table()
+    def preview(self, upload: str, name: str, reading: Reading) -> dict[str, Any]:
+        with collecting_notices() as notices:
+            table = self.open_table(upload, name, reading)
+            columns = list_columns(table)
+            rows = as_stored(table, columns)
+        likeliest = likeliest_column(table, table.columns)
+        spread = rows[:: 1 + len(rows) // _LANGUAGE_ROWS]
+        texts = (json.loads(row)[columns.index(likeliest)] for row in spread)
+        header_row = table.header_row
+        return {
+            "columns": columns,
+            "titles": find_titles(table),
+            "likeliest": [*table.text_columns] or [likeliest],
+            "is_foreign": needs_multilingual([*filter(None, texts)]),
+            "rows": [[*map(_shorten, json.loads(row))] for row in rows[:_PREVIEWED_ROWS]],
+            "size": len(rows),
+            "sheets": list(table.sheets),
+            "reading": {"sheet": table.sheet, "encoding": table.encoding, "header_row": header_row},
+            # Any text file can be read a line at a time, whatever it was taken for.
+            "has_header_choice": header_row is not None or suffix(name).startswith(".txt"),
+            "notices": notices,
+        }
 
 
-def columns_of(table: Table) -> list[str]:
+def _is_same_row(row: Row | None, kept: Row | None) -> bool:
+    if row is None or kept is None:
+        return False
+    return all(as_cell(cell_of(row, name)) == cell for name, cell in kept.items())
+
+
+def _shorten(cell: str) -> str:
+    if len(cell) <= _PREVIEWED_CHARACTERS:
+        return cell
+    return cell[:_PREVIEWED_CHARACTERS] + "…"
+
+
+def list_columns(table: Table) -> list[str]:
     """With the paths of any texts that are nested in them."""
     nested = [likeliest_column(table, table.columns), *nested_columns(table)[:_MOST_NESTED]]
     return [*dict.fromkeys([*table.columns, *nested])]
@@ -143,27 +171,3 @@ def as_stored(table: Table, columns: list[str]) -> list[str]:
             "of it here; the model that you download can then sort the whole file."
         )
     return rows
-
-
-def preview(table: Table) -> dict[str, Any]:
-    def shortened(cell: str) -> str:
-        return cell if len(cell) <= _PREVIEWED_CHARACTERS else cell[:_PREVIEWED_CHARACTERS] + "…"
-
-    columns = columns_of(table)
-    rows, likeliest = as_stored(table, columns), likeliest_column(table, table.columns)
-    spread = rows[:: 1 + len(rows) // _LANGUAGE_ROWS]
-    texts = (json.loads(row)[columns.index(likeliest)] for row in spread)
-    return {
-        "columns": columns,
-        "titles": find_titles(table),
-        "likeliest": [*table.text_columns] or [likeliest],
-        "is_foreign": needs_multilingual([*filter(None, texts)]),
-        "rows": [[*map(shortened, json.loads(row))] for row in rows[:_PREVIEWED_ROWS]],
-        "size": len(rows),
-        "sheets": list(table.sheets),
-        "reading": {
-            "sheet": table.sheet,
-            "encoding": table.encoding,
-            "header_row": table.header_row,
-        },
-    }

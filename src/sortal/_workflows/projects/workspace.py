@@ -5,19 +5,20 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from sortal._io.messages import InputError
 from sortal._io.tables.columns import text_of
-from sortal._workflows.projects import uploads, version_1, version_2
+from sortal._workflows.projects import uploads
 from sortal._workflows.projects.actions import AddQuestion
 from sortal._workflows.projects.edits import Action, Sender, perform
+from sortal._workflows.projects.migrations import version_1, version_2
+from sortal._workflows.projects.questions import Question
 from sortal._workflows.projects.records import (
     Missing,
     Project,
-    Question,
     read_project,
     read_revision,
     read_rows,
@@ -84,8 +85,8 @@ class View:
 class Workspace:
     def __init__(self, folder: Path, options: Mapping[str, Any]) -> None:
         """`options` are an estimator's keywords for the encoder and the machine."""
-        self.store = Store(folder, version_2.upgrade)
         self.uploads = Uploads(folder / "files")
+        self.store = Store(folder, partial(version_2.upgrade, uploads=self.uploads))
         self._folder = folder
         self._options = dict(options)
         self._open: dict[str, _OpenProject] = {}

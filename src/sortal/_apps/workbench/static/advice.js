@@ -6,64 +6,146 @@ import { filterRows } from "./review.js";
 import { call } from "./server.js";
 import { counted, number } from "./words.js";
 
-const ABOUT_THE_JUDGE = "A slower model that reads more carefully. It runs on this computer, and is downloaded once (370 MB).";
-const OUTDATED = "The question has changed since the second opinion, so that is set aside. Ask again.";
-const STARTING = "Sortal is reading the texts. The first time, it has to download its model, which can take a few minutes.";
+const ABOUT_THE_JUDGE =
+  "A slower model that reads more carefully. It runs on this computer, and is downloaded once (370 MB).";
+const OUTDATED =
+  "The question has changed since the second opinion, so that is set aside. Ask again.";
+const READING = "Sortal is reading the texts.";
+const MAY_DOWNLOAD = " The first time, it has to download its model, which can take a few minutes.";
+const ASK_OR_CHECK = "Describe those labels, ask the local judge, or check their rows.";
+const CHECK_MORE = "Check about 50 more rows under Review. Each one teaches it.";
+// What to do next, by the verdict's cause.
+const NEXT_STEPS = {
+  sound: "Check a few rows if you like, and then make the report.",
+  audited: "If that is good enough, make the report.",
+  unchecked: "Check some rows.",
+  some_labels: "Check the labels that are still in doubt.",
+  not_language: "Add a question that reads the column with the texts.",
+  language: "Tick “Not in English” in Question settings.",
+  sentiment: "Ask for a second opinion, or correct it in the rows.",
+  unfit: ASK_OR_CHECK,
+  unclear: ASK_OR_CHECK,
+  criterion: "Ask the local judge, or check about 50 rows.",
+  overlap: "Describe how the labels differ, merge them, or check their rows.",
+};
 
 export function showAdvice(place, session, signal) {
   const request = (method, path) => () =>
-    call(method, session.path + path).then(() => session.refresh(), (error) => alert(error.message));
+    call(method, session.path + path).then(
+      () => session.refresh(),
+      (error) => alert(error.message),
+    );
 
   function asking({ task, done, total }) {
-    return h("div.asking", { "data-key": "asking" },
+    return h(
+      "div.asking",
+      { "data-key": "asking" },
       h("progress", { value: total ? done : null, max: total, "aria-label": "Second opinion" }),
       h("span.grow", task, total ? `: ${number(done)} of ${number(total)}` : "…"),
-      button(".small", "Stop", request("DELETE", "/asking")));
+      button(".small", "Stop", request("DELETE", "/asking")),
+    );
   }
 
   function offers({ answers, is_outdated, ending }) {
     const { endpoint } = session.state;
-    const story = [ending, is_outdated && OUTDATED, answers > 0 && `A second opinion on ${counted(answers, "text")} is in use.`];
-    return h("div.asking", { "data-key": "asking" },
+    const story = [
+      ending,
+      is_outdated && OUTDATED,
+      answers > 0 && `A second opinion on ${counted(answers, "text")} is in use.`,
+    ];
+    return h(
+      "div.asking",
+      { "data-key": "asking" },
       story.some(Boolean) && h("span.grow", { role: "status" }, story.filter(Boolean).join(" ")),
-      answers > 0 && button(".small.quiet", "Discard it", () => session.send({ do: "forget teacher" })),
-      button(".small", "Ask the local judge", request("PUT", "/asking?who=judge"), { title: ABOUT_THE_JUDGE }),
-      endpoint && button(".small", `Send texts to ${endpoint}`, request("PUT", "/asking?who=endpoint")));
+      answers > 0 &&
+        button(".small.quiet", "Discard it", () => session.send({ do: "forget teacher" })),
+      button(".small", "Ask the local judge", request("PUT", "/asking?who=judge"), {
+        title: ABOUT_THE_JUDGE,
+      }),
+      endpoint &&
+        button(".small", `Send texts to ${endpoint}`, request("PUT", "/asking?who=endpoint")),
+    );
   }
 
   function doubts({ doubted }) {
     const labels = doubted.map((id) => session.label(id)).filter(Boolean);
     const settle = ({ id, key }) =>
-      button(".small", ["Check “", own(key), "”"], () => filterRows(session, { label: id, order: "settle" }), { "data-key": id });
-    return labels.length > 0 && h("div.buttons.doubts", { "data-key": "doubts" }, labels.map(settle));
+      button(
+        ".small",
+        h("span", "Check “", own(key), "”"),
+        () => filterRows(session, { label: id, order: "settle" }),
+        { "data-key": id },
+      );
+    return (
+      labels.length > 0 && h("div.buttons.doubts", { "data-key": "doubts" }, labels.map(settle))
+    );
   }
 
-  function nextStep({ next_step, leads_to }) {
-    const href = leads_to && `#/project/${session.project}/${session.question.id}/${leads_to}`;
-    return href ? h("a", { href }, h("strong", next_step)) : h("strong", next_step);
+  function nextStep({ cause }) {
+    const words = h("strong", NEXT_STEPS[cause] ?? CHECK_MORE);
+    if (cause !== "sound" && cause !== "audited") return words;
+    return h("a", { href: `#/project/${session.project}/${session.question.id}/report` }, words);
+  }
+
+  function describeVerdict() {
+    const { verdict, problem, is_find, may_download, waiting } = session.question;
+    if (!verdict && problem) return "The rows have not been sorted with these labels and settings.";
+    if (!verdict) return [READING, may_download && MAY_DOWNLOAD];
+    if (is_find) return progress(session.question);
+    return [waiting > 0 && "From the rows read so far: ", verdict.finding, " ", nextStep(verdict)];
   }
 
   function show() {
-    const { problem, notices, verdict, teacher, is_complete, is_find, set_aside } = session.question;
-    draw(place,
-      problem && h("p.note.warning", { role: "alert", "data-key": "problem" },
-        problem, " ", button(".small", "Try again", request("PUT", "/sorting"))),
-      is_complete && h("section.verdict", { class: verdict?.warns && !is_find && "doubt", "aria-label": "Verdict", "data-key": "verdict" },
-        h("p", verdict ? (is_find ? progress(session.question) : [verdict.finding, " ", nextStep(verdict)]) : problem ? "Nothing has been sorted." : STARTING),
-        teacher.running ? asking(teacher) : offers(teacher),
-        verdict && !is_find && doubts(verdict)),
-      is_complete && notices.map((notice) => h("p.note", notice)),
-      set_aside > 0 && h("p.note", `Set aside, and kept: ${counted(set_aside, "answer")} of yours that the present labels cannot take.`));
+    const { problem, notices, verdict, teacher, is_complete, is_find, set_aside } =
+      session.question;
+    draw(
+      place,
+      problem &&
+        h(
+          "p.note.warning",
+          { role: "alert", "data-key": "problem" },
+          problem,
+          " ",
+          button(".small", "Try again", request("PUT", "/sorting")),
+        ),
+      is_complete &&
+        h(
+          "section.verdict",
+          {
+            class: verdict?.warns && !is_find && "doubt",
+            "aria-label": "Verdict",
+            "data-key": "verdict",
+          },
+          h("p", describeVerdict()),
+          teacher.running ? asking(teacher) : offers(teacher),
+          verdict && !is_find && doubts(verdict),
+        ),
+      is_complete &&
+        [...new Set([...notices, ...(teacher.notices ?? [])])].map((notice) => h("p.note", notice)),
+      set_aside > 0 &&
+        h(
+          "p.note",
+          `Set aside, and kept: ${counted(set_aside, "answer")} of yours that the present labels cannot take.`,
+        ),
+    );
   }
   session.on("state", show, signal);
   show();
 }
 
 function progress({ matches: { found, checked, likely, most_left } }) {
-  if (!checked) return ["The likeliest rows come first. ", h("strong", "Answer each with Y or N"), ", and Sortal tells you how many may be left."];
+  if (!checked) {
+    return [
+      "The likeliest rows come first. ",
+      h("strong", "Answer each with Y or N"),
+      ", and Sortal tells you how many may be left.",
+    ];
+  }
   const guess = Math.min(likely, most_left);
   return [
     h("strong", `You have found ${number(found)} in ${counted(checked, "row")}. `),
-    most_left ? `Up to ${number(most_left)} may be left, and Sortal takes ${number(guess)} for likely. That limit falls as your noes add up.` : "None is likely to be left.",
+    most_left
+      ? `Up to ${number(most_left)} may be left, and Sortal takes ${number(guess)} for likely. That limit falls as your noes add up.`
+      : "None is likely to be left.",
   ];
 }

@@ -18,7 +18,9 @@ export function followFigures(session, path, show, signal) {
     revision = session.state.revision;
     showIfWanted({ waiting: "Counting…" });
     try {
-      const response = await whenSorted(session.path + path(), (waiting) => showIfWanted({ waiting }));
+      const response = await whenSorted(session.path + path(), (waiting) =>
+        showIfWanted({ waiting }),
+      );
       if (response) showIfWanted({ figures: await response.json() });
     } catch (error) {
       if (!error.status) revision = null; // so that it is asked for again once the server is back
@@ -31,4 +33,5 @@ export function followFigures(session, path, show, signal) {
   return load;
 }
 
-export const standIn = ({ waiting, problem }) => h("p", { class: problem ? "note warning" : "hint", role: "status" }, problem ?? waiting);
+export const standIn = ({ waiting, problem }) =>
+  h("p", { class: problem ? "note warning" : "hint", role: "status" }, problem ?? waiting);

@@ -21,9 +21,16 @@ export const key = (name) => (name === "…" ? " … " : h("kbd", name));
 
 /** Whether a key belongs to a field or a dialog. */
 export const isTyping = ({ target }) =>
-  Boolean(document.querySelector("dialog[open]") || target.closest("input:not([type=checkbox]), textarea, select"));
+  Boolean(
+    document.querySelector("dialog[open]") ||
+    target.closest("input:not([type=checkbox]), textarea, select"),
+  );
 
-export const showKeys = () => openDialog({
-  title: "Keys",
-  body: h("dl.keys", KEYS.map(([names, words]) => [h("dt", names.map(key)), h("dd", words)])),
-});
+export const showKeys = () =>
+  openDialog({
+    title: "Keys",
+    body: h(
+      "dl.keys",
+      KEYS.map(([names, words]) => [h("dt", names.map(key)), h("dd", words)]),
+    ),
+  });

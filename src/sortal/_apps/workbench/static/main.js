@@ -9,34 +9,58 @@ import { showProject } from "./project.js";
 import { watchSaving } from "./status.js";
 
 const screen = document.getElementById("screen");
-let leaving = new AbortController(), current = null;
+let leaving = new AbortController();
+let current = null;
 
 async function route() {
   const [kind, ...parts] = location.hash.slice(2).split("/");
-  if (kind === "project" && current?.project === parts[0]) return current.go(Number(parts[1]), parts[2]);
+  if (kind === "project" && current?.project === parts[0]) {
+    return current.go(Number(parts[1]), parts[2]);
+  }
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
   for (const id of ["screen", "heading", "tools"]) document.getElementById(id).replaceChildren();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.title = "Sortal";
   current = null;
   screen.focus();
   try {
-    if (kind === "project") current = showProject(screen, parts[0], Number(parts[1]), parts[2], signal);
-    else if (kind === "open") await showPreview(screen, parts[0], decodeURIComponent(parts[1]), parts[2], signal);
-    else await showHome(screen, signal);
+    if (kind === "project") {
+      current = showProject(screen, parts[0], Number(parts[1]), parts[2], signal);
+    } else if (kind === "open") {
+      await showPreview(screen, parts[0], decodeURIComponent(parts[1]), parts[2], signal);
+    } else await showHome(screen, signal);
   } catch (error) {
     if (signal.aborted) return;
-    draw(screen, h("div.page", h("h1", "This page cannot be shown"), h("p", error.message), button("", "Try again", route)));
+    draw(
+      screen,
+      h(
+        "div.page",
+        h("h1", "This page cannot be shown"),
+        h("p", error.message),
+        button("", "Try again", route),
+      ),
+    );
   }
 }
 
 // The second click of a double click would land on whatever has moved under the pointer.
-addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button, .row") || event.target.matches("input")) return;
-  event.stopPropagation();
-  event.preventDefault();
-}, { capture: true });
+addEventListener(
+  "click",
+  (event) => {
+    if (
+      event.detail < 2 ||
+      !event.target.closest("button, .row") ||
+      event.target.matches("input")
+    ) {
+      return;
+    }
+    event.stopPropagation();
+    event.preventDefault();
+  },
+  { capture: true },
+);
 
 addEventListener("hashchange", route);
 makeRoomForMessages();

@@ -8,7 +8,11 @@ let timer;
 export function alert(words) {
   const alerts = document.getElementById("alerts");
   if ([...alerts.querySelectorAll("p")].some((each) => each.textContent === words)) return;
-  const element = h("div.message.bad", h("p", words), button(".small.quiet", "Dismiss", () => element.remove()));
+  const element = h(
+    "div.message.bad",
+    h("p", words),
+    button(".small.quiet", "Dismiss", () => element.remove()),
+  );
   alerts.append(element);
 }
 

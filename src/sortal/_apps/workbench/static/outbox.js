@@ -2,6 +2,7 @@
 // server has done it, or the user discards it. Every tab counts them all, and sends those that
 // another has left behind. The server does an action once, however often it is sent.
 
+import { Pause } from "./pauses.js";
 import { newId, request } from "./server.js";
 import { client } from "./tab.js";
 
@@ -18,7 +19,7 @@ const items = new Map();
 const callers = new Map(); // the forms that are waiting to hear, by their action's id
 const listeners = new Set();
 let isSending = false;
-let wake = () => {};
+const betweenTries = new Pause();
 
 const inOrder = () => [...items.values()].sort((a, b) => a.order - b.order);
 
@@ -93,17 +94,18 @@ export function setAside(item, message) {
 }
 
 export async function sendAll() {
-  if (isSending) return wake();
+  if (isSending) return betweenTries.cutShort();
   isSending = true;
   let pause = FIRST_PAUSE;
   while (outbox.waiting.length) {
     const stuck = new Set(); // projects whose first action has to wait, and so the rest
-    const isDue = (item) => !stuck.has(item.project) && (item.client === client || Date.now() - item.order > LEFT_BEHIND);
+    const isDue = (item) =>
+      !stuck.has(item.project) && (item.client === client || Date.now() - item.order > LEFT_BEHIND);
     for (let item = outbox.waiting.find(isDue); item; item = outbox.waiting.find(isDue)) {
       if (!(await deliver(item))) stuck.add(item.project);
     }
     pause = outbox.failures.size ? Math.min(2 * pause, LONGEST_PAUSE) : FIRST_PAUSE;
-    if (outbox.waiting.length) await new Promise((resolve) => setTimeout((wake = resolve), pause));
+    if (outbox.waiting.length) await betweenTries.take(pause);
   }
   isSending = false;
 }
@@ -114,7 +116,12 @@ async function deliver(item) {
   const body = { id, client: item.client, seen, action };
   let reply;
   try {
-    const response = await request("POST", `/projects/${project}/actions`, body, AbortSignal.timeout(PATIENCE));
+    const response = await request(
+      "POST",
+      `/projects/${project}/actions`,
+      body,
+      AbortSignal.timeout(PATIENCE),
+    );
     if (response.status === 202) return false; // it needs rows that are still being sorted
     reply = await response.json();
   } catch (error) {
@@ -157,7 +164,10 @@ function takeStored(key, value) {
   const id = key.slice(PREFIX.length);
   const known = items.get(id);
   // A tab sends its own action even if another has, since it needs the reply.
-  const isOwnToSend = known?.client === client && !known.refusal && outbox.failures.get(known.project)?.status !== 404;
+  const isOwnToSend =
+    known?.client === client &&
+    !known.refusal &&
+    outbox.failures.get(known.project)?.status !== 404;
   if (isOwnToSend) return;
   if (value) items.set(id, JSON.parse(value));
   else items.delete(id);

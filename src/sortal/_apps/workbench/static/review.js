@@ -5,14 +5,26 @@ import { button, draw, h, own, select } from "./dom.js";
 import { isTyping } from "./keys.js";
 import { showRows } from "./row-list.js";
 
-const ORDERS = [["useful", "Worth checking first"], ["least sure", "Least sure first"], ["file", "In file order"]];
+const ORDERS = [
+  ["useful", "Worth checking first"],
+  ["least sure", "Least sure first"],
+  ["file", "In file order"],
+];
 const CONFIDENCES = [
-  ["", "Any confidence"], ["0,0.5", "Under 50% sure"], ["0,0.7", "Under 70% sure"], ["0,0.9", "Under 90% sure"],
+  ["", "Any confidence"],
+  ["0,0.5", "Under 50% sure"],
+  ["0,0.7", "Under 70% sure"],
+  ["0,0.9", "Under 90% sure"],
   ["0.9,2", "At least 90% sure"],
 ];
 const DECIDERS = [
-  ["", "Decided by anyone"], ["unchecked", "Not checked yet"], ["person", "Checked by a person"], ["model", "By the model"],
-  ["teacher", "By a second opinion"], ["match", "By an exact match"], ["merge", "Moved by a merge"],
+  ["", "Decided by anyone"],
+  ["unchecked", "Not checked yet"],
+  ["person", "Checked by a person"],
+  ["model", "By the model"],
+  ["teacher", "By a second opinion"],
+  ["match", "By an exact match"],
+  ["merge", "Moved by a merge"],
 ];
 const NO_FILTER = { words: "", label: "", confidence: "", decided_by: "", file: "" };
 const TYPING_PAUSE = 250; // milliseconds
@@ -24,13 +36,22 @@ const usualOrder = (session) => (session.question.is_find ? "likeliest" : "usefu
 
 /** Review will show these rows, whether or not it is open now. */
 export function filterRows(session, filter) {
-  sessionStorage.setItem(placeOf(session), JSON.stringify({ order: usualOrder(session), ...NO_FILTER, ...filter }));
+  sessionStorage.setItem(
+    placeOf(session),
+    JSON.stringify({ order: usualOrder(session), ...NO_FILTER, ...filter }),
+  );
   session.emit("filter");
 }
 
 export function showReview(place, session, signal) {
   const chosen = { order: usualOrder(session), ...NO_FILTER, ...recall(session) };
-  const words = h("input", { type: "search", value: chosen.words, dir: "auto", placeholder: "Search the texts", "aria-label": "Search the texts" });
+  const words = h("input", {
+    type: "search",
+    value: chosen.words,
+    dir: "auto",
+    placeholder: "Search the texts",
+    "aria-label": "Search the texts",
+  });
   const choices = h("div.choices-of-filter");
   const guide = h("div");
   const rows = h("div");
@@ -59,17 +80,42 @@ export function showReview(place, session, signal) {
     const { labels, multi_label, is_find } = session.question;
     const { files } = session.state;
     if (Number(chosen.label) && !session.label(Number(chosen.label))) return change({ label: "" });
-    if (chosen.file !== "" && !files.some(({ id }) => id === Number(chosen.file))) return change({ file: "" });
+    if (chosen.file !== "" && !files.some(({ id }) => id === Number(chosen.file))) {
+      return change({ file: "" });
+    }
     const choice = (name, title, options) =>
-      select({ "aria-label": title, "data-key": name, onchange: ({ target }) => change({ [name]: target.value }) }, options, chosen[name]);
-    const orders = [is_find && ["likeliest", "Likeliest first"], Number(chosen.label) && ["settle", "To settle this label"], ...ORDERS];
-    draw(choices,
+      select(
+        {
+          "aria-label": title,
+          "data-key": name,
+          onchange: ({ target }) => change({ [name]: target.value }),
+        },
+        options,
+        chosen[name],
+      );
+    const orders = [
+      is_find && ["likeliest", "Likeliest first"],
+      Number(chosen.label) && ["settle", "To settle this label"],
+      ...ORDERS,
+    ];
+    draw(
+      choices,
       choice("order", "Order", orders.filter(Boolean)),
-      choice("label", "Label", [["", "Any label"], ["none", multi_label ? "No tags" : "No label"], ...labels.map(({ id, key }) => [id, key])]),
+      choice("label", "Label", [
+        ["", "Any label"],
+        ["none", multi_label ? "No tags" : "No label"],
+        ...labels.map(({ id, key }) => [id, key]),
+      ]),
       choice("confidence", "Confidence", CONFIDENCES),
       choice("decided_by", "Who decided", DECIDERS),
-      files.length > 1 && choice("file", "File", [["", "Every file"], ...files.map(({ id, file_name }) => [id, file_name])]),
-      Object.keys(NO_FILTER).some((name) => chosen[name] !== "") && button(".small.quiet", "Clear", () => change(NO_FILTER)));
+      files.length > 1 &&
+        choice("file", "File", [
+          ["", "Every file"],
+          ...files.map(({ id, file_name }) => [id, file_name]),
+        ]),
+      Object.keys(NO_FILTER).some((name) => chosen[name] !== "") &&
+        button(".small.quiet", "Clear", () => change(NO_FILTER)),
+    );
     draw(guide, guidance(session, chosen));
   }
 
@@ -91,11 +137,15 @@ export function showReview(place, session, signal) {
   const list = showRows(rows, session, search(), signal);
   session.on("state", show, signal);
   session.on("filter", () => change(recall(session)).then(list.focus), signal);
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || isTyping(event)) return;
-    event.preventDefault();
-    words.focus();
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.key !== "/" || isTyping(event)) return;
+      event.preventDefault();
+      words.focus();
+    },
+    { signal },
+  );
   signal.addEventListener("abort", () => clearTimeout(timer));
   show();
 }
@@ -103,11 +153,23 @@ export function showReview(place, session, signal) {
 function guidance(session, { order, label }) {
   const { labels, multi_label, is_complete } = session.question;
   if (!is_complete) {
-    return h("div.note.guide",
+    return h(
+      "div.note.guide",
       h("h2", labels.length ? "Add another label" : "Start with your labels"),
-      h("p", `Have Sortal read the texts and suggest them. Or type ${multi_label ? "the things to look for" : "two or more"} of your own, such as “billing, delivery, other”.`),
-      button(".primary", "Suggest labels from these texts", () => suggestLabels(session)));
+      h(
+        "p",
+        `Have Sortal read the texts and suggest them. Or type ${multi_label ? "the things to look for" : "two or more"} of your own, such as “billing, delivery, other”.`,
+      ),
+      button(".primary", "Suggest labels from these texts", () => suggestLabels(session)),
+    );
   }
-  return order === "settle" && h("p.note",
-    "To settle “", own(session.label(Number(label)).key), "”, these rows take turns: one that has it, and one that nearly does. Check about 20.");
+  return (
+    order === "settle" &&
+    h(
+      "p.note",
+      "To settle “",
+      own(session.label(Number(label)).key),
+      "”, these rows take turns: one that has it, and one that nearly does. Check about 20.",
+    )
+  );
 }

@@ -9,7 +9,9 @@ export function rowActions(session, rows, list) {
 
   function answer(labels, what, goOn) {
     const ids = list.targets();
-    if (ids.length) rows.act(ids, { do: "answer", answers: ids.map((row) => ({ row, labels })) }, what);
+    if (ids.length) {
+      rows.act(ids, { do: "answer", answers: ids.map((row) => ({ row, labels })) }, what);
+    }
     list.answered({ goOn });
   }
 
@@ -17,7 +19,9 @@ export function rowActions(session, rows, list) {
     if (!session.question.multi_label) return answer([label], nameOf(label), true);
     const ids = list.targets();
     const verb = rows.findShared(ids).includes(label) ? "remove" : "add";
-    if (ids.length) rows.act(ids, { do: `${verb} tag`, rows: ids, label }, `${verb} ${nameOf(label)}`);
+    if (ids.length) {
+      rows.act(ids, { do: `${verb} tag`, rows: ids, label }, `${verb} ${nameOf(label)}`);
+    }
     list.answered({ goOn: false });
   }
 
@@ -28,10 +32,13 @@ export function rowActions(session, rows, list) {
     const pending = rows.listPending();
     for (const row of rows.all.filter((each) => wanted.has(each.row))) {
       const { labels, decided_by } = rows.show(row, pending);
-      if (multi_label ? decided_by !== "waiting" : labels.length) on_screen[row.row] = labels.map(({ label }) => label);
-      else wanted.delete(row.row);
+      if (multi_label ? decided_by !== "waiting" : labels.length) {
+        on_screen[row.row] = labels.map(({ label }) => label);
+      } else wanted.delete(row.row);
     }
-    if (!is_complete || !wanted.size) return toast("There is no label to confirm. Choose one, or go on with ↓.");
+    if (!is_complete || !wanted.size) {
+      return toast("There is no label to confirm. Choose one, or go on with ↓.");
+    }
     rows.act([...wanted], { do: "confirm", rows: [...wanted], on_screen }, "confirm");
     list.answered({ goOn: true });
   }
@@ -42,7 +49,12 @@ export function rowActions(session, rows, list) {
     clearTags: () => answer([], "no tags", true),
     takeBack: () => answer(null, "take back", rows.selected.size > 0),
     feel: ({ row }, label, sentiment) =>
-      rows.act([row], { do: "add tag", rows: [row], label, sentiment }, `${nameOf(label)} is ${sentiment}`),
-    find: (typed = "") => findLabel(session.question.labels, typed, rows.findShared(list.targets()), give),
+      rows.act(
+        [row],
+        { do: "add tag", rows: [row], label, sentiment },
+        `${nameOf(label)} is ${sentiment}`,
+      ),
+    find: (typed = "") =>
+      findLabel(session.question.labels, typed, rows.findShared(list.targets()), give),
   };
 }

@@ -41,21 +41,50 @@ export function showRows(place, session, search, signal) {
     const refused = rows.listRefused();
     draw(head, selected.size ? selectionBar() : summary());
     head.classList.toggle("selecting", selected.size > 0);
-    draw(list, rows.all.map((row, at) => rowElement(rows.show(row, pending), session, controls, {
-      at, isActive: at === active, isSelected: selected.has(row.row), isRefused: refused.has(row.row),
-      hasChoices: at === active && !selected.size,
-    })));
-    const ending = rows.total !== null && h("p.hint", rows.all.length ? "That is every row here." : "There are no rows here.");
-    draw(foot, problem && h("p.problem", problem), rows.hasMore ? button("", "Show more rows", () => rows.loadMore()) : !problem && ending);
+    draw(
+      list,
+      rows.all.map((row, at) =>
+        rowElement(rows.show(row, pending), session, controls, {
+          at,
+          isActive: at === active,
+          isSelected: selected.has(row.row),
+          isRefused: refused.has(row.row),
+          hasChoices: at === active && !selected.size,
+        }),
+      ),
+    );
+    const ending =
+      rows.total !== null &&
+      h("p.hint", rows.all.length ? "That is every row here." : "There are no rows here.");
+    draw(
+      foot,
+      problem && h("p.problem", problem),
+      rows.hasMore ? button("", "Show more rows", () => rows.loadMore()) : !problem && ending,
+    );
   }
 
   function summary() {
     if (!rows.all.length) return [];
     const hints = session.question.is_find
       ? [key("Y"), " yes ", key("N"), " no "]
-      : [key("Enter"), " confirm ", key("1"), "–", key("9"), " label ", key("A"), "–", key("Z"), " find "];
+      : [
+          key("Enter"),
+          " confirm ",
+          key("1"),
+          "–",
+          key("9"),
+          " label ",
+          key("A"),
+          "–",
+          key("Z"),
+          " find ",
+        ];
     return [
-      h("span.total", rows.isBlind ? "Rows drawn at random" : counted(rows.total, "row"), rows.problem && ", when last counted"),
+      h(
+        "span.total",
+        rows.isBlind ? "Rows drawn at random" : counted(rows.total, "row"),
+        rows.problem && ", when last counted",
+      ),
       !rows.isBlind && rows.total > 0 && button(".small.quiet", "Select all", selectAll),
       h("span.hint.apart.key-hints", hints, key("↓"), " next"),
     ];
@@ -78,14 +107,18 @@ export function showRows(place, session, search, signal) {
     focus();
     const total = await rows.selectAll().catch((error) => alert(error.message));
     const { size } = rows.selected;
-    if (size && size < total) toast(`Selected the first ${number(size)} of ${number(total)}, which is the most at a time.`);
+    if (size && size < total) {
+      toast(`Selected the first ${number(size)} of ${number(total)}, which is the most at a time.`);
+    }
   }
 
   function focus() {
     const element = list.children[active];
     element?.focus({ preventScroll: true });
     // A row that is taller than the window is shown from its start.
-    element?.scrollIntoView({ block: element.offsetHeight > 0.7 * innerHeight ? "start" : "nearest" });
+    element?.scrollIntoView({
+      block: element.offsetHeight > 0.7 * innerHeight ? "start" : "nearest",
+    });
   }
 
   function isInView() {
@@ -108,7 +141,9 @@ export function showRows(place, session, search, signal) {
   }
 
   function targets() {
-    return rows.selected.size ? [...rows.selected.keys()] : rows.all.slice(active, active + 1).map(({ row }) => row);
+    return rows.selected.size
+      ? [...rows.selected.keys()]
+      : rows.all.slice(active, active + 1).map(({ row }) => row);
   }
 
   function answered({ goOn }) {
@@ -141,25 +176,35 @@ export function showRows(place, session, search, signal) {
     if (name === "Enter") return controls.confirm;
     if (name === " ") return () => select(rows.all[active]);
     if (name === "Delete" || name === "Backspace") return controls.takeBack;
-    const keyed = labels.find(({ digit, other }) => digit === name || (is_find && name.toLowerCase() === (other ? "n" : "y")));
+    const keyed = labels.find(
+      ({ digit, other }) =>
+        digit === name || (is_find && name.toLowerCase() === (other ? "n" : "y")),
+    );
     if (keyed) return () => controls.give(keyed.id);
     return /^\p{L}$/u.test(name) && labels.length && !is_find && (() => controls.find(name));
   }
 
   function onKey(event) {
     const name = event.key;
-    if (name === "Escape" && !document.querySelector("dialog[open]")) return isTyping(event) ? focus() : clearSelection();
-    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || !rows.all[active]) return;
+    if (name === "Escape" && !document.querySelector("dialog[open]")) {
+      return isTyping(event) ? focus() : clearSelection();
+    }
+    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || !rows.all[active]) {
+      return;
+    }
     if (name === " " && event.target.closest("a, button, summary, input")) return;
     if (name === "Enter" && event.target.closest("a, button, summary")) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[name];
     const { labels, is_find } = session.question;
-    const isUndo = /^u$/i.test(name) && (is_find || !labels.some((label) => /^u/i.test(label.name)));
+    const isUndo =
+      /^u$/i.test(name) && (is_find || !labels.some((label) => /^u/i.test(label.name)));
     const work = isUndo ? () => session.undo() : findWork(name);
     if (!step && !work) return;
     event.preventDefault();
     if (step) move(step, event.shiftKey);
-    else if (!isUndo && !rows.selected.size && !isInView()) focus(); // nothing is answered unseen
+    else if (!isUndo && !rows.selected.size && !isInView()) {
+      focus();
+    } // nothing is answered unseen
     else if (!event.repeat) work(); // a key that is held down answers one row, and not a hundred
   }
 
@@ -177,11 +222,14 @@ export function showRows(place, session, search, signal) {
     if (isFollowing || (version === versionShown && !rows.problem)) return;
     isFollowing = true;
     versionShown = version;
-    const hasFirstLabels = rows.all.every((row) => row.decided_by === "waiting") && question.waiting < size;
-    const isOrderStale = isProvisional && !isTouched && !rows.isBlind && (question.is_settled || hasFirstLabels);
+    const hasFirstLabels =
+      rows.all.every((row) => row.decided_by === "waiting") && question.waiting < size;
+    const isOrderStale =
+      isProvisional && !isTouched && !rows.isBlind && (question.is_settled || hasFirstLabels);
     if (isOrderStale || !rows.all.length) await find();
-    else if (rows.order === "likeliest" && isTouched && !rows.selected.size) await rows.reorder(() => active + 2);
-    else await rows.refresh();
+    else if (rows.order === "likeliest" && isTouched && !rows.selected.size) {
+      await rows.reorder(() => active + 2);
+    } else await rows.refresh();
     isFollowing = false;
   }
 
@@ -203,12 +251,24 @@ export function showRows(place, session, search, signal) {
   place.append(head, list, foot);
   const opener = document.activeElement;
   find(search).then(() => {
-    if (document.activeElement === opener && !opener.matches("textarea")) list.children[0]?.focus({ preventScroll: true });
+    if (document.activeElement === opener && !opener.matches("textarea")) {
+      list.children[0]?.focus({ preventScroll: true });
+    }
   });
   return { find, focus };
 }
 
 /** When this changes, the rows are in the wrong order. */
-function describeLabels({ state, question: { labels, multi_label, sentiment, multilingual, teacher } }) {
-  return JSON.stringify([labels.map(({ count, ...label }) => label), multi_label, sentiment, multilingual, teacher.answers, state.size]);
+function describeLabels({
+  state,
+  question: { labels, multi_label, sentiment, multilingual, teacher },
+}) {
+  return JSON.stringify([
+    labels.map(({ count, ...label }) => label),
+    multi_label,
+    sentiment,
+    multilingual,
+    teacher.answers,
+    state.size,
+  ]);
 }

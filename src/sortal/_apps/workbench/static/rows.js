@@ -85,14 +85,22 @@ export class Rows {
     const pending = this.#saved.filter((item) => item.revision <= revision);
     for (const row of kept) {
       const now = fresh.get(row.row) ?? row;
-      const isHeld = row.row === this.held && row.decided_by !== "waiting" && ["model", "partly"].includes(now.decided_by);
+      const isHeld =
+        row.row === this.held &&
+        row.decided_by !== "waiting" &&
+        ["model", "partly"].includes(now.decided_by);
       const shown = this.show(row, pending);
-      const labels = isHeld && shown.decided_by === now.decided_by ? withSentiments(shown.labels, now.labels) : now.labels;
+      const labels =
+        isHeld && shown.decided_by === now.decided_by
+          ? withSentiments(shown.labels, now.labels)
+          : now.labels;
       Object.assign(row, { labels, decided_by: now.decided_by });
       fresh.delete(row.row);
     }
     // `seen` stays as it was loaded, so another window's answer is never replaced without a word.
-    const added = [...fresh.values()].filter((row) => "text" in row).map((row) => ({ ...row, seen: revision }));
+    const added = [...fresh.values()]
+      .filter((row) => "text" in row)
+      .map((row) => ({ ...row, seen: revision }));
     Object.assign(this, { all: [...kept, ...added], total, hasMore: more });
     this.#revision = revision;
     this.#shared = shared;
@@ -118,26 +126,38 @@ export class Rows {
   }
 
   #isAboutRows({ project, action }) {
-    return project === this.session.project && action.question === this.question && ROW_ACTIONS.includes(action.do);
+    return (
+      project === this.session.project &&
+      action.question === this.question &&
+      ROW_ACTIONS.includes(action.do)
+    );
   }
 
   /** The actions that the rows do not show yet, without those that are waiting to be undone. */
   listPending() {
     const { waiting } = outbox;
     const undone = new Set(waiting.map(({ action }) => action.after));
-    return [...this.#saved, ...waiting.filter((item) => this.#isAboutRows(item))].filter(({ id }) => !undone.has(id));
+    return [...this.#saved, ...waiting.filter((item) => this.#isAboutRows(item))].filter(
+      ({ id }) => !undone.has(id),
+    );
   }
 
   /** The rows of this list's refused actions. */
   listRefused() {
-    return new Set(outbox.refused.filter((item) => this.#isAboutRows(item)).flatMap(({ action }) => [...byRow(action).keys()]));
+    return new Set(
+      outbox.refused
+        .filter((item) => this.#isAboutRows(item))
+        .flatMap(({ action }) => [...byRow(action).keys()]),
+    );
   }
 
   /** A row as the user should see it. */
   show(row, pending = this.listPending()) {
     let shown = row;
     for (const { action, revision } of pending) {
-      if (byRow(action).has(row.row)) shown = { ...shown, ...foresee(shown, action), isUnsaved: !revision };
+      if (byRow(action).has(row.row)) {
+        shown = { ...shown, ...foresee(shown, action), isUnsaved: !revision };
+      }
     }
     return { ...shown, labels: shown.labels.filter(({ label }) => this.session.label(label)) };
   }
@@ -147,7 +167,8 @@ export class Rows {
     const pending = this.listPending();
     const wanted = new Set(ids);
     const rows = this.all.filter(({ row }) => wanted.has(row));
-    if (rows.length < ids.length) { // the rest are always acted on together, so one can stand for them
+    if (rows.length < ids.length) {
+      // the rest are always acted on together, so one can stand for them
       rows.push({ row: this.#listUnloaded()[0], labels: this.#shared.map((label) => ({ label })) });
     }
     const each = rows.map((row) => this.show(row, pending).labels.map(({ label }) => label));
@@ -157,18 +178,31 @@ export class Rows {
   /** `what` says in words what the action does to these rows. */
   act(ids, action, what) {
     const loaded = new Map(this.all.map(({ row, seen }) => [row, seen]));
-    const seen = ids.reduce((least, row) => Math.min(least, loaded.get(row) ?? this.selected.get(row)), this.#revision);
+    const seen = ids.reduce(
+      (least, row) => Math.min(least, loaded.get(row) ?? this.selected.get(row)),
+      this.#revision,
+    );
     const which = ids.length === 1 ? this.session.nameRow(ids[0]) : counted(ids.length, "row");
     this.session.send({ ...action, audit: this.isBlind }, `${which}, ${what}`, seen);
   }
 
   /** Fetch the words that earned each tag, for the rows whose tags have changed. */
   async #explain() {
-    const tags = (row) => row.labels.map(({ label }) => label).sort().join();
-    const due = this.all.filter((row) => (row.explained ?? "") !== tags(row)).slice(0, REASONS_AT_ONCE);
+    const tags = (row) =>
+      row.labels
+        .map(({ label }) => label)
+        .sort()
+        .join();
+    const due = this.all
+      .filter((row) => (row.explained ?? "") !== tags(row))
+      .slice(0, REASONS_AT_ONCE);
     if (!this.session.question?.multi_label || this.isBlind || !due.length) return;
     const asked = due.map(tags);
-    const found = await call("POST", `${this.path}/reasons`, due.map(({ row }) => row)).catch(() => null);
+    const found = await call(
+      "POST",
+      `${this.path}/reasons`,
+      due.map(({ row }) => row),
+    ).catch(() => null);
     if (!found) return;
     due.forEach((row, at) => Object.assign(row, { reasons: found[row.row], explained: asked[at] }));
     this.onChange({});
@@ -180,21 +214,35 @@ const indexes = new WeakMap();
 /** An action's rows, each with the labels that it is given, if the action says. */
 function byRow(action) {
   if (!indexes.has(action)) {
-    indexes.set(action, new Map(action.answers?.map(({ row, labels }) => [row, labels]) ?? action.rows.map((row) => [row])));
+    indexes.set(
+      action,
+      new Map(
+        action.answers?.map(({ row, labels }) => [row, labels]) ?? action.rows.map((row) => [row]),
+      ),
+    );
   }
   return indexes.get(action);
 }
 
 const withSentiments = (labels, from) =>
-  labels.map((each) => ({ ...each, sentiment: from.find(({ label }) => label === each.label)?.sentiment ?? each.sentiment }));
+  labels.map((each) => ({
+    ...each,
+    sentiment: from.find(({ label }) => label === each.label)?.sentiment ?? each.sentiment,
+  }));
 
 /** How a row will look once the server has done the action. This is only ever drawn, and never sent. */
 function foresee(row, action) {
-  const sure = (label) => ({ ...row.labels.find((each) => each.label === label), label, confidence: 1 });
+  const sure = (label) => ({
+    ...row.labels.find((each) => each.label === label),
+    label,
+    confidence: 1,
+  });
   if (action.do === "answer") {
     const labels = byRow(action).get(row.row);
     if (labels) return { labels: labels.map(sure), decided_by: "person" };
-    return ["person", "partly"].includes(row.decided_by) ? { labels: [], decided_by: action.audit ? "hidden" : "waiting" } : {};
+    return ["person", "partly"].includes(row.decided_by)
+      ? { labels: [], decided_by: action.audit ? "hidden" : "waiting" }
+      : {};
   }
   if (action.do === "confirm") {
     const labels = action.on_screen[row.row];
@@ -203,7 +251,10 @@ function foresee(row, action) {
   const labels = row.labels.filter(({ label }) => label !== action.label);
   if (action.do === "add tag") {
     const at = row.labels.findIndex(({ label }) => label === action.label);
-    labels.splice(at < 0 ? labels.length : at, 0, { ...sure(action.label), ...(action.sentiment && { sentiment: action.sentiment }) });
+    labels.splice(at < 0 ? labels.length : at, 0, {
+      ...sure(action.label),
+      ...(action.sentiment && { sentiment: action.sentiment }),
+    });
   }
   return { labels, decided_by: row.decided_by === "person" || action.audit ? "person" : "partly" };
 }

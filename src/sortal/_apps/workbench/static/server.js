@@ -16,7 +16,9 @@ export class Refusal extends Error {
 }
 
 export const newId = () =>
-  [...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  [...crypto.getRandomValues(new Uint8Array(10))]
+    .map((byte) => byte.toString(16).padStart(2, "0"))
+    .join("");
 
 /** The response itself, if it is not a refusal. */
 export async function request(method, path, body, signal) {
@@ -27,7 +29,10 @@ export async function request(method, path, body, signal) {
   const options = { method, headers, signal, body: isJson ? JSON.stringify(body) : body };
   const response = await fetch(`/workbench${path}`, options).catch(unreachable);
   if (response.status === 401) {
-    if (token === sessionStorage.getItem("sortal.token")) await (asking ??= askForToken(token));
+    if (token === sessionStorage.getItem("sortal.token")) {
+      asking ??= askForToken(token);
+      await asking;
+    }
     return request(method, path, body);
   }
   if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => ({})));
@@ -57,10 +62,18 @@ export async function whenSorted(path, onWait, body) {
 }
 
 async function askForToken(wrong) {
-  const input = h("input", { type: "password", autocomplete: "off", required: true, pattern: "[ -~]+" });
+  const input = h("input", {
+    type: "password",
+    autocomplete: "off",
+    required: true,
+    pattern: "[ -~]+",
+  });
   await openDialog({
     title: "This workbench needs a token",
-    body: [wrong && h("p.problem", "That token was not right."), field("Token", input, "Ask whoever started Sortal.")],
+    body: [
+      wrong && h("p.problem", "That token was not right."),
+      field("Token", input, "Ask whoever started Sortal."),
+    ],
     confirm: "Continue",
     isCompulsory: true,
     submit: () => sessionStorage.setItem("sortal.token", input.value.trim()),

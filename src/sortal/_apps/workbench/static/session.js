@@ -2,6 +2,7 @@
 
 import { toast } from "./messages.js";
 import { listen, outbox, save, send } from "./outbox.js";
+import { Pause, sleep } from "./pauses.js";
 import { call } from "./server.js";
 import { setReachable } from "./status.js";
 import { client } from "./tab.js";
@@ -11,11 +12,18 @@ import { number } from "./words.js";
 const LEAST_PAUSE = 150;
 const BUSY_PAUSE = 600;
 const IDLE_PAUSE = 2500;
-const WORTH_A_TOAST = ["remove label", "remove question", "remove file", "merge label", "split label", "forget teacher"];
+const WORTH_A_TOAST = [
+  "remove label",
+  "remove question",
+  "remove file",
+  "merge label",
+  "split label",
+  "forget teacher",
+];
 
 export class Session extends EventTarget {
   state = null;
-  #wake = () => {};
+  #pause = new Pause();
   #isDue = false;
   #lastSent = null;
 
@@ -54,7 +62,7 @@ export class Session extends EventTarget {
 
   refresh() {
     this.#isDue = true;
-    this.#wake();
+    this.#pause.cutShort();
   }
 
   async #watch() {
@@ -73,8 +81,8 @@ export class Session extends EventTarget {
       }
       const question = this.state?.question;
       const isBusy = question && (!question.is_settled || question.teacher.running);
-      await new Promise((resolve) => setTimeout(resolve, LEAST_PAUSE));
-      if (!this.#isDue) await new Promise((resolve) => setTimeout((this.#wake = resolve), isBusy ? BUSY_PAUSE : IDLE_PAUSE));
+      await sleep(LEAST_PAUSE);
+      if (!this.#isDue) await this.#pause.take(isBusy ? BUSY_PAUSE : IDLE_PAUSE);
     }
   }
 
@@ -95,10 +103,14 @@ export class Session extends EventTarget {
 
   /** The server knows this tab's last action, unless that has not been saved. */
   undo() {
-    const unsaved = [...outbox.refused.filter(({ id }) => id === this.#lastSent), ...outbox.waiting]
-      .filter((item) => item.client === client && item.project === this.project);
+    const unsaved = [
+      ...outbox.refused.filter(({ id }) => id === this.#lastSent),
+      ...outbox.waiting,
+    ].filter((item) => item.client === client && item.project === this.project);
     const steps = unsaved.filter(({ action }) => action.do.endsWith(" mine"));
-    const last = unsaved.findLast((item) => !steps.includes(item) && !steps.some(({ action }) => action.after === item.id));
+    const last = unsaved.findLast(
+      (item) => !steps.includes(item) && !steps.some(({ action }) => action.after === item.id),
+    );
     send(this.project, this.state.revision, { do: "undo mine", after: last?.id }, "undo");
   }
 
@@ -115,7 +127,10 @@ export class Session extends EventTarget {
       this.emit("undone", reply);
     } else if (reply.step) {
       toast(reply.summary);
-    } else if (WORTH_A_TOAST.includes(action.do) || (action.answers ?? action.rows ?? action.labels)?.length > 1) {
+    } else if (
+      WORTH_A_TOAST.includes(action.do) ||
+      (action.answers ?? action.rows ?? action.labels)?.length > 1
+    ) {
       toast(reply.summary, reply.changes > 0 && undo);
     } else if (action.do === "add labels" && !reply.changes) {
       toast(reply.summary);

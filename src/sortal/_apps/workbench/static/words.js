@@ -11,7 +11,9 @@ export const when = (seconds) =>
 
 /** A survey's code, such as Q1, is followed by its question. */
 export function nameColumn({ titles }, column) {
-  return titles && Object.hasOwn(titles, column) ? `${column}: ${titles[column]}` : column || "(no heading)";
+  return titles && Object.hasOwn(titles, column)
+    ? `${column}: ${titles[column]}`
+    : column || "(no heading)";
 }
 
 const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
@@ -25,20 +27,31 @@ export function direction(text) {
 
 /** A comma in brackets, or in a number such as 1,000, belongs to its item. */
 export function splitAtCommas(text) {
-  return text.split(/(?:;|(?<!\d),|,(?!\d{3}(?!\d)))(?![^()]*\))/).map((item) => item.trim()).filter(Boolean);
+  return text
+    .split(/(?:;|(?<!\d),|,(?!\d{3}(?!\d)))(?![^()]*\))/)
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 const withoutBullet = (item) => item.replace(/^\s*([-*•]|\d+[.)])\s+/, "").trim();
 
 /** Typed or pasted labels. In columns from a spreadsheet, the first is the name and the rest describe it. */
 export function parseLabels(text) {
-  let rows = text.split("\n").filter((line) => line.trim()).map((line) => line.split("\t").map(withoutBullet).filter(Boolean));
+  let rows = text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => line.split("\t").map(withoutBullet).filter(Boolean));
   if (rows.length === 1) {
     const [cells] = rows;
-    const isDescribed = cells.length === 2 && cells[1].split(" ").length > cells[0].split(" ").length + 1;
-    if (!isDescribed) rows = (cells.length > 1 ? cells : splitAtCommas(cells[0] ?? "")).map((name) => [name]);
+    const isDescribed =
+      cells.length === 2 && cells[1].split(" ").length > cells[0].split(" ").length + 1;
+    if (!isDescribed) {
+      rows = (cells.length > 1 ? cells : splitAtCommas(cells[0] ?? "")).map((name) => [name]);
+    }
   }
-  if (rows.length > 1 && /^(description|definition)s?$/i.test(rows[0].at(-1)) && rows[0].length > 1) rows.shift();
+  const hasHeader =
+    rows.length > 1 && rows[0].length > 1 && /^(description|definition)s?$/i.test(rows[0].at(-1));
+  if (hasHeader) rows.shift();
   const hasCodes = rows.every((cells) => cells.length > 1 && /^\d+$/.test(cells[0]));
   return rows
     .map((cells) => cells.slice(hasCodes ? 1 : 0))

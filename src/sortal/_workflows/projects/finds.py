@@ -20,7 +20,9 @@ def describe_progress(workspace: Workspace, view: View) -> dict[str, Any]:
         "WHERE project = ? AND kind = 'answers' AND owner = ? GROUP BY field"
     )
     with workspace.store.reading() as db:
-        in_order = [row for _, row in store.records(db, query, view.project.id, view.question.id)]
+        in_order = [
+            row for _, row in store.select_records(db, query, view.project.id, view.question.id)
+        ]
     said = [criterion in answers[row].labels for row in in_order if row in answers]
     is_open = ~view.labels.decided_by("person", "nobody", "absent")
     likely = view.labels.having(lambda labels: criterion in labels) & is_open

@@ -19,7 +19,7 @@ from sortal._workflows.analysis.load_results import KnownModel
 from sortal._workflows.analysis.samples import name_in_sample
 from sortal._workflows.destinations import GOLD, ROW
 from sortal._workflows.projects.audit import list_drawn
-from sortal._workflows.projects.messages import quote
+from sortal._workflows.projects.names import quote
 from sortal._workflows.projects.records import DataFile, Project, read_rows
 from sortal._workflows.projects.row_labels import DECIDERS
 from sortal._workflows.projects.sorter import StillSorting
@@ -30,10 +30,8 @@ from sortal._workflows.sorting.columns import find_prefixes
 
 _WAIT_SECONDS = 2  # after which the page is told how far it has got, and asks again
 _IN_A_FILE = {"nobody": None, "partly": "person"}  # the other deciders keep their names
-_ADDED = (
-    *("predicted", "predicted_group", "predicted_code", "confidence", "sentiment", "decided_by"),
-    *("match", "rank"),
-)
+_ADDED = ("predicted", "predicted_group", "predicted_code", "confidence", "sentiment", "decided_by")
+_ADDED_BY_A_FIND = (*_ADDED, "match", "rank")
 
 
 @dataclass(frozen=True)
@@ -146,7 +144,7 @@ def wait_for_question(workspace: Workspace, project: str, question: int) -> Fini
     names = name_questions(view.project)
     prefix = f"{names[question]}_" if len(names) > 1 else ""
     taken = {column for file in view.project.files for column in file.columns}
-    added = _ADDED if view.question.is_find else _ADDED[:-2]
+    added = _ADDED_BY_A_FIND if view.question.is_find else _ADDED
     while any(prefix + column in taken for column in added):
         prefix = f"new_{prefix}"
     return Finished(replace(view, fixed=labels), model, names[question], prefix)
@@ -171,7 +169,8 @@ def open_results(
     workspace: Workspace, questions: Sequence[Finished], files: Sequence[DataFile]
 ) -> Results:
     """These files' rows, with the answers to these questions and no others."""
-    view, tables = questions[0].view, []
+    view = questions[0].view
+    tables = []
     for file in files:
         table = open_stored_table(workspace, view.project, file)
         earlier = {f"{prefix}predicted" for prefix in find_prefixes(table.columns)}

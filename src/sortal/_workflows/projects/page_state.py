@@ -1,19 +1,28 @@
 """What the page shows of the projects, and of one project's questions and labels."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
-from sortal._workflows.projects import audit, history, matches
-from sortal._workflows.projects.messages import describe_verdict
-from sortal._workflows.projects.records import Project, Question
+from sortal._workflows.projects import finds, history
+from sortal._workflows.projects.audit import measure_audit
+from sortal._workflows.projects.questions import Question
+from sortal._workflows.projects.records import Project
 from sortal._workflows.projects.task import Task
+from sortal._workflows.projects.verdicts import describe_verdict
 from sortal._workflows.projects.workspace import View, Workspace
 
 _OF_A_PROJECT = ("id", "revision", "changed", "name", "removed")
 _OF_A_FILE = ("id", "file_name", "upload", "columns", "titles", "size", "start")
 _OF_A_QUESTION = (
-    *("id", "name", "columns", "wording"),
-    *("multi_label", "is_find", "sentiment", "multilingual"),
+    "id",
+    "name",
+    "columns",
+    "wording",
+    "multi_label",
+    "is_find",
+    "sentiment",
+    "multilingual",
 )
 
 
@@ -48,15 +57,15 @@ def describe_project(
     now = workspace.project(project)
     view = None
     if now.questions:
-        view = workspace.view(
-            project, question if question in now.questions else min(now.questions)
-        )
+        if question not in now.questions:
+            question = min(now.questions)
+        view = workspace.view(project, question)
         now = view.project
     with workspace.store.reading() as db:
         last = history.find_undoable(db, project, client)
     described = view and _describe_question(view)
     if view and described and view.question.is_find:
-        described["matches"] = matches.describe_progress(workspace, view)
+        described["matches"] = finds.describe_progress(workspace, view)
     return summarise(now) | {
         "undoable": last and last["summary"] + history.describe_place(now, last),
         "question": described,
@@ -67,7 +76,7 @@ def _describe_question(view: View) -> dict[str, Any]:
     question, sorter = view.question, view.sorter
     # These two are read before the labels, which are then at least as new as they claim.
     progress = {"is_settled": sorter.is_settled, "version": sorter.version}
-    measured = audit.measure(view)
+    audit = measure_audit(view)
     current = sorter.current
     return _pick(question, _OF_A_QUESTION) | {
         **progress,
@@ -80,8 +89,9 @@ def _describe_question(view: View) -> dict[str, Any]:
         "waiting": int(view.labels.decided_by("waiting").sum()),
         "problem": sorter.problem,
         "notices": sorter.notices,
-        "audit": measured,
-        "verdict": current and describe_verdict(current[1].model.verdict, current[0].ids, measured),
+        "audit": audit and asdict(audit),
+        "verdict": describe_verdict(view, audit),
+        "may_download": current is None or current.task.multilingual != question.multilingual,
         "teacher": {
             "answers": question.opinion.count if question.opinion else 0,
             "is_outdated": bool(question.teacher and not question.opinion),

@@ -11,18 +11,18 @@ import numpy as np
 from sortal._io.messages import InputError, collecting_notices
 from sortal._workflows.analysis.groups import split_rows
 from sortal._workflows.projects.columns import MOST_GROUPS
-from sortal._workflows.projects.finished import (
+from sortal._workflows.projects.names import quote
+from sortal._workflows.projects.records import DataFile
+from sortal._workflows.projects.result_tables import (
     Finished,
     list_audits,
     open_results,
     open_stored_table,
 )
-from sortal._workflows.projects.messages import in_plain_words, quote
-from sortal._workflows.projects.records import DataFile
 from sortal._workflows.projects.workspace import Workspace
 
 
-def count(
+def count_labels(
     workspace: Workspace,
     done: Finished,
     file: int | None,
@@ -52,7 +52,7 @@ def count(
         "parts": [{"name": name, "rows": sizes.get(name, 0)} for name in names],
         "lines": [line | {"part": next(iter(line.values())) if way else ""} for line in lines],
         "is_corrected": any(line.get("estimate") is not None for line in lines),
-        "notices": [*map(in_plain_words, notices)],
+        "notices": notices,
     }
 
 
@@ -76,7 +76,7 @@ def _add_empty_months(names: list[str]) -> list[str]:
     return filled + [name for name in names if name not in months]
 
 
-def compare(workspace: Workspace, done: Finished, earlier: int, later: int) -> dict[str, Any]:
+def compare_files(workspace: Workspace, done: Finished, earlier: int, later: int) -> dict[str, Any]:
     if earlier == later:
         raise InputError("Choose two different files.")
     project = done.view.project
@@ -92,5 +92,5 @@ def compare(workspace: Workspace, done: Finished, earlier: int, later: int) -> d
             {"name": new.theme.name, "share": new.later_share, "quotes": new.theme.examples}
             for new in comparison.themes or ()
         ],
-        "notices": [*map(in_plain_words, notices)],
+        "notices": notices,
     }

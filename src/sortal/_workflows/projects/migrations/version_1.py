@@ -8,21 +8,20 @@ import csv
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sortal._io.messages import InputError, collecting_notices
-from sortal._io.tables import Table, read_table
+from sortal._io.tables import Table, cell_of, read_table
 from sortal._io.tables.cells import as_cell
 from sortal._io.tables.formulas import unguard
 from sortal._io.tables.lines import read_plain
 from sortal._io.tables.sources import Source
 from sortal._text.labels import as_label, gather, keys
 from sortal._workflows.projects import store, uploads
-from sortal._workflows.projects.records import DIGITS, LabelFields
+from sortal._workflows.projects.questions import DIGITS, LabelFields
 from sortal._workflows.projects.store import Database, Store
 from sortal._workflows.projects.uploads import Reading, Uploads
 
@@ -73,69 +72,92 @@ def _migrate(path: Path, kept: Store, copies: Uploads) -> None:
             )
         source = path.with_name(Path(review["source"]).name)
         upload = copies.keep(source.name, source.read_bytes())
-        with copies.opened(upload, review["name"]) as (copy, _):
-            reading, table, column, rows = _found(copy, review["column"], review["corrections"])
-            columns = [*dict.fromkeys([*table.columns, column])]
-            cells = uploads.as_stored(table, columns)
-        fields = {"name": uploads.stem(review["name"]), "file_name": review["name"]}
-        fields |= {"upload": upload, "reading": asdict(reading), "columns": columns}
+        with collecting_notices():
+            found = _read_source(copies.find(upload, review["name"]), review)
+            columns = [*dict.fromkeys([*found.table.columns, found.column])]
+            cells = uploads.as_stored(found.table, columns)
+        fields = {
+            "name": uploads.stem(review["name"]),
+            "file_name": review["name"],
+            "upload": upload,
+            "reading": asdict(found.reading),
+            "columns": columns,
+        }
         project = store.new_id()
         store.add_project(db, project, fields, cells)
-        corrections = {rows[int(at)]: names for at, names in review["corrections"].items()}
-        _add_question(db, project, review | {"column": column, "corrections": corrections})
+        corrections = {found.rows[int(at)]: names for at, names in review["corrections"].items()}
+        _add_question(db, project, review | {"column": found.column, "corrections": corrections})
         db.execute("INSERT INTO migrated VALUES (?)", [mark])
 
 
-def _found(
-    path: Path, column: str, corrected: Iterable[str]
-) -> tuple[Reading, Table, str, dict[int, int]]:
-    """The table, its column of texts, and the row that each position of version 1 has become.
+class _Found(NamedTuple):
+    reading: Reading
+    table: Table
+    column: str  # of the texts
+    rows: dict[int, int]  # the row that each position of version 1 has become
 
-    Today's reader may see more rows or fewer, as in a survey with three header rows. So a
-    correction follows its text. If a corrected row is gone, the rows stay as they were read then.
+
+def _read_source(path: Path, review: dict[str, Any]) -> _Found:
+    """Today's reader may see more rows or fewer, as in a survey with three header rows.
+
+    So a correction follows its text. If a corrected row is gone, or half of all the texts are, the
+    rows stay as they were read then.
     """
+    then = _read_as_version_1(path, review["column"])
+    old = _number_texts(then.table, then.column)
     try:
-        table = read_table(path, expected=[column])
-        reading = Reading(sheet=table.sheet)
-    except InputError:  # today's reader refuses what version 1 took for Western European text
-        reading = Reading(encoding="cp1252")
-        if path.suffix == ".txt":
-            then = read_plain(replace(Source.at(path), encoding=reading.encoding))
-            return reading, then, column, {at: at + 1 for at in _numbered(then, column).values()}
-        table = read_table(path, expected=[column], encoding=reading.encoding)
-    then = _as_read_then(path, reading, table, column)
-    old = _numbered(then, column)
-    table = uploads.table_at(path, reading)
-    best = max(table.columns, key=lambda x: (len(old.keys() & _numbered(table, x)), x == column))
-    new = _numbered(table, best)
-    rows = {at: new[text] + 1 for text, at in old.items() if text in new}
-    if all(int(at) in rows for at in corrected):
-        return reading, table, best, rows
-    return reading, then, column, {at: at + 1 for at in old.values()}
+        table = read_table(path, **asdict(replace(then.reading, header_row=None)))
+        by_column = {name: _number_texts(table, name) for name in table.columns}
+    except InputError:
+        return then
+    column = max(by_column, key=lambda x: (len(old.keys() & by_column[x]), x == then.column))
+    new = by_column[column]
+    rows = {position: new[text] + 1 for text, position in old.items() if text in new}
+    if 2 * len(rows) <= len(old) or any(int(at) not in rows for at in review["corrections"]):
+        return then
+    return _Found(replace(then.reading, header_row=None), table, column, rows)
 
 
-def _numbered(table: Table, column: str) -> dict[tuple[str, int], int]:
+def _number_texts(table: Table, column: str) -> dict[tuple[str, int], int]:
     """The position of each text, which is told from its equals by how many came before it."""
     seen: Counter[str] = Counter()
     found = {}
-    for at, row in enumerate(table.rows()):
-        seen[text := as_cell(row.get(column))] += 1
-        found[text, seen[text]] = at
+    for position, row in enumerate(table.rows()):
+        text = as_cell(cell_of(row, column))
+        seen[text] += 1
+        found[text, seen[text]] = position
     return found
 
 
-def _as_read_then(path: Path, reading: Reading, table: Table, column: str) -> Table:
+def _read_as_version_1(path: Path, column: str) -> _Found:
+    """It took any text that was not Unicode for Western European, where today's reader may stop."""
+    try:
+        return _read_in(None, path, column)
+    except InputError:
+        return _read_in("cp1252", path, column)
+
+
+def _read_in(encoding: str | None, path: Path, column: str) -> _Found:
+    source = replace(Source.at(path), encoding=encoding)
+    if source.suffix == ".txt":  # a text a line, whatever they held
+        reading = Reading(encoding=encoding, header_row=0)
+        table = read_plain(source)
+    else:
+        today = read_table(path, encoding, expected=[column])
+        reading = Reading(sheet=today.sheet, encoding=encoding)
+        table = today if today.header_row is None else _read_below_header(source, today, column)
+    rows = {position: position + 1 for position, _ in enumerate(table.rows())}
+    return _Found(reading, table, column, rows)
+
+
+def _read_below_header(source: Source, table: Table, column: str) -> Table:
     """The header was one row, which had that column, and every row below it was a record."""
-    source = replace(Source.at(path), encoding=reading.encoding)
-    if source.suffix == ".txt":
-        return read_plain(source)
-    if table.header_row is None:
-        return table
+    path = source.path
     if table.sheet is None and len(table.columns) > 1:  # a stray quote ran on over several lines
         records = csv.reader(source.text.lines(), delimiter=table.separator)
         rows = [[*map(unguard, cells)] for cells in records if any(map(str.strip, cells))]
     else:
-        grid = read_table(path, sheet=table.sheet, header_row=0, encoding=reading.encoding)
+        grid = read_table(path, sheet=table.sheet, header_row=0, encoding=source.encoding)
         rows = [[as_cell(row.get(name)) for name in grid.columns] for row in grid.rows()]
     headers = enumerate(map(_as_header, rows[:_MOST_TITLE_ROWS]), 1)
     start, header = next(((at, names) for at, names in headers if column in names), (0, ["text"]))
@@ -157,22 +179,21 @@ def _as_header(cells: list[str]) -> list[str]:
 def _add_question(db: Database, project: str, review: dict[str, Any]) -> None:
     name = review["column"].strip() or "Question"
     asked = {"name": name, "columns": [review["column"]], "multi_label": review["several"]}
-    question = store.add(db, "questions", project, asked)
-    labels, ids = [*map(as_label, review["labels"])], {}
+    question = store.add_record(db, "questions", project, asked)
+    labels = [*map(as_label, review["labels"])]
+    ids = {}
     with collecting_notices():
         others = {(x.name, x.group) for x in (gather(labels) if labels else ()) if x.other}
     for at, (key, label) in enumerate(zip(keys(labels), labels, strict=True)):
         fields = {name: getattr(label, name) for name in LabelFields.__dataclass_fields__}
-        fields |= {
-            "other": (label.name, label.group) in others,
-            "digit": DIGITS[at : at + 1] or None,
-        }
-        ids[key] = store.add(db, "labels", question, fields)
+        fields["other"] = (label.name, label.group) in others
+        fields["digit"] = DIGITS[at] if at < len(DIGITS) else None
+        ids[key] = store.add_record(db, "labels", question, fields)
     # The corrections of a removed label were kept. They come back when it is restored.
     for key in (key for names in review["corrections"].values() for key in names):
         if key not in ids:
-            ids[key] = store.add(db, "labels", question, {"name": key, "removed": True})
+            ids[key] = store.add_record(db, "labels", question, {"name": key, "removed": True})
     newest = max(ids.values(), default=0)
     for row, names in review["corrections"].items():
         answer = {"labels": [ids[key] for key in names], "newest_label": newest}
-        store.set_value(db, "answers", question, str(row), answer)
+        store.write_value(db, "answers", question, str(row), answer)

@@ -1,0 +1,1 @@
+"""Bringing in the workspaces of earlier releases. Nothing else knows their formats."""
