@@ -114,7 +114,7 @@ def test_a_thousand_labels_fit_in_little_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert head.width == 1000
-    assert peak < 12 * 4000 * 1000 * 4  # a few float32 tables of texts by labels
+    assert peak < 8 * 4000 * 1000 * 4  # a few float32 tables of texts by labels
 
 
 def test_many_labels_need_few_tables_of_texts_by_labels_at_once():

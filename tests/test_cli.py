@@ -86,7 +86,6 @@ def test_a_csv_from_excel_opens_there_again(cli, tiny_flags, tmp_path):
         (["classify", "bare.csv", *TWO], "has no rows"),
         (["predict", "gone", "in.csv"], "does not exist"),
         (["evaluate", "in.csv", "--gold", "text"], "no column 'predicted'"),
-        (["evaluate", "in.csv"], "either --gold"),
     ],
 )
 def test_bad_input_exits_with_2_before_any_encoding(cli, tmp_path, encoded, arguments, message):
@@ -132,6 +131,7 @@ def test_evaluate(cli, tmp_path):
         "b (no label) 1",
     ]
     assert "Skipped 1 row" in run.err
+    assert "either --gold" in cli("evaluate", "in.csv", "--prefix", "x_").err
 
 
 @pytest.mark.slow

@@ -51,7 +51,8 @@ def test_format_version_1_opens(cli):
     ):
         assert list(ours) == list(theirs)
         for name, value in theirs.items():
-            # Processors with VNNI and without round the weights differently.
+            # Every label and sentiment must be the same. A confidence may move in its second
+            # decimal, since processors with VNNI and without round int8 weights differently.
             assert ours[name] == (pytest.approx(value, abs=0.02) if "confidence" in name else value)
 
 

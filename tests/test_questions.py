@@ -11,6 +11,13 @@ from chat_server import chat_server
 from conftest import LABELS, TICKETS, TOPICS, read_csv, varied, write_csv
 
 import sortal
+from sortal._io.messages import collecting_notices
+
+pytestmark = [
+    # The tiny encoder goes by shared words, so its verdict is rightly against it.
+    pytest.mark.filterwarnings("ignore:.*(Do not use|Do not rely|not been checked):sortal.Notice"),
+    pytest.mark.filterwarnings("ignore:Question 'themes'. No text:sortal.Notice"),
+]
 
 QUESTIONS = """
 topic:
@@ -205,7 +212,10 @@ def test_the_budget_is_shared(own, total, shares):
         f"q{at}": {"labels": TOPICS, "teacher" if x == "none" else "budget": x}
         for at, x in enumerate(own)
     }
-    assert [model.budget for model in sortal.Questions(asked, budget=total).values()] == shares
+    with collecting_notices() as notices:
+        questions = sortal.Questions(asked, budget=total)
+    assert [model.budget for model in questions.values()] == shares
+    assert any("each is cut" in notice for notice in notices) == (0 in shares)
 
 
 def test_an_endpoints_model_does_not_go_to_a_question_with_another_teacher():
@@ -248,7 +258,9 @@ def test_a_question_may_have_a_function_for_its_teacher(tiny, tickets):
         "a": {"labels": TOPICS, "teacher": lambda texts: ["billing"] * len(texts), "budget": 7},
         "b": {"labels": TOPICS},
     }
-    answers = sortal.Questions(asked, **tiny).fit(tickets[0]).predictions(tickets[0])
+    with pytest.warns(sortal.Notice, match="Question 'a': Asked the function"):
+        questions = sortal.Questions(asked, **tiny).fit(tickets[0])
+    answers = questions.predictions(tickets[0])
     assert [each.decided_by.count("teacher") for each in answers.values()] == [7, 0]
 
 

@@ -30,7 +30,12 @@ def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, enc
     assert 0 < len(set(encoded) & set(new)) < len(new) / 2
     assert balanced == [fitted.predict([text])[0] for text in new]
     exact = fitted.set_params(speed="exact").predict(new)
-    assert share_right(balanced, exact) >= share_right(fastest, exact) > 2 / 3
+    # A row's tags come surest first, and two that are nearly as sure may change places.
+    fastest, balanced, exact = (
+        [set(x) if isinstance(x, list) else x for x in answers]
+        for answers in (fastest, balanced, exact)
+    )
+    assert share_right(balanced, exact) >= share_right(fastest, exact) > 0.75
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,8 @@ from sortal._engines.teachers import open_log
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.finder import Finder
-from sortal._estimators.questions import Question, Questions, from_parts, share_out
+from sortal._estimators.question import Question
+from sortal._estimators.questions import Questions, share_out
 from sortal._estimators.tagger import Tagger
 from sortal._io.messages import InputError
 from sortal._model import Model
@@ -59,7 +60,7 @@ def load(
         own = replace(asking, budget=budgets.get(name), log=own_log)
         estimator = _estimator(each.model, path, options, own)
         parts[name] = Question(estimator, each.columns, each.extra_columns)
-    return from_parts(parts)
+    return Questions.from_parts(parts)
 
 
 def load_one(path: Path, **options: Any) -> Classifier | Tagger:

@@ -39,7 +39,7 @@ class Predictions:
         From a `Tagger` with `sentiment=True`, lists in step with `labels`, of "positive",
         "negative", "neutral" or "mixed". Otherwise None.
     definitions : list of Label
-        The model's labels, which know their groups.
+        The model's labels, which know their groups and codes.
 
     Examples
     --------
@@ -64,17 +64,25 @@ class Predictions:
         return len(self.labels)
 
     def to_dict(
-        self, *, prefix: str = "", scores: bool = False, wide: bool = False, explain: bool = False
+        self,
+        *,
+        prefix: str = "",
+        scores: bool = False,
+        wide: bool = False,
+        explain: bool = False,
+        codes: bool = False,
     ) -> dict[str, list[Any]]:
         """The columns that the command adds, for `frame.assign(**predictions.to_dict())`.
 
         The keywords are its flags. `explain` adds `decided_by`.
         """
         columns = {"predicted": list(self.labels)}
+        by_key = dict(zip(keys(self.definitions), self.definitions, strict=True))
         if any(label.group for label in self.definitions):
-            by_key = dict(zip(keys(self.definitions), self.definitions, strict=True))
             columns["predicted"] = _map_cells(self.labels, lambda key: by_key[key].name)
             columns["predicted_group"] = _map_cells(self.labels, lambda x: by_key[x].group or None)
+        if codes and any(label.code for label in self.definitions):
+            columns["predicted_code"] = _map_cells(self.labels, lambda x: by_key[x].code or None)
         columns["confidence"] = _map_cells(self.confidence, lambda x: round(x, _DECIMALS))
         if self.sentiment is not None:
             columns["sentiment"] = list(self.sentiment)

@@ -19,7 +19,12 @@ from sortal._text.labels.files import labels_in
 from sortal._text.labels.writing import as_entry
 
 MAX_QUESTIONS = 100
-EXTRA_COLUMNS = ("scores", "wide", "explain")  # the keys that add columns, as those flags do
+EXTRA_COLUMNS = (
+    "scores",
+    "wide",
+    "explain",
+    "codes",
+)  # the keys that add columns, as those flags do
 TAG_KEYS = ("sentiment", "text_embedding", "topic_embedding", "threshold", "min_keywords")
 # A name is also that of its model's folder, so it has to be one that every system allows.
 _NAME = re.compile(
@@ -64,8 +69,8 @@ def questions_in(document: object, folder: Path) -> dict[str, Wanted]:
 
 
 def subject(name: str) -> str:
-    """What a message about the question starts with."""
-    return f"Question {name!r}"
+    """What a message about the question starts with. A lone model has no name."""
+    return f"Question {name!r}" if name else ""
 
 
 def check_names(names: Collection[object]) -> None:

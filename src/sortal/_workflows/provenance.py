@@ -47,6 +47,7 @@ class Provenance:
     reliable: bool | None = None  # None if the model was never checked
     verdict: str = ""  # for a reader who runs no commands
     doubted: Sequence[str] = ()  # the keys of the labels that the verdict doubts
+    doubts_sentiment: bool = False
     added: Sequence[str] = ()  # the run's columns, without their prefix
     shares: Mapping[str, float] = field(default_factory=dict)  # each label's, of the texts
     conditions: Sequence[str] = ()  # that a sample was drawn under, and its shares taken
@@ -59,12 +60,13 @@ class Provenance:
         text_columns: Sequence[str],
         speed: str = "exact",
         min_confidence: float | None = None,
+        fitted_on_these: bool = False,
     ) -> Self:
-        verdict = model.verdict
+        verdict = model.verdict if fitted_on_these else model.verdict.for_new_texts()
         return cls(
             multi_label=model.rule.multi_label,
             text_columns=list(text_columns),
-            labels=[Label(x.name, group=x.group, other=x.other) for x in model.labels],
+            labels=[Label(x.name, group=x.group, other=x.other, code=x.code) for x in model.labels],
             encoder=replace(model.encoder, files=None),
             model=identify_model(model),
             speed=speed,
@@ -72,6 +74,8 @@ class Provenance:
             question=model.options.get("question") or "",
             reliable=verdict.reliable if verdict.cause != "unchecked" else None,
             verdict=verdict.finding,
+            doubted=list(verdict.doubted),
+            doubts_sentiment=bool(verdict.sentiment),
         )
 
     def is_in(self, table: Table) -> bool:
@@ -98,7 +102,9 @@ def identify_model(model: Model) -> str:
     """The student is left out: it only stands in for the encoder, and a run may have none."""
     options = {name: x for name, x in model.options.items() if name not in _RUNNING_OPTIONS}
     encoder = replace(model.encoder, files=None)
-    return fingerprint(replace(model, student=None, options=options, encoder=encoder)).hex()
+    judge = model.judge and replace(model.judge, files=None)
+    bare = replace(model, student=None, options=options, encoder=encoder, judge=judge, columns=())
+    return fingerprint(bare).hex()
 
 
 @dataclass
@@ -194,7 +200,7 @@ def _checksum(predicted: object, confidence: object, sentiment: object) -> int:
 def _to_json(provenance: Provenance) -> dict[str, Any]:
     encoder = {name: x for name, x in asdict(provenance.encoder).items() if name != "files"}
     return vars(provenance) | {
-        "labels": [[x.name, x.group, x.other] for x in provenance.labels],
+        "labels": [[x.name, x.group, x.other, x.code] for x in provenance.labels],
         "encoder": encoder,
         "ledger": provenance.ledger and provenance.ledger.to_json(),
     }
@@ -202,7 +208,10 @@ def _to_json(provenance: Provenance) -> dict[str, Any]:
 
 def _from_json(stored: dict[str, Any]) -> Provenance:
     parsed = {
-        "labels": [Label(name, group=group, other=x) for name, group, x in stored["labels"]],
+        "labels": [
+            Label(name, group=group, other=other, code=code)
+            for name, group, other, code in stored["labels"]
+        ],
         "text_columns": [str(name) for name in stored["text_columns"]],
         "encoder": EncoderSpec(**stored["encoder"]),
         "shares": {key: float(share) for key, share in stored["shares"].items()},
@@ -217,7 +226,8 @@ def find_sidecar(path: Path) -> Path:
 
 def read_record(table: Table) -> Record:
     """What lies inside the table's file or beside it. It may be that of an earlier file."""
-    if inside := table.provenance():
+    inside = table.provenance()
+    if inside:
         return Record.from_text(inside)
     is_file = table.path.is_file() and not holds_provenance(table.path)
     return read_sidecar(find_sidecar(table.path)) if is_file else Record()

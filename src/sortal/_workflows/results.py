@@ -249,7 +249,7 @@ class Results:
         if has_teacher and no_texts:
             raise InputError(
                 "A summary is made of the texts.",
-                Advice("Leave out ", Option("teacher"), " or ", Option("texts", False), "."),
+                Advice("Leave out ", Option("teacher"), " or ", Option("no_texts", True), "."),
             )
         summariser = open_summariser(teacher, teacher_model) if teacher and has_teacher else None
 

@@ -12,15 +12,14 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from sortal._engines.teachers import Allowance, TeacherFailed
 from sortal._estimators.base import (
     Estimator,
-    gives_sentiment,
     predictor_for,
     predictor_of,
-    rule_for,
 )
 from sortal._estimators.loading import load
-from sortal._estimators.questions import Questions, questions_of
+from sortal._estimators.question import find_columns, with_columns
+from sortal._estimators.questions import Questions, as_question_set
 from sortal._io.messages import InputError, collecting_notices, listed, notify
-from sortal._io.tables import Row, Table, text_columns
+from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import as_json
 from sortal._io.tables.columns import text_of
 from sortal._io.tables.evident import TEXT_HEADINGS
@@ -31,6 +30,7 @@ from sortal._model.predictor import Batch, Chunk, Predictor, batches_of, predict
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
 from sortal._workflows.sorting import Added, Output
+from sortal._workflows.sorting.files import plan_columns
 
 _NAME = Path("standard input")
 # The most that is taken from the pipe at once. All the whole lines in it make one batch.
@@ -170,20 +170,11 @@ def _plan(
     loaded: Estimator | Questions, table: Table, source: InputFile, output: Output
 ) -> list[_Part]:
     """The columns of text are settled by the first lines."""
-
-    def plan(estimator: Estimator, own: Sequence[str], prefix: str, extra: Sequence[str]) -> _Part:
-        asked = {x: getattr(output, x) or x in extra for x in ("scores", "wide", "explain")}
-        added = Added(rule_for(estimator), prefix, sentiment=gives_sentiment(estimator), **asked)
-        return _Part(estimator, text_columns(table, source.columns or own), added)
-
-    if not isinstance(loaded, Questions):
-        return [plan(loaded, (), output.prefix, ())]
-    questions = questions_of(loaded)
-    if source.columns and len({x.columns for x in questions.values()} - {()}) > 1:
-        raise InputError("--column cannot stand for the different columns that the questions read.")
+    questions = with_columns(as_question_set(loaded), source.columns)
+    found = find_columns(questions, table)
     return [
-        plan(each.estimator, each.columns, f"{output.prefix}{name}_", each.extra_columns)
-        for name, each in questions.items()
+        _Part(question.estimator, columns, plan_columns(name, question, output))
+        for (name, question), columns in zip(questions.items(), found, strict=True)
     ]
 
 

@@ -69,12 +69,13 @@ class Writing:
     keep_layout: Annotated[
         bool, switch("--keep-layout", "Write the results into a copy of the input.")
     ] = False
+    codes: Annotated[bool, switch("--codes", "Add each label's code, from a codebook.")] = False
 
     def where(self) -> "Output":
         from sortal._workflows.sorting import Output
 
         stream = None if self.output or sys.stdout.isatty() else sys.stdout.buffer
-        added = (self.prefix, self.scores, self.wide, self.explain, self.keep_layout)
+        added = (self.prefix, self.scores, self.wide, self.explain, self.keep_layout, self.codes)
         return Output(self.output, stream, *added)
 
 

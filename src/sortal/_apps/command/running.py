@@ -40,13 +40,12 @@ def run(
 
     A flag holds for each question that does not give its own. --budget is that of all together.
     """
-    from sortal._workflows.questions import fit_and_answer
-    from sortal._workflows.sorting import Saving
+    from sortal._workflows.sorting import Saving, fit_and_sort
 
     groups, output = (deciding, asking, encoder_flags, machine), writing.where()
     options = {name: value for group in groups for name, value in group.options().items()}
     options |= {"method": method, "corpus": corpus, "clean": not no_clean, "seed": seed}
     options["sentiment"] = sentiment
     asked, saving = sortal.Questions(questions, **options), Saving(save, with_encoder)
-    outcome = fit_and_answer(asked, questions, reading.of(source), output, saving)
+    outcome = fit_and_sort(asked.parts, reading.of(source), output, saving, questions)
     summary.show(outcome, output, [*asked])

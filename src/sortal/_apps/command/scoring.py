@@ -14,7 +14,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     for at, scores in enumerate(evaluation.scores):
         if at:
             print()
-        if scores.question:
+        if len(evaluation.scores) > 1:
             print(f"== {printable(scores.question)} ==\n")
         _show_question(scores)
     if evaluation.has_intervals:

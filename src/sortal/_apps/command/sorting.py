@@ -45,6 +45,7 @@ class Fitting:
     machine: Machine
 
     def run(self, kind: "type[sortal.Classifier | sortal.Tagger]", **own: Any) -> None:
+        from sortal._estimators.question import LONE, Question
         from sortal._workflows.sorting import Saving, fit_and_sort
 
         learning, output = self.learning, self.writing.where()
@@ -52,8 +53,8 @@ class Fitting:
         options = {name: value for group in groups for name, value in group.options().items()}
         estimator = kind(self.labelling.chosen(), **options, **own)
         saving = Saving(learning.save, learning.with_encoder, learning.pseudo_labels)
-        source = self.reading.of(self.source)
-        summary.show(fit_and_sort(estimator, source, output, saving, self.labelling.labels), output)
+        questions = {LONE: Question(estimator, labels_file=self.labelling.labels)}
+        summary.show(fit_and_sort(questions, self.reading.of(self.source), output, saving), output)
 
 
 @command
@@ -104,8 +105,8 @@ def predict(
 
     JSON Lines from a pipe are answered as they come.
     """
+    from sortal._estimators.questions import as_question_set
     from sortal._workflows.destinations import check_apart
-    from sortal._workflows.questions import answer
     from sortal._workflows.sorting import sort
     from sortal._workflows.stream import follow
 
@@ -120,11 +121,9 @@ def predict(
         return
     if log:
         options["log"] = log
-    loaded = sortal.load(model, **options)
-    if isinstance(loaded, sortal.Questions):
-        summary.show(answer(loaded, reading.of(source), output, cluster), output, [*loaded])
-    else:
-        summary.show(sort(loaded, reading.of(source), output, cluster), output)
+    questions = as_question_set(sortal.load(model, **options))
+    outcome = sort(questions, reading.of(source), output, cluster)
+    summary.show(outcome, output, [name for name in questions if name])
 
 
 @command

@@ -105,6 +105,32 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
     return likely
 
 
+def find_fitted_columns(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns that a model was fitted on. Another is taken only if no other could be meant."""
+    found = [match_columns(table, name) or _match_paths(table, name) for name in names]
+    if all(len(matches) == 1 for matches in found):
+        return [matches[0] for matches in found]
+    if table.text_columns:
+        return text_columns(table, ())
+
+    missing = [name for name, matches in zip(names, found, strict=True) if len(matches) != 1]
+    lack = f"The model was fitted on {listed(names)}, and {table.path} has no {listed(missing)}."
+    likely = [x.name for x in likeliest(candidates(table, table.columns))]
+    every = all_candidates(table, table.columns)
+    prose = [x.name for x in every if x.is_prose and not x.is_closed]
+    possible = list(dict.fromkeys([*likely, *prose]))
+    if len(possible) > 1 or len(missing) < len(names):
+        offered = offer_columns(table, dict.fromkeys([*possible, *table.columns]))
+        raise InputError(lack, Advice("Give ", Option("column"), f" one or more of: {offered}."))
+    if len(table.columns) == 1:
+        return text_columns(table, ())
+    notify(
+        f"{lack} Reading the texts from {offer_columns(table, possible)}.",
+        Advice("Choose another with ", Option("column"), "."),
+    )
+    return possible
+
+
 def likeliest_column(table: Table, columns: Sequence[str]) -> str:
     """The evident one or, failing that, the wordiest."""
     return likeliest(candidates(table, columns))[0].name

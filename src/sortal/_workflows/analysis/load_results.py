@@ -26,6 +26,7 @@ class KnownModel(NamedTuple):
     columns: Sequence[str] = ()  # of its texts, if it knows them
     speed: str = "exact"
     min_confidence: float | None = None
+    fitted_on_these: bool = False  # unless that is known, the verdict is the one for new texts
 
 
 @dataclass(frozen=True)
@@ -175,10 +176,13 @@ def _know(given: object, columns: Sequence[str] = ()) -> KnownModel:
     if isinstance(given, KnownModel):
         return given
     if isinstance(given, Estimator):
-        return KnownModel(model_of(given), columns, given.speed, given.min_confidence)
+        model = model_of(given)
+        return KnownModel(model, columns or model.columns, given.speed, given.min_confidence)
     if isinstance(given, Model):
         speed = given.options.get("speed", "exact")
-        return KnownModel(given, columns, speed, given.options.get("min_confidence"))
+        return KnownModel(
+            given, columns or given.columns, speed, given.options.get("min_confidence")
+        )
     raise InputError(
         "A model is a fitted Classifier, Tagger or Questions, or the folder of one, "
         f"and not a {type(given).__name__}."

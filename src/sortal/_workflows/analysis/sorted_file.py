@@ -170,8 +170,13 @@ def join_files(files: Sequence[SortedFile], table: Table) -> SortedFile:
     is_one_column = len({tuple(file.text_columns) for file in files}) == 1
     # A verdict against any of the files holds for their sum.
     doubted = [x for x in files if x.provenance is None or x.provenance.reliable is False]
+    provenance = (doubted or files)[-1].provenance
+    if provenance:
+        labels = (key for x in files if x.provenance for key in x.provenance.doubted)
+        provenance = replace(provenance, doubted=list(dict.fromkeys(labels)))
     return replace(
         (doubted or files)[-1],
+        provenance=provenance,
         table=table,
         given=[given for file in files for given in file.given],
         text_columns=files[0].text_columns if is_one_column else (),

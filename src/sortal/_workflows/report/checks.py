@@ -1,5 +1,6 @@
 """How often the answers were right, where a person has checked them, for the report."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,13 +77,20 @@ class Trust(NamedTuple):
 
     @property
     def is_doubted(self) -> bool:
-        return bool(self.provenance and self.provenance.reliable is False and not self.is_measured)
+        return bool(self.doubted)
+
+    @property
+    def doubted(self) -> Sequence[str]:
+        """The labels that the model's verdict doubts, the worst first."""
+        return self.provenance.doubted if self.provenance and not self.is_measured else ()
+
+    @property
+    def doubts_sentiment(self) -> bool:
+        """A check of the tags says nothing of their sentiment."""
+        return bool(self.provenance and self.provenance.doubts_sentiment)
 
     def doubts(self, label: str) -> bool:
-        """Where the verdict names no label, it doubts them all."""
-        if self.is_measured or not self.provenance:
-            return False
-        return label in self.provenance.doubted if self.provenance.doubted else self.is_doubted
+        return label in self.doubted
 
 
 def assess_trust(question: Question, gold: Checked | None) -> Trust:
@@ -91,6 +99,7 @@ def assess_trust(question: Question, gold: Checked | None) -> Trust:
     rows, carried = int(file.has_text.sum()), len(audited) - len(own)
     files, models = check_file(file, audited), check_model(file, audited)
     conditions = dict.fromkeys(row.conditions for row in audited)
+    described = ", or ".join(map(describe_conditions, conditions))
     population = None if carried else rows
     return Trust(
         rows=rows,
@@ -98,9 +107,7 @@ def assess_trust(question: Question, gold: Checked | None) -> Trust:
         audit=files and summarise_check(files, population, is_random=True),
         models=models and summarise_check(models, population, is_random=True),
         carried=carried,
-        audited_where=""
-        if () in conditions
-        else ", or ".join(map(describe_conditions, conditions)),
+        audited_where="" if () in conditions else described,
         gold=gold and summarise_check(gold, None, is_random=False),
         provenance=file.provenance,
         difference=question.difference,

@@ -50,7 +50,7 @@ def choose_headlines(report: Report) -> list[Headline]:
             for at, headline in enumerate(islice(headlines, most))
         )
         for rank, (_, kind, headline) in enumerate(found):
-            is_doubted = section.trust.doubts(headline.label)
+            is_doubted = headline.is_doubted or section.trust.doubts(headline.label)
             headline = headline._replace(question=section.name, is_doubted=is_doubted)
             ranked.append((is_doubted, rank, place, kind, headline))
     kept = sorted(ranked)[: max(_MOST - len(opening), len(report.sections))]
@@ -75,8 +75,11 @@ def _describe_movement(section: Section) -> Iterator[Headline]:
     evidence = f"It was {before} {then}, and {after} {now}."
     along = [(label, part) for label, part in movement.parts if part * shift.change > 0][:2]
     if along:
-        parts = (f"“{label}” for {wording.format_size(part, outcome)}" for label, part in along)
-        evidence += f" Of that, {', and '.join(parts).replace('” for', '” accounts for', 1)}."
+        parts = [f"“{x}” accounts for {wording.format_size(part, outcome)}" for x, part in along]
+        evidence += f" Of that, {', and '.join(parts)}."
+        doubted = [f"“{label}”" for label, _ in along if section.trust.doubts(label)]
+        if doubted:
+            evidence += f" The labelling of {' and '.join(doubted)} is in doubt."
     claim = f"{subject} {'rose' if shift.change > 0 else 'fell'} from {before} to {after}"
     yield Headline(wording.format_step(shift.change, outcome), claim, evidence)
 
@@ -104,6 +107,7 @@ def _describe_drivers(section: Section) -> Iterator[Headline]:
             f"than {others}. Over all rows, that comes to "
             f"{wording.format_step(driver.impact or 0, outcome)}.",
             driver.label,
+            is_doubted=bool(driver.sentiment) and section.trust.doubts_sentiment,
         )
 
 
@@ -175,7 +179,9 @@ def _describe_groups(section: Section) -> Iterator[Headline]:
 def _describe_sentiments(section: Section, report: Report) -> Iterator[Headline]:
     """The tags that draw the most complaints and the most praise."""
     felt = [bar for bar in section.labels if bar.sentiments and not bar.is_catch_all]
-    for sentiment, noun in (("negative", "complaints"), ("positive", "praise")) if felt else ():
+    if not felt:
+        return
+    for sentiment, noun in (("negative", "complaints"), ("positive", "praise")):
         shares = {x.label: x.share * x.felt / x.given * x.sentiments[sentiment] for x in felt}
         first, *rest = sorted(felt, key=lambda bar: -shares[bar.label])
         share, rival = shares[first.label], max((shares[bar.label] for bar in rest), default=0)
@@ -187,4 +193,5 @@ def _describe_sentiments(section: Section, report: Report) -> Iterator[Headline]
                 f"{percent(share)} of all rows are {sentiment} about it, which is "
                 f"{percent(first.sentiments[sentiment])} of those with a view on it.",
                 first.label,
+                is_doubted=section.trust.doubts_sentiment,
             )

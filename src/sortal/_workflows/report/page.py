@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from sortal._io.files import replacing
-from sortal._io.messages import InputError, counted
+from sortal._io.messages import Command, InputError, Option, Wording, counted
 from sortal._workflows.analysis.crosstabs import SIGNS
 from sortal._workflows.analysis.shares import SMALL_BASE
 from sortal._workflows.destinations import check_output
@@ -16,6 +16,8 @@ from sortal._workflows.report.bars import find_scale
 from sortal._workflows.report.contents import Report
 from sortal._workflows.report.headlines import choose_headlines
 from sortal._workflows.report.layout import FEWEST_SHOWN
+
+_MOST_DOUBTED = 12  # labels that are named in one sentence, which is three lines of a page
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sortal._workflows.report"),
@@ -42,6 +44,7 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "SIGNS": SIGNS,
     "SMALL_BASE": SMALL_BASE,
+    "MOST_DOUBTED": _MOST_DOUBTED,
     "FEWEST": FEWEST_SHOWN,
     "lay_out": scatter.lay_out,
 }
@@ -63,7 +66,15 @@ class Page(str):
             file.write(self.encode(errors="replace"))
 
 
-def render_report(report: Report, notes: Sequence[str]) -> Page:
+class _ForAReader(Wording):
+    """Whoever is sent a report runs nothing, so has no use for advice about options."""
+
+    def offers(self, named: Option | Command) -> bool:
+        return False
+
+
+def render_report(report: Report, notices: Sequence[str]) -> Page:
+    notes = [_ForAReader().say(notice) for notice in notices]
     template = _TEMPLATES.get_template("page.html")
     return Page(template.render(report=report, headlines=choose_headlines(report), notes=notes))
 

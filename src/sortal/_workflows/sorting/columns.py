@@ -45,6 +45,7 @@ class Added:
     wide: bool = False
     explain: bool = False
     sentiment: bool = False
+    codes: bool = False
 
     @cached_property
     def bare_names(self) -> list[str]:
@@ -52,6 +53,8 @@ class Added:
         names = ["predicted"]
         if any(label.group for label in self.rule.labels):
             names.append("predicted_group")
+        if self.codes and any(label.code for label in self.rule.labels):
+            names.append("predicted_code")
         names.append("confidence")
         if self.sentiment:
             names.append("sentiment")
@@ -70,7 +73,9 @@ class Added:
     def columns(self, batch: Batch) -> list[list[Any]]:
         """The cells of each column in `names`. A tagger's lists run in step with one another."""
         predictions = replace(batch.predictions, definitions=self.rule.labels)
-        columns = predictions.to_dict(scores=self.scores, wide=self.wide, explain=self.explain)
+        columns = predictions.to_dict(
+            codes=self.codes, scores=self.scores, wide=self.wide, explain=self.explain
+        )
         if self.explain:
             for at, name in enumerate(self.rule.reason_columns):
                 reasons = self.rule.each(batch.reasons, itemgetter(at))

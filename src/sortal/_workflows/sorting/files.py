@@ -1,21 +1,28 @@
-"""`classify`, `tag` and `predict` on a file: check what can be checked, then fit, sort and save."""
+"""`classify`, `tag`, `run` and `predict` on a file: check what can be checked, fit, sort, save."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sortal._estimators.base import (
-    Estimator,
-    fitted_predictor,
-    gives_sentiment,
-    predictor_for,
-    predictor_of,
-    rule_for,
+from sortal._estimators.base import gives_sentiment, model_of, predictor_of, rule_for
+from sortal._estimators.question import (
+    LONE,
+    Question,
+    QuestionSet,
+    check_destination,
+    find_columns,
+    fit_questions,
+    open_predictors,
+    save_questions,
+    with_columns,
+    with_default_columns,
 )
-from sortal._io.messages import InputError, counted, notify
+from sortal._io.messages import Advice, InputError, Message, Option, counted, notify
 from sortal._io.tables import output_format, save_rows
 from sortal._methods.claret import VARIANTS
 from sortal._model import Model
-from sortal._model.store import check_model_destination, check_no_lesson_is_lost
+from sortal._model.predictor import Predictor
+from sortal._text.questions import EXTRA_COLUMNS
 from sortal._workflows.destinations import check_apart, check_output
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.sorting.columns import Added
@@ -35,93 +42,149 @@ class Saving:
 
 
 def fit_and_sort(
-    estimator: Estimator,
+    questions: QuestionSet,
     source: InputFile,
     output: Output,
     saving: Saving,
-    labels_file: Path | None = None,
+    questions_file: Path | None = None,
 ) -> Outcome:
-    read = {"input": source.path, "labels_file": labels_file}
-    _check_saving(estimator, saving, output, read)
+    questions = with_default_columns(questions, source.columns)
+    read = {"input": source.path, "questions_file": questions_file}
+    for name, question in questions.items():
+        role = "labels_file" if name == LONE else f"labels_file_of_{name!r}"
+        read[role] = question.labels_file
+    _check_saving(questions, saving, output, read)
     _check_output(output, read)
+
     with output.claimed():
-        job = _job(estimator, source, output)
-        advise(estimator, job)
-        predictor = fitted_predictor(estimator, job.texts(0), distil=bool(saving.model))
+        job = _plan_job(questions, source, output)
+        _advise_on_speed(questions, job)
+        predictors = fit_questions(
+            questions, job.table, job.text_columns, distil=bool(saving.model)
+        )
         if saving.model:
-            estimator.save(saving.model, with_encoder=saving.with_encoder)
+            save_questions(questions, saving.model, with_encoder=saving.with_encoder)
         if saving.pseudo_labels:
-            rows = [{"text": text, "label": label} for text, label in estimator.pseudo_labelled_]
+            pairs = questions[LONE].estimator.pseudo_labelled_
+            rows = [{"text": text, "label": label} for text, label in pairs]
             save_rows(saving.pseudo_labels, ["text", "label"], rows, job.table)
-        outcome = job.run([predictor])
-    outcome.remarks += speed_remarks(predictor.model, predictor.speed)
-    if saving.model:
-        agreement = _agreement(predictor.model) if predictor.speed == "exact" else ""
-        outcome.remarks.append(f"Saved the model as {saving.model}. {agreement}".strip())
+        outcome = _run(questions, job, predictors)
+
+    if saving.model and LONE in questions:
+        agreement = _state_agreement(predictors[0].model) if predictors[0].speed == "exact" else ""
+        outcome.remarks.append(Message(f"Saved the model as {saving.model}.", Advice(agreement)))
+    elif saving.model:
+        outcome.remarks.append(f"Saved the questions and their models as {saving.model}.")
     return outcome
 
 
 def sort(
-    estimator: Estimator, source: InputFile, output: Output, cluster: str | None = None
+    questions: QuestionSet, source: InputFile, output: Output, cluster: str | None = None
 ) -> Outcome:
-    """With a fitted estimator."""
-    predictor = predictor_of(estimator)
+    """With fitted questions. Whatever would stop the run does so before a teacher is paid."""
+    questions = with_columns(questions, source.columns)
+    for question in questions.values():
+        predictor_of(question.estimator)
     _check_output(output, {"input": source.path})
     check_cluster(cluster)
+
     with output.claimed():
-        job = _job(estimator, source, output)
-        advise(estimator, job, _agreement(predictor.model))
-        outcome = job.run([predictor_for(estimator, job.texts(0), predictor.embedder)], cluster)
-    outcome.remarks += speed_remarks(predictor.model, predictor.speed)
+        job = _plan_job(questions, source, output)
+        agreement = _state_agreement(model_of(job.codings[0].estimator))
+        _advise_on_speed(questions, job, agreement)
+        predictors = open_predictors(questions, job.table, job.text_columns)
+        return _run(questions, job, predictors, cluster)
+
+
+def plan_columns(name: str, question: Question, output: Output) -> Added:
+    """The columns that one question adds. Those of a set start with the question's name."""
+    prefix = output.prefix if name == LONE else f"{output.prefix}{name}_"
+    asked = {x: getattr(output, x) or x in question.extra_columns for x in EXTRA_COLUMNS}
+    sentiment = gives_sentiment(question.estimator)
+    return Added(rule_for(question.estimator), prefix, sentiment=sentiment, **asked)
+
+
+def _plan_job(questions: QuestionSet, source: InputFile, output: Output) -> Job:
+    # The columns' names help to find the sheet and the header.
+    expected = [name for x in questions.values() for name in x.columns or x.fitted_columns]
+    table = replace(source, columns=expected).table()
+    columns = find_columns(questions, table)
+    codings = [
+        Coding(question.estimator, own, plan_columns(name, question, output))
+        for (name, question), own in zip(questions.items(), columns, strict=True)
+    ]
+    if output.codes and not any(x.code for each in codings for x in each.added.rule.labels):
+        raise InputError(
+            Option("codes", True), " needs labels that have a `code`, as a codebook gives them."
+        )
+    return Job(table, codings, output)
+
+
+def _run(
+    questions: QuestionSet, job: Job, predictors: Sequence[Predictor], cluster: str | None = None
+) -> Outcome:
+    outcome = job.run(predictors, cluster)
+    for name, predictor in zip(questions, predictors, strict=True):
+        if predictor.speed != "exact":
+            untested = "There were too few texts to test the faster speeds on."
+            remark = _state_agreement(predictor.model) or untested
+            outcome.remarks.append(Message("" if name == LONE else f"{name}: ", remark))
     return outcome
 
 
-def speed_remarks(model: Model, speed: str) -> list[str]:
-    if speed == "exact":
-        return []
-    return [_agreement(model) or "There were too few texts to test the faster speeds on."]
-
-
-def _agreement(model: Model) -> str:
+def _state_agreement(model: Model) -> str:
     if model.student is None or model.student.agreement is None:
         return ""
-    share = model.student.agreement
-    return f"On your texts, --speed fastest agrees with the encoder {share:.0%} of the time."
+    return Message(
+        "On your texts, ",
+        Option("speed", "fastest"),
+        f" agrees with the encoder {model.student.agreement:.0%} of the time.",
+    )
+
+
+def _advise_on_speed(questions: QuestionSet, job: Job, agreement: str = "") -> None:
+    if job.size >= _LONG_RUN and any(x.estimator.speed == "exact" for x in questions.values()):
+        notify(
+            f"{counted(job.size, 'row')} will take a while.",
+            Advice(
+                Option("speed", "balanced"),
+                " is about three times as fast, and ",
+                Option("speed", "fastest"),
+                " tens of times.",
+            ),
+            Advice(agreement),
+        )
 
 
 def _check_output(output: Output, read: dict[str, Path | None]) -> None:
     if output.path:
         output_format(output.path)
-        check_output(output.path, "-o", **read)
+        check_output(output.path, "output", **read)
 
 
 def _check_saving(
-    estimator: Estimator, saving: Saving, output: Output, read: dict[str, Path | None]
+    questions: QuestionSet, saving: Saving, output: Output, read: dict[str, Path | None]
 ) -> None:
     pseudo = saving.pseudo_labels
-    check_apart([("-o", output.path), ("--save", saving.model), ("--pseudo-labels", pseudo)])
+    check_apart([("output", output.path), ("save", saving.model), ("pseudo_labels", pseudo)])
     if saving.model:
-        check_model_destination(saving.model)
-        check_no_lesson_is_lost(saving.model, None)
+        check_destination(questions, saving.model)
+        is_inside = output.path and saving.model.resolve() in output.path.resolve().parents
+        if is_inside and LONE not in questions:
+            raise InputError(
+                Option("output"), f" names a file inside {saving.model}. Put it somewhere else."
+            )
     elif saving.with_encoder:
-        raise InputError("--with-encoder puts the encoder inside a saved model. Give --save too.")
-    if pseudo:
-        if estimator.method not in VARIANTS and not estimator.fine_tune:
-            raise InputError("--pseudo-labels needs a CLARET --method, or --fine-tune.")
-        output_format(pseudo)
-        check_output(pseudo, "--pseudo-labels", **read)
-
-
-def _job(estimator: Estimator, source: InputFile, output: Output) -> Job:
-    asked = (output.scores, output.wide, output.explain, gives_sentiment(estimator))
-    added = Added(rule_for(estimator), output.prefix, *asked)
-    table, columns = source.texts()
-    return Job(table, [Coding(estimator, columns, added)], output)
-
-
-def advise(estimator: Estimator, job: Job, agreement: str = "") -> None:
-    if job.size >= _LONG_RUN and estimator.speed == "exact":
-        notify(
-            f"{counted(job.size, 'row')} will take a while. --speed balanced is about three times "
-            f"as fast, and --speed fastest tens of times. {agreement}".strip()
+        raise InputError(
+            Option("with_encoder", True),
+            " puts the encoder inside a saved model.",
+            Advice("Give ", Option("save"), " too."),
         )
+
+    if pseudo:
+        estimator = questions[LONE].estimator
+        if estimator.method not in VARIANTS and not estimator.fine_tune:
+            needed = Message("a CLARET ", Option("method"), ", or ", Option("fine_tune"))
+            raise InputError(Option("pseudo_labels"), " needs ", needed, ".")
+        output_format(pseudo)
+        check_output(pseudo, "pseudo_labels", **read)

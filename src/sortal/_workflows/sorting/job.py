@@ -12,7 +12,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, with_files
 from sortal._estimators.base import Estimator, model_of
 from sortal._io.locks import writing_alone
-from sortal._io.messages import InputError, listed
+from sortal._io.messages import Advice, InputError, Option, listed
 from sortal._io.tables import (
     Row,
     Table,
@@ -24,7 +24,7 @@ from sortal._io.tables import (
 )
 from sortal._io.tables.columns import text_of
 from sortal._io.tables.table import weight
-from sortal._io.values import Rereadable, chunks
+from sortal._io.values import chunks
 from sortal._model import Model
 from sortal._model.predictor import (
     CHUNK_CHARACTERS,
@@ -57,6 +57,7 @@ class Output:
     wide: bool = False
     explain: bool = False
     keep_layout: bool = False
+    codes: bool = False
 
     def claimed(self) -> AbstractContextManager[None]:
         """Around a whole run, so that a second one for the same file is refused at once."""
@@ -93,12 +94,17 @@ class _Sorting:
         return partial(batches_of, [Predictor(m, embedder.of(m.encoder), *s) for m, s in pairs])
 
     def with_encoder(self, spec: EncoderSpec) -> Self:
-        def own(model: Model) -> EncoderSpec:
-            if model.encoder == spec:
-                return spec
-            return with_files(model.encoder) if spec.files else model.encoder
-
-        return replace(self, models=[replace(model, encoder=own(model)) for model in self.models])
+        """Where `spec` carries its files, so does every network that the models read with."""
+        if not spec.files:
+            return self
+        models = []
+        for model, (speed, _, _) in zip(self.models, self.settings, strict=True):
+            encoder = spec if model.encoder == spec else with_files(model.encoder)
+            judge = model.judge
+            if judge and "judge" in model.views and speed != "fastest":
+                judge = judge.with_files()
+            models.append(replace(model, encoder=encoder, judge=judge))
+        return replace(self, models=models)
 
 
 class Job:
@@ -107,10 +113,12 @@ class Job:
     def __init__(self, table: Table, codings: Sequence[Coding], output: Output) -> None:
         self.table, self.codings, self.output = table, codings, output
         self._names = [name for coding in codings for name in coding.added.names]
-        if clashes := [name for name in self._names if name in table.columns]:
+        clashes = [name for name in self._names if name in table.columns]
+        if clashes:
+            example = Option("prefix", f"new_{output.prefix}")
             raise InputError(
-                f"{table.path} already has {listed(clashes)}. To keep both, give the new "
-                f"columns {'another' if output.prefix else 'a'} --prefix, such as --prefix new_"
+                f"{table.path} already has {listed(clashes)}.",
+                Advice("To keep both, give the new columns a prefix, such as ", example),
             )
         for columns in {tuple(coding.text_columns) for coding in codings}:
             self.size = sum(1 for _ in read_texts(table, columns))
@@ -131,8 +139,9 @@ class Job:
             self._earlier_checksums[changed] = check_earlier_output(path, prefixes)
         return self._earlier_checksums[changed]
 
-    def texts(self, coding: int) -> Rereadable[str]:
-        return Rereadable(partial(read_texts, self.table, self.codings[coding].text_columns))
+    @property
+    def text_columns(self) -> list[Sequence[str]]:
+        return [coding.text_columns for coding in self.codings]
 
     def run(self, predictors: Sequence[Predictor], cluster: str | None = None) -> Outcome:
         """`predictors` are in step with the codings."""
@@ -140,8 +149,9 @@ class Job:
         predictors = [replace(each, explain=coding.added.explain) for each, coding in pairs]
         settings = [(each.speed, each.min_confidence, each.explain) for each in predictors]
         task = _Sorting([each.model for each in predictors], settings)
-        outcome = Outcome(self.size, [*map(Summary, task.models)], [[] for _ in predictors])
-        size, journal = min(SPEEDS[each.speed] for each in predictors), None
+        outcome = Outcome(self.size, [Summary(x) for x in predictors], [[] for _ in predictors])
+        size = min(SPEEDS[each.speed] for each in predictors)
+        journal = None
         with ExitStack() as stack:
             mapper: Mapper = stack.enter_context(workers(task, predictors[0].embedder, cluster))
             if self.output.path and self.size > size:

@@ -2,7 +2,7 @@
 
 Each line holds one chunk's results, under a hash of the models, the options and the chunk's texts.
 So a line is used again only where it would come out the same, and a torn one is passed over. It
-holds no texts, but for the sentences that --explain adds to the output.
+holds no texts, but for the sentences that `explain` adds to the output.
 """
 
 import hashlib
@@ -33,7 +33,8 @@ class Journal:
         """Replays the chunks that were done, and records the rest as `mapper` does them."""
         waiting, replayed = iter(chunks), 0
         for kept, cells in waiting:
-            if (batches := self._replay(cells)) is None:
+            batches = self._replay(cells)
+            if batches is None:
                 waiting = chain([(kept, cells)], waiting)
                 break
             replayed += len(cells[0])

@@ -17,8 +17,13 @@ class Recorder:
         self, model: Model, predictor: Predictor, text_columns: Sequence[str], added: Added
     ) -> None:
         """`model` is the user's. The predictor's may have a teacher's answers for this run too."""
-        speed, least = predictor.speed, predictor.min_confidence
-        provenance = Provenance.of(predictor.model, text_columns, speed, least)
+        provenance = Provenance.of(
+            predictor.model,
+            text_columns,
+            predictor.speed,
+            predictor.min_confidence,
+            predictor.fitted_on_these,
+        )
         self._provenance = replace(provenance, model=identify_model(model), added=added.bare_names)
         self._rule = model.rule
         self._ledger = Ledger()

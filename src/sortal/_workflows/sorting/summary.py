@@ -4,18 +4,23 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from sortal._model import Model, Predictions
+from sortal._model import Predictions
+from sortal._model.predictor import Predictor
 from sortal._text.words import suggested_keywords
 
-_TYPICAL, _SHOWN_CHARACTERS = 2, 300
-_MOST_TAGGED, _TAGGED_CHARACTERS = 2000, 1000  # of the texts that keywords are suggested from
-_KEYWORDS = 5
+_TYPICAL = 2  # texts a label, which keep twenty labels on one screen
+_SHOWN_CHARACTERS = 300  # of a typical text: more than a terminal's line holds
+_MOST_TAGGED = 2000  # texts that keywords are suggested from, which is enough to rank them
+_TAGGED_CHARACTERS = 1000  # of each of those, so that memory stays flat
+_KEYWORDS = 5  # suggested for each label, which fit on its line
 
 
 class Summary:
-    def __init__(self, model: Model) -> None:
-        self._model, self.verb = model, model.rule.verb
-        self.verdict = model.verdict.message
+    def __init__(self, predictor: Predictor) -> None:
+        model = predictor.model
+        self._model = model
+        self.verb = model.rule.verb
+        self.verdict = predictor.verdict.message
         self.rows = self.unlabelled = 0
         self.sizes = Counter(dict.fromkeys(model.keys, 0))
         self.sentiments: dict[str, Counter[str]] = defaultdict(Counter)  # of each tag, if asked
@@ -38,10 +43,15 @@ class Summary:
             surest = heapq.nlargest(_TYPICAL, set(pairs))
             surest = [(number, self._as_read(cell, _SHOWN_CHARACTERS)) for number, cell in surest]
             self._typical[key] = {*heapq.nlargest(_TYPICAL, self._typical[key].union(surest))}
-        for cell, keys in zip(cells, given, strict=True) if self._model.rule.reason_columns else ():
+        if self._model.rule.reason_columns:
+            self._keep_for_keywords(cells, given)
+
+    def _keep_for_keywords(self, cells: Sequence[str], given: Sequence[list[str]]) -> None:
+        for cell, keys in zip(cells, given, strict=True):
             if len(self._tagged) >= _MOST_TAGGED:
                 break
-            if text := self._as_read(cell, _TAGGED_CHARACTERS):
+            text = self._as_read(cell, _TAGGED_CHARACTERS)
+            if text:
                 self._tagged[text] = keys
 
     def _as_read(self, cell: str, most: int) -> str:
