@@ -18,9 +18,9 @@ from sortal._methods.tag_head import TagHead
 # The number of texts that earns the collection as much say as general text.
 _TEXTS_FOR_HALF = 20
 # How much of what the labels have in common, such as "diseases", is taken out of each.
-_SHARED_BY_LABELS = 0.6
+_SHARED_BY_LABELS = 0.4
 # The second encoder's share of a score.
-_SECOND_VIEW_WEIGHT = 0.45
+_SECOND_VIEW_WEIGHT = 0.5
 # The ridge penalty with which the first encoder learns the second one's scores, in passages.
 _IMITATION_PENALTY = 0.3
 # The passages that a label does not win include many of its own, so their mean is an overestimate
@@ -32,25 +32,28 @@ _CLEAR = 2.0
 _LEARNED_SHARE = 0.25
 _FEWEST_LEARNED = 12
 # The greatest weight of those passages beside the name, and the number that earns half of it.
-_MOST_PULL = 0.8
+_MOST_PULL = 1.0
 _PASSAGES_FOR_HALF = 5
 
 # The threshold with no collection to go by.
 _THRESHOLD = 2.35
-# A label that many texts have, and many lack, has widely spread scores, and needs less evidence.
-_SPREAD_WEIGHT = 1.83
-# One whose few strongest texts stand out far needs a little more.
+# Otherwise it is a share of the label's peak, which is the mean strength of this many best texts.
 _PEAK_TEXTS = 5
-_PEAK_WEIGHT = 0.11
-# With this, those two cancel for a usual label.
-_OWN_OFFSET = 2.85
-# Where nearly every tagged text names its label, one that only comes near it is seldom about it.
-_NAMED_WEIGHT = 7.1
-# Where few texts get any tag, more of the tags are chance hits.
-_DENSITY_WEIGHT = 0.7
-_ROUNDS = 4
-# A text this near to the threshold counts in part, so that no one text tips the rounds.
-_SOFTNESS = 0.15
+# A lower peak may be chance alone, so the threshold is at least what the peak falls short by.
+_CONVINCING_PEAK = 7.0
+# The log odds of that share for a usual label, which make it about a quarter.
+_USUAL_LOG_ODDS = -1.15
+# The standard deviation of a usual label's scores. A common label's is wider, and lowers the share.
+_USUAL_SPREAD = 2.0
+_SPREAD_WEIGHT = 1.5
+# A label's own spread is noisy, so it is averaged with that of all the labels, by this weight.
+_OWN_SPREAD = 0.55
+# Where most clear cases name their label, a text that only comes near it is seldom about it.
+_NAMING_WEIGHT = 1.7
+# The strength of a clear case.
+_CLEAR_CASE = 3.5
+# A text this near to that counts in part, so that no one text tips the thresholds.
+_SOFTNESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ def fit_tag_head(
         return head
     best = _best_passages(head.strengths(passages.sentences, passages.mentions.clip(0)))
     head = build_head([_pull_labels(space, best) for space in spaces])
-    return _settle_thresholds(head, passages, say)
+    return _set_thresholds(head, passages, say)
 
 
 def _measure(view: TagView, has_subject: NDArray[np.bool_], say: float) -> _Space:
@@ -167,18 +170,23 @@ def _pull_labels(space: _Space, best: NDArray[np.bool_]) -> _Space:
     return replace(space, directions=unit(space.directions + pull * unit(members @ space.points)))
 
 
-def _settle_thresholds(head: TagHead, passages: Passages, say: float) -> TagHead:
-    """Step 4. The tags and the thresholds depend on each other, so they are found in rounds."""
+def _set_thresholds(head: TagHead, passages: Passages, say: float) -> TagHead:
+    """Step 4: a text has to come part of the way from chance to the label's strongest texts."""
     strengths = head.margins(passages) + head.thresholds
-    relevance = passages.best(head.relevance(passages.sentences, passages.mentions.clip(0)))
     peaks = np.sort(strengths, axis=0)[-_PEAK_TEXTS:].mean(axis=0)
-    own = _OWN_OFFSET + _PEAK_WEIGHT * peaks - _SPREAD_WEIGHT * relevance.std(axis=0)
-    named = passages.named
-    thresholds = head.thresholds
-    for _ in range(_ROUNDS):
-        tags = expit((strengths - thresholds) / _SOFTNESS)
-        named_share = (tags * named).sum() / (tags.sum() + 1)
-        tags_per_text = (tags.sum() + 0.5) / (len(tags) + 10)
-        shared = _NAMED_WEIGHT * named_share**2 - _DENSITY_WEIGHT * np.log(tags_per_text)
-        thresholds = head.thresholds + say * (own + shared)
+
+    relevance = head.relevance(passages.sentences, passages.mentions.clip(0))
+    spreads = passages.best(relevance).std(axis=0)
+    spreads = _OWN_SPREAD * spreads + (1 - _OWN_SPREAD) * spreads.mean()
+
+    # The more labels there are, the finer they are, and the less it means to come near one.
+    clear_cases = expit((strengths - _CLEAR_CASE) / _SOFTNESS)
+    named_share = (clear_cases * passages.named).sum() / (clear_cases.sum() + 1)
+    naming = named_share**2 * np.log(len(peaks))
+
+    log_odds = (
+        _USUAL_LOG_ODDS - _SPREAD_WEIGHT * (spreads - _USUAL_SPREAD) + _NAMING_WEIGHT * naming
+    )
+    lowest = np.minimum(_CONVINCING_PEAK - peaks, _CLEAR_CASE)
+    thresholds = say * np.maximum(peaks * expit(log_odds), lowest) + (1 - say) * _THRESHOLD
     return replace(head, thresholds=thresholds.astype(np.float32))

@@ -15,19 +15,17 @@ from sortal._methods.head import Floats, Linear, unit
 from sortal._methods.logistic import expit
 
 # What it adds to name the label, or to use enough of its keywords.
-MENTION = 4.5
+MENTION = 3.0
 # A label loses what the passage's best label leads it by. It loses this many times more if the two
 # point the same way, since the best one then explains its score too.
 _NEIGHBOUR_RIVALRY = 4.0
-# The share of that loss which a label is spared if the passage names it.
-_SPARED = 0.4
 # A passage counts as a remark from this score on, and moves labels by so much for each unit above.
-_REMARK_FROM = 0.3
+_REMARK_FROM = 0.25
 _REMARK_SLOPE = 8.0
 # What the best passage gains by chance, for each e-fold of their number.
 _LUCK = 0.3
 # The whole text's weight beside its best passage.
-_WHOLE_TEXT = 0.3
+_WHOLE_TEXT = 0.4
 # The most that the rest of a text takes from its best passage, so that one sentence can earn a tag.
 _MOST_DILUTION = 2.0
 # The highest margin of a label that a text only denies: a score of 0.12.
@@ -66,7 +64,7 @@ class TagHead:
         scores = self.relevance(vectors, mentions) + self.remark_shifts(vectors) * (1 - mentions)
         lead = scores.max(axis=1, keepdims=True) - scores
         rivalry = self._rivalry[scores.argmax(axis=1)]
-        return np.asarray(scores - lead * rivalry * (1 - _SPARED * mentions))
+        return np.asarray(scores - lead * rivalry)
 
     def relevance(self, vectors: Floats, mentions: Floats) -> Floats:
         """Each label in each passage, on its own."""
