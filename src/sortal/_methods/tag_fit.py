@@ -41,6 +41,8 @@ _THRESHOLD = 2.35
 _PEAK_TEXTS = 5
 # A lower peak may be chance alone, so the threshold is at least what the peak falls short by.
 _CONVINCING_PEAK = 7.0
+# That goes no higher than this, which one clear text still reaches.
+_BEYOND_CHANCE = 4.0
 # The log odds of that share for a usual label, which make it about a quarter.
 _USUAL_LOG_ODDS = -1.15
 # The standard deviation of a usual label's scores. A common label's is wider, and lowers the share.
@@ -187,6 +189,6 @@ def _set_thresholds(head: TagHead, passages: Passages, say: float) -> TagHead:
     log_odds = (
         _USUAL_LOG_ODDS - _SPREAD_WEIGHT * (spreads - _USUAL_SPREAD) + _NAMING_WEIGHT * naming
     )
-    lowest = np.minimum(_CONVINCING_PEAK - peaks, _CLEAR_CASE)
+    lowest = np.minimum(_CONVINCING_PEAK - peaks, _BEYOND_CHANCE)
     thresholds = say * np.maximum(peaks * expit(log_odds), lowest) + (1 - say) * _THRESHOLD
     return replace(head, thresholds=thresholds.astype(np.float32))
