@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sortal
 from sortal._engines.encoders import open_encoder, resolve
-from sortal._engines.encoders.batches import batch_by_length
+from sortal._engines.encoders.batches import JOINED_BATCHES, batch_by_length, join_batches
 from sortal._engines.encoders.calibrations import DIGESTS, file_for
 from sortal._engines.encoders.hub import JUDGE
 from sortal._estimators.base import model_of
@@ -59,10 +59,13 @@ def test_the_scales_never_change():
     assert hashlib.sha256(file_for(JUDGE).read_bytes()).hexdigest().startswith("237598b22ac15a12")
 
 
-@given(st.lists(st.integers(0, 12)), st.integers(0, 30))
-def test_each_text_is_in_one_call_with_texts_of_its_length(lengths, limit):
-    calls = list(batch_by_length(([0] * length for length in lengths), limit))
-    assert sorted(row for call in calls for row in call) == list(range(len(lengths)))
+@given(st.lists(st.integers(1, 12)), st.integers(0, 30))
+def test_each_text_is_in_one_batch_of_its_length_and_no_call_is_too_large(lengths, limit):
+    calls = list(join_batches(batch_by_length(([0] * length for length in lengths), limit), limit))
+    batches = [batch for call in calls for batch in call]
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert all(len({lengths[row] for row in batch}) == 1 for batch in batches)
     for call in calls:
-        assert len({lengths[row] for row in call}) == 1
-        assert len(call) == 1 or sum(map(len, call.values())) <= limit
+        sizes = [lengths[row] for batch in call for row in batch]
+        assert len(call) <= JOINED_BATCHES
+        assert len(sizes) == 1 or sum(sizes) <= limit

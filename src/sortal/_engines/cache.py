@@ -21,6 +21,7 @@ from sortal._io.messages import notify
 _PATIENCE_SECONDS = 10
 # Vectors say much about their texts, and SORTAL_CACHE may name a folder that others can read.
 _PRIVATE = 0o600
+_CHECKSUM_BYTES = 4
 
 
 def cache_folder() -> Path:
@@ -43,13 +44,19 @@ def _make_private(path: Path) -> None:
 
 
 def _seal(data: bytes) -> bytes:
-    return data + zlib.crc32(data).to_bytes(4)
+    return data + _checksum(data)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
 
 
 def _unseal(sealed: object) -> bytes | None:
     """What was sealed, unless it has been damaged since."""
-    whole = isinstance(sealed, bytes) and len(sealed) > 4 and _seal(sealed[:-4]) == sealed
-    return sealed[:-4] if whole else None  # type: ignore[index]
+    if not isinstance(sealed, bytes) or len(sealed) <= _CHECKSUM_BYTES:
+        return None
+    data = sealed[:-_CHECKSUM_BYTES]
+    return data if sealed.endswith(_checksum(data)) else None
 
 
 def read_blob(key: object) -> bytes | None:

@@ -1,5 +1,6 @@
 """The `sortal` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -15,6 +16,7 @@ def main() -> None:
     """Exit with 0 when done, 2 when the user's input is at fault, and 1 otherwise."""
     # Imports and rows make many objects and few cycles, so searching for those often is wasted.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # and so is a last search, just before the process ends
     prepare_streams()
     warnings.simplefilter("default", Notice)
     warnings.showwarning = lambda message, *_: say("Note: ", message)

@@ -4,7 +4,7 @@ onnx is slow to import, so this module is imported only when a graph is not in t
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -28,6 +28,8 @@ class Quantized(NamedTuple):
 class GraphBuilder:
     """Each method adds to the graph and returns the name of the value that it made."""
 
+    EXTRA_INPUTS: ClassVar[Ports] = {}  # that its methods read, beside the token embeddings
+
     def __init__(self, weight: Callable[[str], Array], bits: int) -> None:
         """`weight` reads a tensor by name. Matrices are stored with `bits` bits: 7, 8 or 32."""
         self.weight, self.bits = weight, bits
@@ -49,11 +51,15 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
         return name
 
+    def nodes(self, count: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
+        """The values of a node that gives `count` of them."""
+        names = [f"value{len(self._nodes)}.{part}" for part in range(count)]
+        self._nodes.append(helper.make_node(kind, inputs, names, **attributes))
+        return names
+
     def split(self, x: str, parts: int) -> list[str]:
         """Equal parts of the last axis."""
-        names = [f"value{len(self._nodes)}.{part}" for part in range(parts)]
-        self._nodes.append(helper.make_node("Split", [x], names, axis=-1, num_outputs=parts))
-        return names
+        return self.nodes(parts, "Split", x, axis=-1, num_outputs=parts)
 
     def linear(self, x: str, *names: str, biased: bool = True, exact: bool = False) -> str:
         """One or more linear layers on the same input, as one matrix product."""

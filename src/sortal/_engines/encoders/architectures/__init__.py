@@ -1,8 +1,8 @@
 """The transformers that the built-in engine runs. A new one is a line in `ARCHITECTURES`.
 
-Each graph takes token embeddings, shaped (texts, tokens, width), and gives the final hidden states,
-and then those of the middle layers. It is given one text, or several of one length, so it needs no
-padding and no mask.
+Each graph takes token embeddings, shaped (1, tokens, width), and gives the final hidden states, and
+then those of the middle layers. It needs no padding and no mask: it is given one text, or is told
+where each text ends (see `calibrated.py`).
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from sortal._engines.encoders.weights import Weights
 if TYPE_CHECKING:
     from sortal._engines.encoders.builder import GraphBuilder
 
-GRAPH_VERSION = 3  # raise it with any change to a graph, so that cached ones are rebuilt
+GRAPH_VERSION = 4  # raise it with any change to a graph, so that cached ones are rebuilt
 Config = dict[str, Any]
 
 
@@ -55,6 +55,7 @@ def build_graph(
         else GraphBuilder(weights, bits)
     )
     states = ARCHITECTURES[config["model_type"]].build(graph, config, "tokens")
-    port = (np.float32, ("texts", "length", "width"))
+    port = (np.float32, (1, "length", "width"))
     middle = [graph.layer_outputs[at] for at in middle_layers(len(graph.layer_outputs))]
-    return graph.serialise({"tokens": port}, dict.fromkeys([states, *middle], port))
+    inputs = {"tokens": port, **graph.EXTRA_INPUTS}
+    return graph.serialise(inputs, dict.fromkeys([states, *middle], port))

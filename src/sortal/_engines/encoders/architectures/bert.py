@@ -70,8 +70,7 @@ def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
     table = graph.weight("embeddings.position_embeddings.weight")[first_position(config) :]
     if kind not in ("mpnet", "distilbert"):
         table = table + graph.weight("embeddings.token_type_embeddings.weight")[0]
-    length = graph.node("Shape", tokens, start=1, end=2)
-    positions = graph.node("Slice", graph.constant(table), graph.integers(0), length)
+    positions = graph.node("Gather", graph.constant(table), graph.positions(tokens))
     x = normalised_sum(tokens, positions, "embeddings.LayerNorm")
 
     bias = _distance_bias(graph, tokens) if kind == "mpnet" else None
