@@ -29,6 +29,10 @@ def test_the_examples_run(cli, page):
         for line in re.split(r"\n|&& ", code.replace("\\\n", "")) if language == "sh" else []:
             if sample := re.match(r"# Fill in the gold column of (\S+csv)", line):
                 write_csv(sample[1], [row | {"gold": row["topic"]} for row in read_csv(sample[1])])
+            elif sample := re.match(r"# Answer yes or no in (\S+csv)", line):
+                answer = {True: "yes", False: "no"}
+                rows = [x | {"gold": answer[x["topic"] == "billing"]} for x in read_csv(sample[1])]
+                write_csv(sample[1], rows)
             elif command := re.match(r"(\.venv/bin/)?sortal (.*)", line):
                 run = cli(*shlex.split(command[2], comments=True))
                 assert run.status == 0, (line, run.err)

@@ -93,7 +93,8 @@ def test_codes_are_added_only_on_request(cli, tiny_flags, command):
         assert row["predicted_code"] == coded
     cli("predict", "m", "in.csv", "--codes", "-o", "again.csv")
     assert read_csv("again.csv") == rows
-    assert "predicted_code" not in cli("sample", "out.csv").out
+    cli("sample", "out.csv", "-o", "audit.csv")
+    assert "predicted_code" not in read_csv("audit.csv")[0]
 
     run = cli(*start, *LABELS, "--codes")
     assert (run.status, "--codes needs labels that have a `code`" in run.err) == (2, True)

@@ -21,6 +21,14 @@ def fitted(request, tickets):
     return request.param(TOPICS, teacher="none").fit(varied(tickets[0], 300))
 
 
+def agreement(ours, theirs):
+    """Of tags it is the F1: whole lists differ as soon as one tag of several is a near tie."""
+    if not isinstance(ours[0], list):
+        return share_right(ours, theirs)
+    shared = sum(len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True))
+    return 2 * shared / sum(map(len, ours + theirs))
+
+
 @pytest.mark.slow
 def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, encoded):
     new = [f"{text} Ref {at + 500}" for at, text in enumerate(tickets[0])]
@@ -30,12 +38,7 @@ def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, enc
     assert 0 < len(set(encoded) & set(new)) < len(new) / 2
     assert balanced == [fitted.predict([text])[0] for text in new]
     exact = fitted.set_params(speed="exact").predict(new)
-    # A row's tags come surest first, and two that are nearly as sure may change places.
-    fastest, balanced, exact = (
-        [set(x) if isinstance(x, list) else x for x in answers]
-        for answers in (fastest, balanced, exact)
-    )
-    assert share_right(balanced, exact) >= share_right(fastest, exact) > 0.75
+    assert agreement(balanced, exact) >= agreement(fastest, exact) > 0.75
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -78,6 +78,10 @@ class Provenance:
             doubts_sentiment=bool(verdict.sentiment),
         )
 
+    @property
+    def is_search(self) -> bool:
+        return "match" in self.added
+
     def is_in(self, table: Table) -> bool:
         """Whether the table still has the columns that were sorted."""
         try:
@@ -117,12 +121,12 @@ class Record:
 
     def watch(self, rows: Iterable[Row], prefixes: Sequence[str]) -> Iterator[Row]:
         """Passes the rows on, and adds their answers to the checksum."""
-        columns = [(f"{x}predicted", f"{x}confidence", f"{x}sentiment") for x in prefixes]
+        names = ("predicted", "match", "confidence", "sentiment")
+        columns = [[prefix + name for name in names] for prefix in prefixes]
         for row in rows:
-            for predicted, confidence, sentiment in columns:
-                self.checksum += _checksum(
-                    row.get(predicted), row.get(confidence), row.get(sentiment)
-                )
+            for predicted, match, confidence, sentiment in columns:
+                answer = row[predicted] if predicted in row else as_name(row.get(match)).lower()
+                self.checksum += _checksum(answer, row.get(confidence), row.get(sentiment))
             yield row
 
     def matches(self, table: Table) -> bool:
@@ -159,7 +163,8 @@ def verify_provenance(table: Table, prefix: str, provenance: Provenance) -> bool
 
     Another file may have taken the place of the one that it was written beside.
     """
-    if f"{prefix}predicted" not in table.columns or provenance.ledger is None:
+    answers = prefix + ("match" if provenance.is_search else "predicted")
+    if answers not in table.columns or provenance.ledger is None:
         return False
     ledger = provenance.ledger
     if not provenance.is_in(table):  # the texts were taken out, so only the answers can tell
@@ -171,8 +176,12 @@ def verify_provenance(table: Table, prefix: str, provenance: Provenance) -> bool
         for row in table.rows():
             confidence = read_confidence(row.get(f"{prefix}confidence"))
             digest = digest_text(text_of(row, provenance.text_columns))
-            if confidence and ledger.covers(digest):
-                entry = ledger.entries.get(digest)
+            if not ledger.covers(digest):
+                continue
+            entry = ledger.entries.get(digest)
+            if provenance.is_search and row.get(f"{prefix}decided_by"):  # it has no confidence
+                yield entry is not None
+            elif confidence:
                 yield entry is not None and entry.check == check_digit(confidence)
 
     agree = list(islice(compare_rows(), _VERIFIED_ROWS))

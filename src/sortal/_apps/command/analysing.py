@@ -44,6 +44,8 @@ def sample(
     drawn = results.sample(number, to_teach=to_teach, seed=seed, output=output, **rows.keywords())
     gold = f"columns {listed(drawn.gold_columns)}" if drawn.gold_columns[1:] else "gold column"
     tags = ' (tags joined with |, or "none")' if drawn.has_tags else ""
+    if drawn.is_search:
+        tags = " (yes or no)"
     then = "`sortal teach`" if to_teach else "`sortal evaluate`, `count` or `report` as --audit"
     say(f"Wrote {counted(len(drawn), 'row')} to {output}.")
     say(f"Fill in its {gold}{tags}, then give it to {then}.")

@@ -6,6 +6,15 @@ from sortal._apps.command.app import app
 
 __all__ = ["app"]
 
-_MODULES = ("sorting", "running", "teaching", "suggesting", "analysing", "indexing", "serving")
+_MODULES = (
+    "sorting",
+    "finding",
+    "running",
+    "teaching",
+    "suggesting",
+    "analysing",
+    "indexing",
+    "serving",
+)
 for _module in _MODULES:
     import_module(f"{__package__}.{_module}")

@@ -28,17 +28,22 @@ def show(outcome: "Outcome", output: "Output", titles: Sequence[str] = ()) -> No
     say(f"{'Sorted' if titles else summary.verb} {counted(outcome.size, 'row')}{into}.")
     for remark in outcome.remarks:
         say(remark)
+    if outcome.conclusion:
+        say(outcome.conclusion)
 
 
 def _preview(rows: Sequence[dict[str, Any]], size: int) -> None:
     def shown(value: object) -> str:
         if isinstance(value, list):
             return ", ".join(map(shown, value))
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         return f"{value:.2f}" if isinstance(value, float) else str(value or "")
 
     last = "reason_sentence" if "reason_sentence" in rows[0] else "text"
     asked_for = [name for name in ("sentiment", "decided_by") if name in rows[0]]
-    headings = ["predicted", "confidence", *asked_for, last]
+    answer = ["match", "rank"] if "match" in rows[0] else ["predicted", "confidence"]
+    headings = [*answer, *asked_for, last]
     cells = [[shown(row[heading]) for heading in headings] for row in rows]
     show_table(sys.stdout, headings, cells, "lr".ljust(len(headings) - 1, "l") + "t")
     if size > len(rows):

@@ -15,10 +15,11 @@ from sortal._text.labels.answers import Answers
 from sortal._text.labels.gold import Spellings, as_name
 from sortal._text.labels.label import has_catch_all_name
 from sortal._text.texts import MAX_CHARACTERS, as_text
+from sortal._workflows.analysis.searches import UNKNOWN_CRITERION
 from sortal._workflows.analysis.sorted_file import SENTIMENTS, Given, SortedFile, identify_label
 from sortal._workflows.ledger import digest_text
 from sortal._workflows.provenance import Provenance
-from sortal._workflows.sorting.columns import find_added
+from sortal._workflows.sorting.columns import find_added, is_search
 
 Written = tuple[tuple[str, str], ...] | None  # a row's labels, as names and groups
 
@@ -110,6 +111,8 @@ def _find_labels(
 ) -> tuple[list[Label], dict[tuple[str, str], int]]:
     """The labels, and the position of each that is written in the file."""
     labels = list(known or (file.provenance.labels if file.provenance else ()))
+    if not labels and is_search(file.table.columns, file.prefix):
+        labels = list(UNKNOWN_CRITERION)
     position = {identify_label(label): at for at, label in enumerate(labels)}
     spellings = Spellings(labels)
     for name, group in sorted(written - position.keys()):

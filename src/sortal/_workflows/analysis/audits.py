@@ -196,7 +196,9 @@ def _read_labels(
     spellings = Spellings(file.labels)
     try:
         return [
-            spellings.positions(row.get(column), number, multi_label=file.multi_label)
+            spellings.positions(
+                file.spell_truth(row.get(column)), number, multi_label=file.multi_label
+            )
             for number, row in rows.items()
         ]
     except InputError as error:

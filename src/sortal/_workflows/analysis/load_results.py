@@ -15,10 +15,11 @@ from sortal._model.question_sets import columns_of, load_saved
 from sortal._text.labels import Labels, gather
 from sortal._workflows.analysis.answers import read_answers
 from sortal._workflows.analysis.frames import as_table
+from sortal._workflows.analysis.searches import with_predicted
 from sortal._workflows.analysis.sorted_file import SortedFile
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.provenance import Provenance, Record, read_record, verify_provenance
-from sortal._workflows.sorting.columns import find_prefixes
+from sortal._workflows.sorting.columns import find_prefixes, is_search
 
 
 class KnownModel(NamedTuple):
@@ -84,14 +85,14 @@ def load_questions(source: Any, options: Options) -> list[SortedFile]:
     models = _match_models(table, prefixes, options.model)
     labelled = None if options.labels is None else pick_one(table, prefixes, Option("labels"))
     is_unchanged = bool(record.questions) and record.matches(table)
+    provenances = {x: _choose_provenance(table, x, record, models.get(x)) for x in prefixes}
+    for prefix, provenance in provenances.items():
+        if is_search(table.columns, prefix) and f"{prefix}predicted" not in table.columns:
+            table = with_predicted(table, prefix, provenance.labels if provenance else ())
+
     files = []
-    for prefix in prefixes:
-        provenance = record.questions.get(prefix)
-        if provenance and not verify_provenance(table, prefix, provenance):
-            provenance = None
+    for prefix, provenance in provenances.items():
         known = models.get(prefix)
-        if known and not provenance:
-            provenance = Provenance.of(*known)
 
         # Among several questions, `column` is for those whose own is not known.
         columns = provenance.text_columns if provenance else ()
@@ -122,13 +123,23 @@ def load_questions(source: Any, options: Options) -> list[SortedFile]:
     return files
 
 
+def _choose_provenance(
+    table: Table, prefix: str, record: Record, known: KnownModel | None
+) -> Provenance | None:
+    """The record's, if it is this table's. Or else what the model itself can tell."""
+    recorded = record.questions.get(prefix)
+    if recorded and verify_provenance(table, prefix, recorded):
+        return recorded
+    return Provenance.of(*known) if known else None
+
+
 def _choose_prefixes(table: Table, wanted: str, record: Record) -> list[str]:
     recorded = [prefix for prefix in record.questions if f"{prefix}predicted" in table.columns]
     found = list(dict.fromkeys([*find_prefixes(table.columns), *recorded]))
     if not wanted:
         return sorted(found, key=bool) or [""]
     for prefix in (wanted, f"{wanted}_"):  # a question's name will do for its prefix
-        if f"{prefix}predicted" in table.columns:
+        if f"{prefix}predicted" in table.columns or prefix in found:
             return [prefix]
     if any(found):
         raise InputError(

@@ -35,6 +35,7 @@ class Sample(Figures):
 
     gold_columns: Sequence[str] = ()
     has_tags = False
+    is_search = False
     record: Record | None = None  # what the model said of its rows, for later files
 
     def save(self, path: Path) -> None:
@@ -73,6 +74,8 @@ def draw_lessons(
     file: SortedFile, kept: Mask, count: int, seed: int, machine: Mapping[str, Any]
 ) -> Sample:
     """Without the model, the choice rests on the file's confidence and not on all the scores."""
+    if file.is_search and f"{file.prefix}rank" in file.table.columns:
+        return _as_sample([file], _choose_likeliest(file, kept, count), {PICKED: "to teach"})
     if not file.text_columns and len(file.input_columns) > 1:
         notify(
             f"Choosing by the texts in {listed(file.identifying_columns)}.",
@@ -92,6 +95,17 @@ def draw_lessons(
     return _as_sample([file], [int(rows[found[at].row]) for at in picks], {PICKED: "to teach"})
 
 
+def _choose_likeliest(file: SortedFile, kept: Mask, count: int) -> list[int]:
+    """Of a search, the best-ranked distinct texts that nobody has answered for."""
+    ranked: dict[str, tuple[list[float], int]] = {}
+    for at, row in enumerate(file.table.rows()):
+        if kept[at] and at not in file.settled and row.get(f"{file.prefix}decided_by") == "model":
+            ranked.setdefault(file.read_text(row), (file.read_confidence(row, "rank"), at))
+    if not ranked:
+        raise InputError(f"{file.table.path} has no text that is left to teach.")
+    return [at for _, at in sorted(ranked.values())[:count]]
+
+
 def _as_sample(files: Sequence[SortedFile], picks: Sequence[int], notes: Row) -> Sample:
     """One question gets the column `gold`, and each of several gets one with its prefix."""
     table = files[0].table
@@ -109,7 +123,7 @@ def _as_sample(files: Sequence[SortedFile], picks: Sequence[int], notes: Row) ->
                 f"{table.path} has a column {column!r} already.",
                 Advice("Give one ", Option("prefix"), "."),
             )
-        choices[column] = sorted(file.keys)
+        choices[column] = ["yes", "no"] if file.is_search else sorted(file.keys)
         if file.multi_label:
             choices[column].append(NO_TAGS)
 
@@ -121,6 +135,7 @@ def _as_sample(files: Sequence[SortedFile], picks: Sequence[int], notes: Row) ->
     }
     sample = Sample([found[at] for at in picks], replace(table, choices=choices))
     sample.gold_columns = list(choices)
+    sample.is_search = any(file.is_search for file in files)
     sample.has_tags = any(file.multi_label for file in files)
     return sample
 

@@ -17,8 +17,9 @@ from sortal._model import Model
 from sortal._text.labels import Label, keys
 from sortal._workflows.analysis.conditions import Mask, keep_rows
 from sortal._workflows.analysis.correction import Correction
+from sortal._workflows.analysis.searches import spell_answer
 from sortal._workflows.provenance import Provenance, read_confidence
-from sortal._workflows.sorting.columns import find_added, find_all_added
+from sortal._workflows.sorting.columns import find_added, find_all_added, is_search
 
 NO_LABEL = "(no label)"
 DOUBTFUL = "(doubtful)"
@@ -57,6 +58,14 @@ class SortedFile:
         return self.prefix.rstrip("_-:. ")
 
     @cached_property
+    def is_search(self) -> bool:
+        """Whether a finder wrote it, so that its truths are yes and no."""
+        return is_search(self.table.columns, self.prefix) and len(self.labels) == 2
+
+    def spell_truth(self, cell: object) -> object:
+        return spell_answer(cell, self.labels) if self.is_search else cell
+
+    @cached_property
     def has_text(self) -> Mask:
         return np.array([given is not None for given in self.given], bool)
 
@@ -64,7 +73,7 @@ class SortedFile:
     def input_columns(self) -> list[str]:
         """All but this question's answers."""
         added = find_added(self.table.columns, self.prefix)
-        if self.provenance and self.provenance.added:
+        if self.provenance and self.provenance.added and not self.is_search:
             added = [self.prefix + name for name in self.provenance.added]
         elif self.sentiments is None:
             added = [name for name in added if name != f"{self.prefix}sentiment"]

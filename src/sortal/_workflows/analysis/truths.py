@@ -63,7 +63,7 @@ class Checked:
 
 def read_gold(file: SortedFile, column: str) -> Checked:
     column = find_column(file.table, column, "gold")
-    cells = [cell_of(row, column) for row in file.table.rows()]
+    cells = [file.spell_truth(cell_of(row, column)) for row in file.table.rows()]
     spellings = Spellings(file.labels)
     named = [spellings.names(cell) or [] for cell in cells]
     multi_label = file.multi_label or any(len(names) > 1 for names in named)

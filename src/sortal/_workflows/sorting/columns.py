@@ -16,12 +16,22 @@ _ADDED = re.compile(
     "|(score|tag):.+",
     re.DOTALL,
 )
+SEARCH_COLUMNS = ("match", "rank", "decided_by")
 
 
 def find_prefixes(columns: Sequence[str]) -> list[str]:
     """Those of the runs that wrote these columns. A user's own `predicted` has no confidence."""
     prefixes = [name.removesuffix("predicted") for name in columns if name.endswith("predicted")]
-    return [prefix for prefix in prefixes if f"{prefix}confidence" in columns]
+    found = [prefix for prefix in prefixes if f"{prefix}confidence" in columns]
+    searches = [name.removesuffix("match") for name in columns if name.endswith("match")]
+    found += [prefix for prefix in searches if is_search(columns, prefix)]
+    return list(dict.fromkeys(found))
+
+
+def is_search(columns: Sequence[str], prefix: str) -> bool:
+    """Whether a finder wrote them. One that answers a stream adds no rank."""
+    has_own = f"{prefix}match" in columns and f"{prefix}decided_by" in columns
+    return has_own and f"{prefix}confidence" not in columns
 
 
 def find_added(columns: Sequence[str], prefix: str) -> list[str]:
@@ -30,6 +40,10 @@ def find_added(columns: Sequence[str], prefix: str) -> list[str]:
     def is_added(column: str) -> bool:
         return column.startswith(prefix) and bool(_ADDED.fullmatch(column.removeprefix(prefix)))
 
+    if is_search(columns, prefix):
+        return [
+            prefix + name for name in (*SEARCH_COLUMNS, "predicted") if prefix + name in columns
+        ]
     return list(takewhile(is_added, columns[columns.index(f"{prefix}predicted") :]))
 
 
@@ -81,6 +95,22 @@ class Added:
                 reasons = self.rule.each(batch.reasons, itemgetter(at))
                 columns[name] = self.rule.each(reasons, _as_text)
         return [columns[name] for name in self.bare_names]
+
+
+@dataclass(frozen=True)
+class AddedMatches(Added):
+    """A finder's columns. A rank needs all of the rows, so `columns` cannot give one."""
+
+    ranked: bool = False
+
+    @cached_property
+    def bare_names(self) -> list[str]:
+        return [name for name in SEARCH_COLUMNS if self.ranked or name != "rank"]
+
+    def columns(self, batch: Batch) -> list[list[Any]]:
+        criterion = self.rule.labels[0].name
+        matches = [label == criterion for label in batch.predictions.labels]
+        return [matches, list(batch.predictions.decided_by)]
 
 
 def _as_text(reason: str | list[str]) -> str:

@@ -25,8 +25,9 @@ from sortal._model.predictor import Predictor
 from sortal._text.questions import EXTRA_COLUMNS
 from sortal._workflows.destinations import check_apart, check_output
 from sortal._workflows.inputs import InputFile
-from sortal._workflows.sorting.columns import Added
+from sortal._workflows.sorting.columns import Added, AddedMatches
 from sortal._workflows.sorting.job import Coding, Job, Outcome, Output
+from sortal._workflows.sorting.search_job import SearchJob
 from sortal._workflows.workers import check_cluster
 
 _LONG_RUN = 100_000  # rows, which take the encoder a quarter of an hour on a laptop
@@ -99,9 +100,12 @@ def sort(
 def plan_columns(name: str, question: Question, output: Output) -> Added:
     """The columns that one question adds. Those of a set start with the question's name."""
     prefix = output.prefix if name == LONE else f"{output.prefix}{name}_"
+    rule = rule_for(question.estimator)
+    if rule.kind == "finder":
+        return AddedMatches(rule, prefix)
     asked = {x: getattr(output, x) or x in question.extra_columns for x in EXTRA_COLUMNS}
     sentiment = gives_sentiment(question.estimator)
-    return Added(rule_for(question.estimator), prefix, sentiment=sentiment, **asked)
+    return Added(rule, prefix, sentiment=sentiment, **asked)
 
 
 def _plan_job(questions: QuestionSet, source: InputFile, output: Output) -> Job:
@@ -117,6 +121,10 @@ def _plan_job(questions: QuestionSet, source: InputFile, output: Output) -> Job:
         raise InputError(
             Option("codes", True), " needs labels that have a `code`, as a codebook gives them."
         )
+    if isinstance(codings[0].added, AddedMatches):
+        # Its scores make the ranks, so a run that resumes needs them too.
+        added = replace(codings[0].added, ranked=True, scores=True)
+        return SearchJob(table, [codings[0]._replace(added=added)], output)
     return Job(table, codings, output)
 
 

@@ -29,6 +29,7 @@ from sortal._model import Model
 from sortal._model.predictor import (
     CHUNK_CHARACTERS,
     SPEEDS,
+    Batch,
     Mapper,
     Predictor,
     batches_of,
@@ -43,7 +44,7 @@ from sortal._workflows.sorting.recorder import Recorder
 from sortal._workflows.sorting.summary import Summary
 from sortal._workflows.workers import Work, workers
 
-_PREVIEW_ROWS = 10
+PREVIEW_ROWS = 10  # which a terminal shows above the summary, on one screen
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,21 @@ class Coding(NamedTuple):
 
 @dataclass
 class Outcome:
-    """Each list but the last has an entry for each model."""
+    """Each of the first two lists has an entry for each model."""
 
     size: int
     summaries: list[Summary]
     previews: list[list[dict[str, Any]]]  # the first rows' `text` and added cells, with no prefix
     remarks: list[str] = field(default_factory=list)
+    conclusion: str = ""  # of a search: what it found, and what it may have missed
+
+
+class Answered(NamedTuple):
+    """A chunk of the table."""
+
+    rows: list[Row]
+    cells: list[list[str]]  # each model's texts
+    batches: Sequence[Batch]  # each model's answers
 
 
 @dataclass(frozen=True)
@@ -161,7 +171,8 @@ class Job:
                 Recorder(model_of(coding.estimator), predictor, coding.text_columns, coding.added)
                 for coding, predictor in zip(self.codings, predictors, strict=True)
             ]
-            self._write(self._rows(predictors, size, mapper, outcome, recorders), recorders)
+            answered = self._answer(predictors, size, mapper, outcome, recorders)
+            self._write(self.add_columns(answered, outcome), recorders)
         if journal:
             journal.path.unlink(missing_ok=True)
         return outcome
@@ -205,29 +216,37 @@ class Job:
             cells = [[text_of(row, each.text_columns) for row in rows] for each in self.codings]
             yield (rows, cells), cells
 
-    def _rows(
+    def _answer(
         self,
         predictors: Sequence[Predictor],
         size: int,
         mapper: Mapper,
         outcome: Outcome,
         recorders: Sequence[Recorder],
-    ) -> Iterator[Row]:
-        names = self._names
+    ) -> Iterator[Answered]:
         for (rows, cells), batches in predict_chunks(
             predictors, self._chunks(size), self.size, mapper, with_verdict=False
         ):
+            for at, batch in enumerate(batches):
+                recorders[at].add(cells[at], batch.predictions)
+                outcome.summaries[at].add(cells[at], batch.predictions)
+            yield Answered(rows, cells, batches)
+        self.check_unchanged(outcome.summaries[0].rows)
+
+    def add_columns(self, answered: Iterator[Answered], outcome: Outcome) -> Iterator[Row]:
+        """The table's rows with their answers. The first few are kept as the previews."""
+        for rows, cells, batches in answered:
             columns = []
             for at, (coding, batch) in enumerate(zip(self.codings, batches, strict=True)):
                 own = coding.added.columns(batch)
                 columns += own
-                recorders[at].add(cells[at], batch.predictions)
-                outcome.summaries[at].add(cells[at], batch.predictions)
                 if not outcome.previews[at]:
                     headings = ["text", *coding.added.bare_names]
-                    first = zip(cells[at][:_PREVIEW_ROWS], *own, strict=False)
+                    first = zip(cells[at][:PREVIEW_ROWS], *own, strict=False)
                     outcome.previews[at] = [dict(zip(headings, x, strict=True)) for x in first]
             for row, new in zip(rows, zip(*columns, strict=True), strict=True):
-                yield row | dict(zip(names, new, strict=True))
-        if outcome.summaries[0].rows != self.size:
+                yield row | dict(zip(self._names, new, strict=True))
+
+    def check_unchanged(self, rows_read: int) -> None:
+        if rows_read != self.size:
             raise InputError(f"{self.table.path} changed while it was being read. Run this again.")
