@@ -51,7 +51,8 @@ class Rows(NamedTuple):
 def recalibrate(model: Model, rows: Rows | None = None) -> Model:
     """A model that has just been refitted, with the verdict and confidence that its lessons show.
 
-    Give `rows` if the fitted texts are at hand. Otherwise they are scored by their vectors alone.
+    Give `rows` in a fit, whose verdict is also about the answered rows. Otherwise it is about the
+    model alone, and the fitted texts are scored by their vectors.
     """
     found = refit.held_out(model)
     if found is None:
@@ -62,6 +63,7 @@ def recalibrate(model: Model, rows: Rows | None = None) -> Model:
     worth = np.array([_WORTH[Source(source)] for source in lessons.sources])
     is_test = worth > 0
     answers = Answers(held_out[is_test], lessons.truths[is_test], _whose(model, lessons[is_test]))
+    is_fit = rows is not None
     if rows is None:
         rows = _sample_rows(model) or Rows(
             lessons.untaught, held_out, -np.ones_like(lessons.truths)
@@ -72,17 +74,20 @@ def recalibrate(model: Model, rows: Rows | None = None) -> Model:
         model, accuracy = _refine_confidence(model, rows, lessons, held_out, worth)
     if not is_test.any():
         return replace(model, verdict=replace(model.verdict, labels=model.untaught_verdict.labels))
-    return replace(model, verdict=weigh_answers(model, answers, rows, accuracy))
+    verdict = weigh_answers(model, answers, rows, accuracy, credits_answers=is_fit)
+    return replace(model, verdict=verdict)
 
 
-def weigh_answers(model: Model, answers: Answers, rows: Rows, accuracy: float | None) -> Verdict:
-    """The verdict on these rows, some of which have answers of their own, and on new texts."""
+def weigh_answers(
+    model: Model, answers: Answers, rows: Rows, accuracy: float | None, *, credits_answers: bool
+) -> Verdict:
+    """The verdict on these rows. If it `credits_answers`, those that have one count as right."""
     is_known = answers.truths >= 0
     chances = calibrate_by_label(answers.scores, answers.truths > 0, is_known, rows.scores)
     marks = model.rule.marks(rows.scores)
     unanswered = expected_quality(marks, chances)
     # The judge's own answers are no surer than the model's, so they earn no credit.
-    is_answered = (rows.truths >= 0) & (answers.evidence != "judge")
+    is_answered = (rows.truths >= 0) & (credits_answers and answers.evidence != "judge")
     marks = np.where(is_answered, rows.truths > 0, marks)
     overall = expected_quality(marks, np.where(is_answered, rows.truths > 0, chances))
 

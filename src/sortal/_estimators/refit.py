@@ -174,7 +174,11 @@ def _spread(model: Model, lessons: Lessons) -> Neighbourhood | None:
     sample = collection.sample.astype(np.float32)
     scores = model.corrected(model.scorer.score_vectors(sample), sample)
     answers = _definite_truths(model, lessons) * lessons.weights[:, None]
-    return fit_neighbourhood(collection, scores, lessons.vectors.astype(np.float32), answers)
+    found = fit_neighbourhood(collection, scores, lessons.vectors.astype(np.float32), answers)
+    if found is None or model.view_correction is None:
+        return found
+    # Neighbours are near by their vectors, so they count only as far as those explain the lessons.
+    return replace(found, strength=found.strength * model.view_correction.vector_weight)
 
 
 def _reach(model: Model, lessons: Lessons) -> Reach | None:

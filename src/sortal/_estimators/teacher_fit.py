@@ -150,7 +150,7 @@ def _confirm_names(room: Classroom, checked: Ints, probe: Ints) -> Model | None:
         from_names = model.untaught_verdict.accuracy or 0
         accuracy = (_BELIEF * from_names + _MOST_CONFIRMED * agreed) / (_BELIEF + answered)
     answers = Answers(rows.scores[checked], rows.truths[checked], "judge")
-    verdict = weigh_answers(model, answers, rows, accuracy)
+    verdict = weigh_answers(model, answers, rows, accuracy, credits_answers=False)
     if len(probe) == len(room.pool):
         if agreed < len(probe):
             return None
