@@ -104,11 +104,15 @@ def doubtful_rows(model: Model, vectors: Floats, scores: Floats, count: int) -> 
     if model.rule.multi_label and model.correction is not None:
         # A tagger's doubts are spread over its labels already, and so need no more variety.
         return np.argsort(model.rule.margin(scores), kind="stable")[:count]
-    centre, projection = model.collection.mean, model.collection.projection
-    views = [projected(vectors, centre, None), projected(vectors, centre, projection)]
-    points, groups = unit(np.hstack(views)), scores.argmax(axis=1)
     doubt, is_taught = model.rule.doubt(scores), model.correction is not None
-    return doubtful_and_diverse(points, doubt, count, is_taught=is_taught, groups=groups)
+    rows = np.argsort(-doubt, kind="stable")
+    if is_taught:  # the fewer the labels, the less variety is needed among the most doubtful rows
+        rows = rows[: count * len(model.labels)]
+    centre, projection = model.collection.mean, model.collection.projection
+    views = [projected(vectors[rows], centre, None), projected(vectors[rows], centre, projection)]
+    points, groups = unit(np.hstack(views)), scores[rows].argmax(axis=1)
+    picks = doubtful_and_diverse(points, doubt[rows], count, is_taught=is_taught, groups=groups)
+    return np.asarray(rows[picks])
 
 
 def choose_rows(

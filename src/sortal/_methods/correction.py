@@ -128,7 +128,7 @@ def _weigh_views(
     """The vectors' weight, and each view that earns one."""
     first = slice(_MAX_WEIGHED)
     views = {
-        name: ViewKernel.of(rows[:_MAX_ANCHORS])
+        name: ViewKernel.of(rows[:_MAX_ANCHORS], standardise=name != "words")
         for name, rows in features.items()
         if rows[first].any()
     }

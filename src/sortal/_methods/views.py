@@ -22,6 +22,10 @@ Features = Mapping[str, NDArray[Any]]
 # Words and pairs of words are hashed into this many buckets. More gain nothing, and with so few
 # each bucket stands for a great many words. Stored models depend on it.
 WORD_BUCKETS = 2048
+# A text's opening says most about what kind of text it is, so later tokens count for less.
+_FIRST_WEIGHT = 40  # large, because the sums are kept as whole numbers
+_PLACE_OF_HALF_WEIGHT = 16
+_PAIR_WEIGHT = 0.5
 # The noise, against the views' joint weight of 1, that is expected before any lesson is seen.
 _EXPECTED_NOISE = 0.2
 # The search for the weights, which runs over their logarithms.
@@ -41,11 +45,16 @@ def hash_words(tokens: Sparse) -> NDArray[np.int8]:
     previous[tokens.indptr[:-1][lengths > 0]] = 1  # the start of a text counts as a token
     half = np.uint64(32)
     hashes = _scramble(np.concatenate([singles, previous << half | singles])) >> half
-    distinct = np.unique(np.concatenate([rows, rows]) << half | hashes).astype(np.int64)
+    keys, first_uses = np.unique(np.concatenate([rows, rows]) << half | hashes, return_index=True)
+    distinct = keys.astype(np.int64)
+
+    places = np.arange(len(singles)) - np.repeat(tokens.indptr[:-1], lengths)
+    weights = _FIRST_WEIGHT / (1 + places / _PLACE_OF_HALF_WEIGHT)
+    weights = np.concatenate([weights, _PAIR_WEIGHT * weights])[first_uses]
     cells = (distinct >> 32) * WORD_BUCKETS + distinct % WORD_BUCKETS
     signs = 1 - 2 * (distinct >> 31 & 1)
-    sums = np.bincount(cells, signs, len(lengths) * WORD_BUCKETS)
-    return sums.reshape(-1, WORD_BUCKETS).astype(np.int8)
+    sums = np.bincount(cells, signs * weights, len(lengths) * WORD_BUCKETS)
+    return sums.reshape(-1, WORD_BUCKETS).round().clip(-127, 127).astype(np.int8)
 
 
 def _scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -65,12 +74,12 @@ class ViewKernel:
     anchors: Floats  # as points
 
     @classmethod
-    def of(cls, features: NDArray[Any]) -> Self:
-        """With these texts as its anchors, and features standardised as they vary among them."""
+    def of(cls, features: NDArray[Any], *, standardise: bool) -> Self:
+        """With these texts as its anchors. Features are measured from their mean among those."""
         read = unit(features[features.any(axis=1)].astype(np.float32))
         spread = read.std(axis=0)
         # A feature that hardly varies among so few texts must not count for very much.
-        scale = spread + spread.mean() + np.float32(1e-9)
+        scale = spread + spread.mean() + np.float32(1e-9) if standardise else np.ones_like(spread)
         blank = cls(1.0, read.mean(axis=0), scale, np.zeros(0))
         return replace(blank, anchors=blank.points(features, np.float32).astype(np.float16))
 
