@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sortal._engines.cache import Store, key_digest
 from sortal._engines.teachers import TeacherFailed, TextRefused, is_url, json_in, open_chat
 from sortal._engines.teachers.parallel import as_finished
-from sortal._io.messages import InputError, counted, listed, notify, progress
+from sortal._io.messages import Advice, InputError, Option, counted, listed, notify, progress
 from sortal._text.labels import Label, Labels, as_label, as_words, gather, keys
 from sortal._text.labels.files import as_entries, read_labels
 from sortal._text.labels.label import as_answer
@@ -94,8 +94,8 @@ def describe(
     if not is_url(teacher):
         # What was given is not quoted, since a mistyped URL may hold a password.
         raise InputError(
-            "Only a chat endpoint can describe labels. Give --teacher a URL that starts with "
-            "http:// or https://."
+            "Only a chat endpoint can describe labels.",
+            Advice("Give ", Option("teacher"), " a URL that starts with http:// or https://."),
         )
     given = _read_in_order(labels)
     catch_alls = {(label.group, label.name) for label in gather(given) if label.other}

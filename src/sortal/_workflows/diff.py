@@ -135,14 +135,14 @@ def diff_on_file(
     """The rows that change are written to `output`. With no `gold`, a column of that name is."""
     if output:
         output_format(output)
-        check_output(output, "-o", input=source.path)
+        check_output(output, "output", input=source.path)
     models = [load_one(path, **options) for path in (old, new)]
     table = source.table(*filter(None, [gold]))
     clashes = [name for name in _CHANGE_COLUMNS if name in table.columns]
     if output and clashes:
         raise InputError(f"{table.path} already has {listed(clashes)}. Rename those columns.")
     if gold or "gold" in table.columns:
-        gold = find_column(table, gold or "gold", "--gold")
+        gold = find_column(table, gold or "gold", "gold")
     pupil = Pupil(models[1], columns_of(new) or model_of(models[1]).columns)
     columns = find_text_columns(pupil, source, table, never=[gold or ""])
     texts = [text for _, text in with_texts(table, columns)]

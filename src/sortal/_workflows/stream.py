@@ -18,7 +18,7 @@ from sortal._estimators.base import (
 from sortal._estimators.loading import load
 from sortal._estimators.question import find_columns, with_columns
 from sortal._estimators.questions import Questions, as_question_set
-from sortal._io.messages import InputError, collecting_notices, listed, notify
+from sortal._io.messages import Advice, InputError, Option, collecting_notices, listed, notify
 from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import as_json
 from sortal._io.tables.columns import text_of
@@ -64,7 +64,8 @@ def follow(
         return None
 
     budget = options.get("budget")
-    allowance = Allowance(USUAL_TOTAL_BUDGET if budget is None else budget, "Raise --budget.")
+    advice = Advice("Raise ", Option("budget"), ".")
+    allowance = Allowance(USUAL_TOTAL_BUDGET if budget is None else budget, advice)
     teacher = StandbyTeacher(options, allowance, log)
     loaded = load(model, **teacher.options)
 
@@ -163,7 +164,8 @@ def _parse_line(line: bytes, place: str) -> Row:
     try:
         return parse_line(line.decode("utf-8-sig"), place)
     except UnicodeError:
-        raise InputError(f"{place}: not valid UTF-8. Mend it, or give --encoding.") from None
+        advice = Advice("Mend it, or give ", Option("encoding"), ".")
+        raise InputError(f"{place}: not valid UTF-8.", advice) from None
 
 
 def _plan(
@@ -207,7 +209,8 @@ def _answer(
     for rows, done in predict_chunks(predictors, chunks, None, work):
         clashes = [name for name in names if any(name in row for row in rows)]
         if clashes:
-            raise InputError(f"{_NAME} already has {listed(clashes)}. Give a --prefix.")
+            advice = Advice("Give a ", Option("prefix"), ".")
+            raise InputError(f"{_NAME} already has {listed(clashes)}.", advice)
         columns = []
         for part, batch in zip(parts, done, strict=True):
             columns += part.added.columns(batch)

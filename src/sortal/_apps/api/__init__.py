@@ -19,6 +19,7 @@ from sortal._apps.api.connections import ImpatientProtocol
 from sortal._apps.api.guard import Access, Guard, refusal
 from sortal._apps.api.metrics import Metrics
 from sortal._apps.api.queue import WorkQueue
+from sortal._apps.api.wording import in_words
 from sortal._workflows.service import Service
 
 __all__ = ["Access", "serve"]
@@ -26,6 +27,7 @@ __all__ = ["Access", "serve"]
 _PUBLIC = ("/health", "/docs", "/docs.css", "/openapi.json")
 # Further threads for requests that wait for an endpoint, and so use no core.
 _WAITING_ON_TEACHER = 8
+_MOST_FAULTS = 3  # of a malformed request, that its refusal names
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -36,9 +38,12 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         if isinstance(error.body, bytes):
             return refusal(422, "Send JSON, with the header Content-Type: application/json.")
-        faults = (f"{'.'.join(map(str, x['loc'])):.100}: {x['msg']}" for x in error.errors()[:3])
+        faults = []
+        for fault in error.errors()[:_MOST_FAULTS]:
+            field = ".".join(map(str, fault["loc"]))
+            faults.append(f"{field:.100}: {fault['msg']}")
         return refusal(422, "; ".join(faults))
-    return refusal(507 if isinstance(error, OSError) else 422, str(error))
+    return refusal(507 if isinstance(error, OSError) else 422, in_words(error))
 
 
 def application(service: Service, workspace: Path, access: Access) -> ASGIApp:
@@ -102,7 +107,6 @@ def serve(
     with listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = server_for(application(service, workspace, access))
-        announce(
-            f"http://{f'[{access.host}]' if is_v6 else access.host}:{listener.getsockname()[1]}"
-        )
+        host = f"[{access.host}]" if is_v6 else access.host
+        announce(f"http://{host}:{listener.getsockname()[1]}")
         server.run([listener])

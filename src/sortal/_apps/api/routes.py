@@ -13,6 +13,7 @@ from sortal._apps.api import schemas
 from sortal._apps.api.batcher import Batcher
 from sortal._apps.api.metrics import Metrics
 from sortal._apps.api.queue import WorkQueue
+from sortal._apps.api.wording import in_words
 from sortal._workflows.service import Answer, Estimator, Request, Service
 
 # The guard checks the token. These say so in the OpenAPI description: {} is a server with none.
@@ -35,7 +36,8 @@ def _as_request(body: schemas.Texts) -> Request:
 def _reply(answer: Answer, content: object = None) -> Response:
     """`content` takes the place of the usual body."""
     if content is None:
-        content = {"results": answer.results, "notices": answer.notices, "model": answer.model}
+        notices = [in_words(notice) for notice in answer.notices]
+        content = {"results": answer.results, "notices": notices, "model": answer.model}
     response = as_response(content)
     if answer.model:
         response.headers["Sortal-Model"] = answer.model
@@ -59,6 +61,23 @@ def router(service: Service, queue: WorkQueue, metrics: Metrics) -> APIRouter:
         """Answers as long as the server is up, however busy it is."""
         version = service.version
         return schemas.Health(status="ok", model=version.fingerprint if version else None)
+
+    @api.get("/model", response_model=schemas.LoadedModel, openapi_extra=_GUARDED)
+    async def loaded_model() -> Response:
+        """The loaded model's labels, and how far to trust each."""
+        version = service.version
+        if version is None:
+            raise HTTPException(404, _NO_MODEL)
+        predictor = version.predictor
+        verdict = predictor.verdict
+        return as_response(
+            {
+                "model": version.fingerprint,
+                "kind": predictor.model.rule.kind,
+                "labels": predictor.classes,
+                "verdict": verdict.to_dict() | {"message": in_words(verdict.message)},
+            }
+        )
 
     @post("/predict", response_model=schemas.Answer)
     async def predict(connection: Connection, body: schemas.Texts) -> Response:
@@ -93,7 +112,7 @@ def router(service: Service, queue: WorkQueue, metrics: Metrics) -> APIRouter:
             rankings.append([{"label": label, "score": score} for label, score in pairs])
         response = _reply(answer, rankings[0] if isinstance(body.inputs, str) else rankings)
         # The protocol's body has no place for them.
-        notices = [notice[:_LONGEST_NOTICE] for notice in answer.notices]
+        notices = [in_words(notice)[:_LONGEST_NOTICE] for notice in answer.notices]
         response.headers["Sortal-Notices"] = json.dumps(notices)
         return response
 

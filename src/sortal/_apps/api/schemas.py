@@ -80,6 +80,29 @@ class Health(BaseModel):
     model: str | None = Field(description="The fingerprint of the model that is being served.")
 
 
+class LabelVerdict(BaseModel):
+    rows: int = Field(description="About how many of the fitted texts got it.")
+    precision: float | None = Field(description="An estimate, if there is one.")
+    recall: float | None = Field(description="Likewise.")
+    evidence: str = Field(description="The names, or a person's, teacher's or judge's answers.")
+    answers: int = Field(description="How many of those answers gave this label.")
+    reliable: bool = Field(description="False if the label is in doubt.")
+
+
+class Verdict(BaseModel):
+    reliable: bool = Field(description="True only if it was checked, and nothing is in doubt.")
+    message: str = Field(description="What was found, and what to do about it.")
+    doubted: list[str] = Field(description="The labels that are in doubt, the worst first.")
+    labels: dict[str, LabelVerdict] = Field(description="What is known of each label.")
+
+
+class LoadedModel(BaseModel):
+    model: str = Field(description="Its fingerprint.")
+    kind: str = Field(description='"classifier" or "tagger".')
+    labels: list[str] = Field(description="In the order of the scores.")
+    verdict: Verdict = Field(description="How far to trust its answers on new texts.")
+
+
 class ZeroShotParameters(BaseModel):
     candidate_labels: (
         Annotated[list[Name], Field(min_length=1, max_length=MAX_LABELS)] | Passage

@@ -23,7 +23,7 @@ from sortal._engines.teachers.protocol import (
 )
 from sortal._engines.teachers.replies import json_in, read_replies
 from sortal._engines.teachers.reply_teacher import ReplyTeacher
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 
 if TYPE_CHECKING:
     from sortal._engines.teachers.chat import Chat
@@ -94,7 +94,7 @@ def open_teacher(
 ) -> OpenTeacher:
     """The teacher that "local", a URL or a function stands for. Nothing is sent or loaded yet."""
     if not isinstance(model, str | os.PathLike | None):
-        raise InputError(f"--teacher-model must be a name, not {model!r}.")
+        raise InputError(Option("teacher_model"), f" must be a name, not {model!r}.")
     name = os.fspath(model) if model else None
     if callable(teacher):
         return ReplyTeacher(Function(teacher, name), question, cache, log)
@@ -109,8 +109,9 @@ def open_teacher(
         return Judge(open_entailment(name, cache=cache, threads=threads), question)
     # What was given is not quoted, since a mistyped URL may hold a password.
     raise InputError(
-        "--teacher must be auto, none, local, or a URL that starts with http:// or https://. "
-        "In Python it may also be a function."
+        Option("teacher"),
+        " must be auto, none, local, or a URL that starts with http:// or https://. "
+        "In Python it may also be a function.",
     )
 
 
@@ -141,7 +142,11 @@ def open_log(path: str | os.PathLike[str] | None, teacher: object) -> AnswerLog 
     if path is None:
         return None
     if not (is_url(teacher) or callable(teacher)):
-        raise InputError("--log keeps the answers of an endpoint. Give its URL as --teacher.")
+        raise InputError(
+            Option("log"),
+            " keeps the answers of an endpoint.",
+            Advice("Give its URL as ", Option("teacher"), "."),
+        )
     log = AnswerLog(Path(path))
     log.check()
     return log

@@ -2,17 +2,17 @@
 
 import threading
 
-from sortal._io.messages import counted, notify
+from sortal._io.messages import Advice, counted, notify
 
 
 class Allowance:
     """Several threads may draw on it at once."""
 
-    def __init__(self, most: int | None = None, advice: str = "") -> None:
+    def __init__(self, most: int | None = None, advice: Advice | None = None) -> None:
         """None is no cap. `advice` says how to raise it."""
         self.most = most
         self.used = 0
-        self._advice = advice
+        self._advice = advice or Advice()
         self._lock = threading.Lock()
 
     @property
@@ -31,5 +31,6 @@ class Allowance:
     def notify_used_up(self) -> None:
         notify(
             f"The cap of {counted(self.used, 'call')} to the teacher has been reached, so the "
-            f"model answers alone. {self._advice}".strip()
+            "model answers alone.",
+            self._advice,
         )

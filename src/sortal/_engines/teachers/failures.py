@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from sortal._engines.teachers.protocol import TeacherFailed
+from sortal._io.messages import Advice, Option
 
 KEY_VARIABLE = "SORTAL_TEACHER_KEY"
 
@@ -49,7 +50,7 @@ class TryAgain(TeacherFailed):
     """A failure that may pass. If it lasts through all its `tries`, it becomes `lasting`."""
 
     def __init__(self, lasting: TeacherFailed, tries: int = TRIES, wait: float = 0) -> None:
-        super().__init__(str(lasting))
+        super().__init__(lasting)
         self.lasting = lasting
         self.tries = tries
         self.wait = wait  # the seconds that the server asked for
@@ -114,7 +115,9 @@ def sort_failure(error: ServerError, caller: Caller) -> TeacherFailed:
     if status in (404, 405) or error.mentions(_ABOUT_THE_MODEL):
         advice = f"Check the model's name, {caller.model!r}," if caller.model else "Name a model"
         return TeacherFailed(
-            f"{what} {advice} in --teacher-model, and check the URL, which usually ends in /v1."
+            what,
+            Advice(f"{advice} in ", Option("teacher_model"), "."),
+            " Check that the URL is that of the API, which usually ends in /v1.",
         )
     if status < 300:
         odd = (

@@ -98,7 +98,7 @@ class ReplyTeacher:
         try:
             yield from self._ask(waiting)
         except TeacherFailed as failure:
-            raise TeacherFailed(f"{failure}{self._say_what_is_kept()}") from failure.__cause__
+            raise TeacherFailed(failure, self._say_what_is_kept()) from failure.__cause__
 
     def _ask(self, waiting: dict[str, list[int]]) -> Iterator[tuple[int, Answer]]:
         failed_before = self._kept.read([self._key(text) for text in waiting]).values()
@@ -120,11 +120,12 @@ class ReplyTeacher:
         finally:
             replies.close()  # which lets the requests that are under way finish
         if self._suspects and not self._has_answers:
-            raise TeacherFailed(str(self._suspects[-1].refusal))
+            raise TeacherFailed(self._suspects[-1].refusal or "")
 
     # Telling a text that fails from a server that does.
 
     def _pass_over(self, reply: Reply) -> None:
+        assert reply.refusal is not None
         key = self._key(reply.text)
         if isinstance(reply.refusal, Unexplained):
             if self._last_answered > reply.started:
@@ -132,12 +133,12 @@ class ReplyTeacher:
             elif self._kept.read([key]).get(key) != _FAILED_ALONE:
                 self._suspects.append(reply)
         if len(self._suspects) >= _MOST_FAILURES:
-            raise TeacherFailed(f"{reply.refusal} That makes {_MOST_FAILURES} texts in a row.")
+            raise TeacherFailed(reply.refusal, f" That makes {_MOST_FAILURES} texts in a row.")
         # Causes that differ only in a count or an id are told once.
         cause = "".join(filter(str.isalpha, str(reply.refusal)))[:120]
         if cause not in self._causes_told:
             self._causes_told.add(cause)
-            notify(f"A text was passed over, and will be asked again next time. {reply.refusal}")
+            notify("A text was passed over, and will be asked again next time. ", reply.refusal)
 
     def _clear_suspects(self) -> None:
         self._has_answers = True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sortal._estimators.pipeline import in_short_steps
-from sortal._io.messages import collecting_notices
+from sortal._io.messages import Message, collecting_notices
 from sortal._model.predictor import Batch, Predictor
 from sortal._model.rules import Rule
 from sortal._workflows.sorting import Added
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 @dataclass
 class Answer:
     results: list[Any]
-    notices: list[str]
+    notices: list[Message]
     model: str | None = None  # the loaded model's fingerprint, if that is what answered
     outcomes: list[Outcome] = field(default_factory=list)
 

@@ -58,13 +58,14 @@ class LiveModel:
             if _stamp_files(self._path) == stamp:  # or else it was still being copied
                 self.refusals += 1
                 notify(
-                    f"Still serving {self.current.fingerprint}: the new model is refused. {error}"
+                    f"Still serving {self.current.fingerprint}: the new model is refused. ", error
                 )
             return
         if version.fingerprint != self.current.fingerprint:
-            self.swaps += 1
-            notify(f"Now serving {version.fingerprint}, in place of {self.current.fingerprint}.")
+            earlier = self.current
             self.current = version
+            self.swaps += 1
+            notify(f"Now serving {version.fingerprint}, in place of {earlier.fingerprint}.")
 
 
 def _repeat_while_alive(method: weakref.WeakMethod[Callable[[], None]]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from sortal._engines.teachers import Allowance
 from sortal._estimators.base import Estimator, fitted_predictor, predictor_for
 from sortal._estimators.pipeline import Pipeline
-from sortal._io.messages import InputError, check_fraction, collecting_notices
+from sortal._io.messages import Advice, InputError, Option, check_fraction, collecting_notices
 from sortal._model.predictor import Batch, Predictor
 from sortal._workflows.options import open_embedder
 from sortal._workflows.service.answers import Answer, Outcome, Request, answer_with, read_outcomes
@@ -18,8 +18,8 @@ from sortal._workflows.service.live_model import LiveModel, Version
 from sortal._workflows.service.spot_checks import SpotChecks
 from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
 
-# The texts of one joined batch. Among more, one that is not in English would draw no notice.
-MOST_JOINED = 32
+# The texts of one joined batch. More would be tested for drift, as no short request is alone.
+MOST_JOINED = 29
 
 
 class Service:
@@ -43,11 +43,13 @@ class Service:
         With `own_encoder`, labels that come in a request use the model's encoder. A fault in an
         encoder stops the start here, and not the first request.
         """
-        allowance = Allowance(total_budget, "To raise it, start the server with --total-budget.")
-        self.teacher = StandbyTeacher(asking, allowance, log)
-        check_fraction(spot_check, "--spot-check")
+        advice = Advice("To raise it, start the server with ", Option("total_budget"), ".")
+        self.teacher = StandbyTeacher(asking, Allowance(total_budget, advice), log)
+        check_fraction(spot_check, "spot_check")
         if spot_check and not (saved and self.teacher.is_endpoint):
-            raise InputError("--spot-check needs a MODEL, and a URL as --teacher.")
+            raise InputError(
+                Option("spot_check"), " needs a model, and a URL as ", Option("teacher"), "."
+            )
         self._spot_checks = SpotChecks(self.teacher, spot_check)
 
         self._machine = {name: options[name] for name in ("threads", "device", "cache")}
@@ -105,9 +107,8 @@ class Service:
         version = self.version
         assert version
         texts = [text for request in requests for text in request.texts]
-        # Each is too short to show drift.
         embedder = copy(version.predictor.embedder)
-        predictor = replace(version.predictor, embedder=embedder, fitted_on_these=True)
+        predictor = replace(version.predictor, embedder=embedder)
         with embedder.remembering():
             joined = answer_with(predictor, requests[0]._replace(texts=texts))
             if len(requests) > 1 and joined.notices != version.usual_notices:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sortal._engines.teachers import Allowance, SharedUrl, TeacherFailed, is_url, open_log
-from sortal._io.messages import notify
+from sortal._io.messages import message_of, notify
 
 Result = TypeVar("Result")
 
@@ -48,10 +48,10 @@ class StandbyTeacher:
                 return work()
             except TeacherFailed as failure:
                 self.failures += 1
-                self.failure = str(failure)
+                self.failure = message_of(failure)
                 self._rests_until = time.monotonic() + _REST_SECONDS
         if self.is_endpoint and self.allowance.is_used_up:
             self.allowance.notify_used_up()
         elif self.is_given:
-            notify(f"The teacher has failed, so for now the model answers alone. {self.failure}")
+            notify("The teacher has failed, so for now the model answers alone. ", self.failure)
         return None
