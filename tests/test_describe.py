@@ -12,6 +12,9 @@ import sortal
 from sortal import Label
 from sortal._text.labels import gather
 
+# Where the labels go is checked through the command.
+pytestmark = pytest.mark.filterwarnings("ignore:(To describe|'other' is treated):sortal.Notice")
+
 
 def asked_about(request):
     return re.search(r'for the label "(.*)"', request.text)[1]
@@ -63,7 +66,7 @@ def test_a_refused_label_is_named_and_a_rerun_asks_only_for_it(server):
 def test_the_command_writes_a_new_labels_file(cli, server, name):
     Path("labels.txt").write_text("yes\nCafé: {x}\n2024\n")
     command = ["describe", "labels.txt", "--teacher", server.url, "-o", name]
-    assert cli(*command).status == 0
+    assert cli(*command).err.startswith("Note: To describe 3 labels, the labels' names")
     written = gather(Path(name))
     assert [(x.name, len(x.examples)) for x in written] == [
         ("2024", 5),

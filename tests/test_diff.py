@@ -22,7 +22,8 @@ def new(tiny):
 
 
 def test_it_gives_the_rows_that_change_and_each_labels_scores(old, new):
-    found = diff(old, new, [*TEXTS, None], [*GOLD, None])
+    with pytest.warns(sortal.Notice, match="model: No text"):
+        found = sortal.diff(old, new, [*TEXTS, None], [*GOLD, None])
     before, after = old.predict(TEXTS), new.predict(TEXTS)
     changed = [at for at in range(24) if before[at] != after[at]]
     assert [change["position"] for change in found.changes] == changed != []

@@ -22,6 +22,9 @@ from sortal._engines.teachers import (
 )
 from sortal._text.labels import gather
 
+# Each test looks at what became of the texts.
+pytestmark = pytest.mark.filterwarnings("ignore:A text was passed over:sortal.Notice")
+
 QUESTION = Question(gather(["billing", "delivery"]))
 QUERIES = [Query(f"Where is parcel {at}?") for at in range(12)]
 KEY = "sk-kept-secret"
@@ -154,8 +157,8 @@ def test_a_text_cannot_leave_its_place_in_the_prompt(server):
         (Response(401, f"Incorrect key: {KEY}"), "Check the key in SORTAL_TEACHER_KEY"),
         (Response(403), "Check the key in SORTAL_TEACHER_KEY"),
         (Response(400, "API key not valid"), "Check the key in SORTAL_TEACHER_KEY"),
-        (Response(404, "model 'small' not found"), "'small', in --teacher-model"),
-        (Response(400, "small is not a valid model ID"), "'small', in --teacher-model"),
+        (Response(404, "model 'small' not found"), "'small', in teacher_model="),
+        (Response(400, "small is not a valid model ID"), "'small', in teacher_model="),
         (Response(404, b"404 page not found"), "usually ends in /v1"),
         (Response(200, b"\x1b[2JWelcome"), "not a chat completion"),
         (Response(200, itertools.repeat(b"x" * 65536)), "not a chat completion"),

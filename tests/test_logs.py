@@ -1,14 +1,19 @@
 """The commands of a model's life with an LLM: teach from a log, doubt, forget and relabel."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 from chat_server import chat_server
 from conftest import read_csv, write_csv
+from services import REFUSALS
 
 import sortal
 from sortal._estimators.base import model_of
+
+# From the models that are made in Python for the commands to work on.
+pytestmark = pytest.mark.filterwarnings("ignore:(Do not use|Asked the function):sortal.Notice")
 
 WORDS = ["invoice", "parcel", "password"]
 TEXTS = [f"{word} {word} number {at}" for at in range(20) for word in WORDS]
@@ -91,12 +96,44 @@ def test_each_question_of_a_set_gets_its_share_and_learns_its_own_answers(cli, t
         return "yes" if "Is it a?" in request.body["messages"][0]["content"] else "no"
 
     with chat_server(respond) as chat:
-        cli("predict", "set", "texts.csv", "--teacher", chat.url, "--budget=2", "--log=log.jsonl")
+        flags = ["--teacher", chat.url, "--budget=2", "--log=log.jsonl"]
+        assert "leaves nothing for 'c'" in cli("predict", "set", "texts.csv", *flags).err
     assert cli("teach", "set", "log.jsonl", "--save=set").status == 0
     questions = sortal.load("set")
     assert [len(model_of(x).lessons or ()) for x in questions.values()] == [1, 1, 0]
     assert questions["a"].predict([chat.requests[0].text]) == ["yes"]
     assert questions["b"].predict([chat.requests[1].text]) == ["no"]
+
+
+def test_an_old_file_of_replies_can_say_which_labels_were_offered(cli, model):
+    rows = [{"text": x, "gold": x.split()[0].replace("password", "invoice")} for x in TEXTS]
+    teach = ["teach", model, write_csv("log.csv", rows), "--source=teacher", "--save=new"]
+    assert "No answer names 'password'" in cli(*teach).err
+    assert cli(*teach, "--offered=invoice", "--offered=parcel").status == 0
+    assert sortal.load("new").predict(TEXTS) == TRUTH
+
+
+def test_no_failure_of_one_text_stops_the_command_or_its_rerun(cli, tiny_flags, model):
+    lasting = [x for name, x in REFUSALS.items() if name != "a crash"]  # which is waited for
+    failing = dict(zip(TEXTS[::4], lasting, strict=False))
+    flags = [*tiny_flags, *(f"--label={word}" for word in WORDS), "--explain", "-o", "out.csv"]
+    with chat_server(lambda request: failing.get(request.text, request.text.split()[0])) as chat:
+        for run in range(2):
+            chat.requests.clear()
+            done = cli("classify", "texts.csv", *flags, "--teacher", chat.url, "--agreement=1")
+            assert (done.status, "passed over" in done.err) == (0, True)
+            assert {x.text for x in chat.requests} == {*(failing if run else TEXTS)}
+            taught = {x["text"] for x in read_csv("out.csv") if x["decided_by"] == "teacher"}
+            assert taught == {*TEXTS} - {*failing}
+
+
+def test_a_cluster_that_cannot_run_is_refused_before_the_teacher_is_paid(cli, model, monkeypatch):
+    for name in ("dask", "distributed", "dask.distributed"):
+        monkeypatch.setitem(sys.modules, name, None)
+    with chat_server(lambda _: "invoice") as chat:
+        flags = ["--teacher", chat.url, "--budget=5", "--cluster=local"]
+        run = cli("predict", model, "texts.csv", *flags)
+    assert (run.status, "dask extra" in run.err, chat.requests) == (2, True, [])
 
 
 def test_conflicting_gold_is_named_and_the_commonest_holds(cli, model):

@@ -85,6 +85,16 @@ def test_unusable_replies_earn_no_promise(saved, unusable):
     assert "95% confidence" not in said
 
 
+def test_a_few_unusable_replies_are_made_up_for_by_asking_more(saved):
+    def teacher(texts):
+        pairs = zip(texts, contrary(texts), strict=True)
+        return [None if text in TEXTS[:8] else x for text, x in pairs]
+
+    given, said = predict(saved, teacher, "B")
+    assert PROMISE in said
+    assert share_right(given, teacher(TEXTS)) >= 0.95
+
+
 def test_it_says_that_a_rare_label_is_not_covered_and_gives_its_least_recall(saved):
     """The model is sure, and wrong, about the rare label's hidden rows."""
     shown = [text for text in TEXTS if TRUTH[text] == LABELS[2]][:6]

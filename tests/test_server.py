@@ -25,7 +25,11 @@ import sortal
 from sortal._apps.api import Access, connections
 from sortal._apps.api.queue import MAX_WAITING, WorkQueue
 from sortal._engines.encoders import engine
-from sortal._estimators.base import model_of
+
+# From the library's own answers, which the server's are compared with.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:(No text|On texts that|The tags passed):sortal.Notice"
+)
 
 TEXT = "My parcel never came."
 TOKEN = {"Authorization": "Bearer secret"}
@@ -98,7 +102,12 @@ def test_the_verdict_is_a_notice_and_no_judge_is_asked(tiny, tickets, tmp_path, 
     with running(tmp_path / "model", tmp_path) as api:
         for route, body in [("/predict", {}), ("/classify", {"labels": labels})]:
             notices = api.post(route, json={"texts": tickets[0], **body}).json()["notices"]
-            assert model_of(model).verdict.sentence in notices
+            assert any(model.verdict_.finding in notice for notice in notices)
+        described = api.get("/model").json()
+    assert described["labels"] == sorted(labels)
+    assert described["verdict"]["doubted"] == list(model.verdict_.doubted) != []
+    assert described["verdict"]["message"] == notices[-1]
+    assert "`sortal sample --to-teach`" in notices[-1]
 
 
 def test_a_tagger_that_gives_sentiment_gives_it_here(tiny, tmp_path):
@@ -258,7 +267,7 @@ def test_every_example_on_the_reference_page_runs(locked, monkeypatch):
     assert "token" in locked.get("/openapi.json").json()["components"]["securitySchemes"]
     monkeypatch.setenv("SORTAL_TOKEN", "secret")
     commands = re.findall("<pre>(curl .*?)</pre>", page, re.DOTALL)
-    assert len(commands) == 7
+    assert len(commands) == 8
     for command in map(html.unescape, commands):
         subprocess.run(
             f"{command} --fail --noproxy '*'", shell=True, check=True, capture_output=True

@@ -13,6 +13,9 @@ from conftest import TOPICS, wait_until
 import sortal
 from sortal._workflows.service import Service
 
+# The metrics count the swaps, and the tiny encoder earns a poor verdict.
+pytestmark = pytest.mark.filterwarnings("ignore:((Now|Still) serving|On texts that):sortal.Notice")
+
 TEXT = "My parcel never came."
 ZEBRAS = ["zebra one", "zebra two", "zebra three"]
 

@@ -34,6 +34,9 @@ from sortal._engines.teachers import (
 from sortal._io.messages import collecting_notices
 from sortal._text.labels import gather
 
+# Each test looks at what became of the texts.
+pytestmark = pytest.mark.filterwarnings("ignore:A text was passed over:sortal.Notice")
+
 QUESTION = Question(gather(["billing", "delivery"]))
 TEXTS = [f"Where is parcel {at}?" for at in range(16)]
 KEY = "sk-kept-secret"

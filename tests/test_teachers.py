@@ -8,10 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sortal import InputError, Label
+from sortal import InputError, Label, Notice
 from sortal._engines.teachers import Query, Question, TeacherFailed, Usage, open_teacher
 from sortal._engines.teachers.replies import ReplyReader, read_replies
 from sortal._text.labels import gather, keys
+
+# Some of the questions have one.
+pytestmark = pytest.mark.filterwarnings("ignore:'other' is treated as the catch-all:sortal.Notice")
 
 LABELS = gather(
     ["billing", "card_arrival", "urgent", "not urgent", "C", "C++", "Food, Drink & Dining", "1"]
@@ -252,7 +255,10 @@ def test_a_failure_does_not_claim_answers_that_a_full_cache_lost(deliver, monkey
 
     monkeypatch.setattr(sqlite3, "connect", full)
     teacher = open_teacher(lambda x: 1 / 0 if deliver.seen else deliver(x), QUESTION, model="v1")
-    with pytest.raises(TeacherFailed, match="pays for these answers again"):
+    with (
+        pytest.warns(Notice, match="disk is full"),
+        pytest.raises(TeacherFailed, match="pays for these answers again"),
+    ):
         list(teacher.answer(QUERIES))
 
 

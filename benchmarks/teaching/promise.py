@@ -1,55 +1,98 @@
-"""How often the cascade's promise fails, over many draws of its random sample.
+"""How often a promise of agreement fails, over many draws of the cascade's random sample.
 
-The disagreements are real ones: those of a model with the recorded LLM of banking77.
+The teacher is the recorded LLM of banking77. The second teacher gives the true labels.
 """
 
-import math
+import random
 
 import numpy as np
 
 from benchmarks import sets
 from benchmarks.results import publish
-from benchmarks.teaching.recorded_llm import Collection
-from sortal._methods import cascade
+from benchmarks.teaching.recorded_sets import Recorded, spaced
+from sortal._estimators.base import fitted_predictor, predictor_of
+from sortal._estimators.cascade import run_cascade
+from sortal._estimators.consulting import Asking, Consultation
+from sortal._io.messages import collecting_notices
 
-DRAWS = 2000
-
-
-def disagreements(collection, **options):
-    """For each row that the model decides, the surest first; and how many rows there are."""
-    predictor, _ = collection.fitted(**options)
-    found = predictor.predictions(collection.texts)
-    answers = map(collection.answer, collection.texts)
-    wrong = np.array([x not in (None, ours) for x, ours in zip(answers, found.labels, strict=True)])
-    order = np.argsort(predictor.model.rule.doubt(found.scores), kind="stable")
-    return wrong[order][np.array(found.decided_by)[order] == "model"], len(found)
+DRAWS = 200
+AGREEMENT = 0.95
+MISSING_LABELS = 10  # that `relabel` adds
 
 
-def row(model, wrong, total, agreement):
-    rows, allowed = len(wrong), math.floor((1 - agreement) * total)
-    sampled, random = cascade.sample_size(rows, allowed), np.random.default_rng(0)
-    left, asked = [], []
-    for _ in range(DRAWS):
-        places = random.permutation(rows)[:sampled]
-        caught = places[wrong[places]]
-        kept = cascade.rows_kept(rows, sampled, caught, allowed)
-        left.append(wrong[:kept].sum() - (caught < kept).sum())
-        asked.append(total - kept + (places < kept).sum())
+def as_teacher(answers, unusable=0.0, seed=0):
+    def is_unusable(text):
+        return random.Random(f"{seed} {text}").random() < unusable
+
+    return lambda texts: [None if is_unusable(x) else answers.get(spaced(x)) for x in texts]
+
+
+def row(case, predictor, texts, answers, name, draws, unusable=0.0):
+    """A row that the recorded LLM did not answer counts as a disagreement."""
+    truths = [answers.get(spaced(text)) for text in texts]
+    promised, agreements, asked = [], [], []
+    for seed in range(draws):
+        asking = Asking(as_teacher(answers, unusable, seed), name, agreement=AGREEMENT)
+        teacher = Consultation(asking, predictor.model.rule, predictor.embedder)
+        with collecting_notices() as notices:
+            model = run_cascade(predictor, texts, teacher, seed)
+        scores = model.assess([model.prepare(text) for text in texts], predictor.embedder).scores
+        given, _ = model.rule.decide(scores, scores, None)
+        promised.append(any(notice.code == "promise" for notice in notices))
+        agreements.append(sets.accuracy(truths, given))
+        asked.append(100 * len(teacher.answers) / len(texts))
+    is_broken = np.array(promised) & (np.array(agreements) < 100 * AGREEMENT)
     return {
-        "model": model,
-        "promised": f"{agreement:.0%}",
-        "% of draws that fail": 100 * np.mean(np.array(left) > allowed),
-        "mean agreement": 100 * (1 - np.mean(left) / total),
-        "% of rows asked": 100 * np.mean(asked) / total,
+        "case": case,
+        "% of draws with a promise": 100 * np.mean(promised),
+        "% with a broken one": 100 * np.mean(is_broken),
+        "mean agreement": np.mean(agreements),
+        "% of rows asked": np.mean(asked),
     }
 
 
+def taught(recorded, labels, answers):
+    """A model that holds the answers which a promise of its own took."""
+    options = {"teacher_model": "recorded", "agreement": AGREEMENT, "clean": False, "cache": False}
+    estimator = recorded.data.estimator(teacher=as_teacher(answers), **options)
+    estimator.set_params(labels=labels)
+    fitted_predictor(estimator, recorded.data.texts, embedder=recorded.embedder)
+    return estimator.set_params(teacher="none", agreement=None, cache=True)
+
+
+def rows(recorded, draws):
+    data = recorded.data
+    texts = data.texts
+    llm = dict(zip(map(spaced, texts), recorded.teacher(texts), strict=True))
+    truth = dict(zip(map(spaced, texts), data.gold, strict=True))
+
+    def ready(estimator):
+        return predictor_of(estimator, recorded.embedder)
+
+    names_alone = recorded.fit(teacher="none")
+    recorded.embedder.hold([names_alone.model.prepare(text) for text in texts])
+    recorded.embedder.cache = False  # or else one draw's answers would be kept for the next
+    yield row("names alone", names_alone, texts, llm, None, draws)
+    whole = ready(taught(recorded, data.labels, llm))
+    yield row("a second teacher", whole, texts, truth, "second", draws)
+    yield row("1% of its replies unusable", whole, texts, truth, "second", draws, 0.01)
+    yield row("half of them unusable", whole, texts, truth, "second", draws, 0.5)
+
+    # With its label missing, the teacher gives a text some other.
+    fewer = data.labels[MISSING_LABELS:]
+    names = [label["name"] for label in fewer]
+    forced = {
+        text: x if x in names else random.Random(text).choice(names) for text, x in llm.items()
+    }
+    relabelled = ready(taught(recorded, fewer, forced).relabel(data.labels, texts))
+    yield row("after `relabel`", relabelled, texts, llm, "recorded", draws)
+
+
 def main():
-    collection, table = Collection(sets.data_folder(__doc__)), []
-    for model, options in {"names alone": {"teacher": "none"}, "taught": {"budget": 1600}}.items():
-        wrong, total = disagreements(collection, **options)
-        table += [row(model, wrong, total, agreement) for agreement in (0.9, 0.95, 0.99)]
-    publish("promise", table)
+    parser = sets.parser(__doc__)
+    parser.add_argument("--draws", type=int, default=DRAWS)
+    given = parser.parse_args()
+    publish("promise", list(rows(Recorded(given.data, "banking77"), given.draws)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A finished model answers the rows that it is sure of, and a teacher the rest."""
 
+import functools
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,7 +9,7 @@ import numpy as np
 
 from sortal._estimators.consulting import Consultation, usual_budget
 from sortal._estimators.referral import OpenRows, Referral, find_open_rows
-from sortal._io.messages import Advice, Command, Message, Option, counted, notify
+from sortal._io.messages import Advice, Command, Option, Part, counted, notify
 from sortal._methods import cascade
 from sortal._methods.evidence import Ints
 from sortal._methods.recall import unseen_between
@@ -72,15 +73,17 @@ def _keep_promise(referral: Referral, found: OpenRows, agreement: float, seed: i
     unusable = places[~np.isin(rows[places], list(referral.changes))]
     suspects = np.concatenate([wrong, unusable])
 
-    # A row with no usable answer may disagree, so room is left for those. Where there are too many
-    # for any promise, the usable answers alone place the cut-off.
-    unusable_share = (len(teacher.answers) - teacher.usable) / max(len(teacher.answers), 1)
-    expected_unusable = math.ceil(unusable_share * len(rows))
-    if expected_unusable < allowed:
-        cut_off = cascade.rows_kept(len(rows), sampled, suspects, allowed - expected_unusable // 2)
-    else:
-        cut_off = cascade.rows_kept(len(rows), sampled - len(unusable), wrong, allowed)
+    # A row with no usable answer may disagree, so each one moves the cut-off towards the surer
+    # rows. Where there are too many for any promise, the usable answers alone place it.
+    cut_off = cascade.rows_kept(len(rows), sampled - len(unusable), wrong, allowed)
     referral.ask(rows[cut_off:][::-1])
+    unusable_share = (len(teacher.answers) - teacher.usable) / max(len(teacher.answers), 1)
+    while unusable_share * len(rows) < allowed and len(referral.unusable) <= allowed:
+        surer = cascade.rows_kept(len(rows), sampled, suspects, allowed - len(referral.unusable))
+        if surer >= cut_off:
+            break
+        referral.ask(rows[surer:cut_off][::-1])
+        cut_off = surer
     if not teacher.usable:
         return
 
@@ -105,23 +108,24 @@ def _keep_promise(referral: Referral, found: OpenRows, agreement: float, seed: i
             f"agreement of {agreement:.4g} with the teacher. With 95% confidence, it gave at least "
             f"{least}.",
             Advice("Raise ", Option("budget"), ", or leave it out."),
-            caveat,
+            *caveat,
         )
     else:
         which = "rows that no person has taught" if found.by_people else "rows"
         notify(
             f"With 95% confidence, at least {100 * agreement:.4g}% of the {which} agree with the "
             "teacher.",
-            caveat,
+            *caveat,
+            code="promise",
         )
 
 
 def _say_what_is_not_covered(
     referral: Referral, found: OpenRows, sampled: Ints, kept: int, allowed: int
-) -> Message:
+) -> list[Part]:
     """The least recall of each rare label. `sampled` are the sample's places among those `kept`."""
     if kept == len(sampled):
-        return Message()
+        return []
     model = referral.model
     sizes = found.sizes + referral.changes_of(referral.changes).sum(axis=0)
     answered = sampled[np.isin(found.rows[sampled], list(referral.changes))]
@@ -129,6 +133,7 @@ def _say_what_is_not_covered(
     answers = [answer for answer in referral.teacher.answers.values() if answer is not None]
     confirmed = (np.array(answers) > 0.5).sum(axis=0)
 
+    @functools.cache
     def most_unseen(seen: int) -> int:
         return unseen_between(seen, len(answered), kept)[1]
 
@@ -142,10 +147,10 @@ def _say_what_is_not_covered(
 
     caveat = " That says little of a rare label: a no on every row can meet it."
     if not recalls:
-        return Message(caveat)
+        return [caveat]
     lowest = sorted(recalls, key=recalls.__getitem__)[:_MAX_RARE_NAMED]
     named = ", ".join(f"{math.floor(100 * recalls[key])}% for {key!r}" for key in lowest)
-    return Message(
+    return [
         f"{caveat} Against the teacher, recall may be as low as {named}.",
         Advice("For a promise about one label, use ", Command("find", Option("recall")), "."),
-    )
+    ]

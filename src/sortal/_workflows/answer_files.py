@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sortal._engines.teachers import answer_log
@@ -10,6 +10,7 @@ from sortal._estimators.base import Estimator, model_of
 from sortal._estimators.given_answers import find_successors
 from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Table, cell_of, find_column, text_columns, with_texts
+from sortal._io.tables.columns import find_fitted_columns
 from sortal._workflows.destinations import GOLD, SAMPLE_COLUMNS
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.sorting.columns import find_all_added
@@ -116,10 +117,10 @@ class AnswerFile:
 def find_text_columns(
     pupil: Pupil, source: InputFile, table: Table, never: Sequence[str] = ()
 ) -> list[str]:
-    """Those that the user names; or else the model's own, if the table has them; or the evident."""
-    names = source.columns
-    if not names:
-        with suppress(InputError):
-            names = [find_column(table, name, "column") for name in pupil.columns]
+    """Those that the user names; or else the model's own, or else the evident one."""
     added = [*SAMPLE_COLUMNS, *DOUBT_COLUMNS, *find_all_added(table.columns)]
-    return text_columns(table, names, [*never, *added])
+    if source.columns or not pupil.columns:
+        return text_columns(table, source.columns, [*never, *added])
+    others = [name for name in [*never, *added] if name not in pupil.columns]
+    own = [name for name in table.columns if name not in others]
+    return find_fitted_columns(replace(table, columns=own), pupil.columns)
