@@ -28,7 +28,7 @@ from sortal._engines.encoders import engine
 
 # From the library's own answers, which the server's are compared with.
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:(No text|On texts that|The tags passed):sortal.Notice"
+    "ignore:(No text|Do not (rely|use)|On texts that|The tags passed):sortal.Notice"
 )
 
 TEXT = "My parcel never came."

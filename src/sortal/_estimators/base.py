@@ -90,7 +90,9 @@ class Estimator(Options):
         with fitting.embedder.bounded():
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
             model = check_names(model, fitting)
-            model = learn(inherit_lessons(model, earlier), lessons, embedder, trial)
+            model = learn(
+                inherit_lessons(model, earlier, fitting.texts, embedder), lessons, embedder, trial
+            )
             embedder = embedder.of(model.encoder)  # which fine-tuning changes
 
             model, teacher = self._learn_from_teacher(

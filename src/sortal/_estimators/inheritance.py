@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from sortal._engines.embedder import Embedder
 from sortal._estimators.lessons_check import recalibrate
 from sortal._estimators.refit import refit
 from sortal._io.messages import InputError, Key, counted, listed, notify
 from sortal._methods.head import Floats
 from sortal._model import Model, Source
-from sortal._model.lessons import ONE_OF, Truths
+from sortal._model.lessons import ONE_OF, Truths, digests
 from sortal._text.labels import Label, is_catch_all, keys
 from sortal._text.labels.gold import UNKNOWN, Spellings
+
+_SCORED_AT_ONCE = 1024  # texts
 
 
 def forebears(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
@@ -45,8 +48,10 @@ def forebears(earlier: Model, labels: Sequence[Label]) -> list[list[int]]:
     return columns
 
 
-def inherit_lessons(model: Model, earlier: Model | None) -> Model:
-    """`model`, taught all that `earlier` was."""
+def inherit_lessons(
+    model: Model, earlier: Model | None, texts: Sequence[str], embedder: Embedder
+) -> Model:
+    """`model`, taught all that `earlier` was. `texts` are those that it is being fitted on."""
     if earlier is None:
         return model
     model = replace(model, forgotten=earlier.forgotten)
@@ -57,6 +62,12 @@ def inherit_lessons(model: Model, earlier: Model | None) -> Model:
         notify(f"{name!r} is deleted, and with it what a person said of {counted(count, 'text')}.")
 
     untaught = _untaught_scores(model, earlier, columns)
+    if model.rule.multi_label:  # which reads more of a text than its vector
+        rows, sources = old.find(digests(texts))
+        at_hand = np.flatnonzero(sources)
+        for start in range(0, len(at_hand), _SCORED_AT_ONCE):
+            part = at_hand[start : start + _SCORED_AT_ONCE]
+            untaught[rows[part]] = model.scorer.score([texts[at] for at in part], embedder).scores
     truths = _carry_over(old.truths, columns, multi_label=model.rule.multi_label)
     if model.rule.multi_label and is_catch_all(model.labels[-1]):
         # The catch-all follows from the other tags.
@@ -77,7 +88,7 @@ def inherit_lessons(model: Model, earlier: Model | None) -> Model:
 
 
 def _untaught_scores(model: Model, earlier: Model, columns: list[list[int]]) -> Floats:
-    """Those of the earlier lessons under the new labels, though their texts are not at hand."""
+    """Those of the earlier lessons under the new labels, as far as their vectors show."""
     assert earlier.lessons is not None
     vectors = earlier.lessons.vectors.astype(np.float32)
     scores = model.scorer.score_vectors(vectors).astype(np.float32)

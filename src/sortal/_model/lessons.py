@@ -20,6 +20,8 @@ ONE_OF = -2  # the text has one of the labels that are so marked: they are a spl
 # A teacher's answer settles its row, but it may be wrong, so the model's own scores keep a share.
 _TEACHERS_SHARE = 0.75
 _TAG_THRESHOLD = 0.5  # of a tagger that has been taught
+# A label that was not on offer has no lessons to speak for it, so it has this edge in score.
+_UNOFFERED_EDGE = 1.5
 _TINY = 1e-9
 
 
@@ -175,7 +177,7 @@ def choose_label(truths: Truths, scores: Floats, may_move: NDArray[np.bool_]) ->
 
     If its row `may_move`, a text goes to a label that was not on offer where that scores best.
     """
-    best = scores.argmax(axis=1)
+    best = np.where(truths == UNKNOWN, _UNOFFERED_EDGE * scores, scores).argmax(axis=1)
     moves = may_move & (truths[np.arange(len(best)), best] == UNKNOWN)
     is_named = (truths > 0) | (truths == ONE_OF)
     chosen = np.where(moves, best, np.where(is_named, scores, -np.inf).argmax(axis=1))
