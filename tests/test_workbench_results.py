@@ -273,9 +273,13 @@ def test_counts_keep_empty_months_and_show_no_1970(url):
 def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
     a = Window(url).open(labels=[], criterion="my password")
     before = a.settled()["matches"]["most_left"]
+    picked = [*a.search().keys() - a.search(words="password")][:40]
+    picking = a.answer({row: ["other"] for row in picked})
+    assert a.look()["matches"]["most_left"] == 20  # rows that were picked prove nothing of the rest
+    a.act("undo", action=picking)
     for _ in range(30):
         row = a.rows(order="likeliest")[0]
-        a.answer({row["row"]: ["my password" if "password" in row["text"] else "other"]})
+        a.answer({row["row"]: ["my password" if "password" in row["text"] else "other"]}, in_turn=True)
     true = [at for at, x in enumerate(read_csv(TICKETS), 1) if "password" in x["message"]]
     progress = a.settled()["matches"]
     assert (progress["found"], before) == (len(true), 60)

@@ -30,6 +30,7 @@ class GiveAnswers:
     question: int
     answers: list[RowAnswer]
     audit: bool = False
+    in_turn: bool = False
 
     def apply(self, edit: Edit) -> str:
         question = edit.question(self.question)
@@ -37,7 +38,9 @@ class GiveAnswers:
         old = _read_answers(edit, question, [*wanted])
         new: dict[int, Answer | None] = {}
         for row, labels in wanted.items():
-            new[row] = None if labels is None else _complete(question, old[row], labels, self.audit)
+            new[row] = None
+            if labels is not None:
+                new[row] = _complete(question, old[row], labels, self.audit, self.in_turn)
         _write_answers(edit, question, old, new)
         said = {_describe(question, answer) for answer in new.values()}
         if len(said) > 1:
@@ -111,6 +114,7 @@ class ConfirmRows:
     on_screen: dict[int, list[int]] = field(default_factory=dict)
     insist: bool = False  # that they do replace another window's, of which the user has been told
     audit: bool = False
+    in_turn: bool = False
 
     def apply(self, edit: Edit) -> str:
         question = edit.question(self.question)
@@ -129,7 +133,7 @@ class ConfirmRows:
                 if row in said:
                     labels = labels_now[row] | (labels & {*said[row].unknown})
                 if question.multi_label or len(labels) == 1:
-                    new[row] = _complete(question, old[row], sorted(labels), self.audit)
+                    new[row] = _complete(question, old[row], [*labels], self.audit, self.in_turn)
                     labels_now[row] = labels
         if not new:
             raise InputError("There is no label to confirm yet.")
@@ -166,7 +170,7 @@ class ConfirmRows:
 
 
 def _complete(
-    question: Question, old: Answer | None, labels: Sequence[int], audit: bool = False
+    question: Question, old: Answer | None, labels: Sequence[int], audit: bool = False, in_turn: bool = False
 ) -> Answer:
     """An answer that says yes or no to every present label."""
     old = old or Answer([])
@@ -181,6 +185,7 @@ def _complete(
         max(question.all_labels, default=0),
         unknown=removed if question.multi_label else (),
         audit=audit or old.audit,
+        in_turn=in_turn or old.in_turn,
         sentiment={x: y for x, y in old.sentiment.items() if question.heir(int(x)) in labels},
     )
 

@@ -57,6 +57,8 @@ def suggest_labels(view: View, within: int | None) -> dict[str, Any]:
         | {"share": codebook.shares[entry["name"]], "quotes": entry["examples"], "examples": []}
         for entry in _as_entries(codebook)
     ]
+    if parent:  # a split decides the group of its parts
+        labels = [entry | {"group": ""} for entry in labels]
     if labels and not (known or task.multi_label):  # or every row would be forced into a theme
         labels.append(_CATCH_ALL.entry | {"share": 1 - codebook.coverage})
     return {"labels": labels, "covered": codebook.coverage, "notices": notices}

@@ -60,6 +60,7 @@ class Answer:
     unknown: Sequence[int] = ()  # other labels about which it says nothing
     rejected: Sequence[int] = ()  # other tags to which it says no
     audit: bool = False  # given blind, to a row drawn at random. It teaches nothing
+    in_turn: bool = False  # given to the row that a find question ranked next
     sentiment: Mapping[str, str] = field(default_factory=dict)  # by the label's id
     weight: float = 1.0
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from sortal._estimators.base import Estimator
 from sortal._estimators.classifier import Classifier
+from sortal._estimators.finder import Finder
 from sortal._estimators.learning import Lesson
 from sortal._estimators.tagger import Tagger
 from sortal._model import Model, Source
@@ -36,6 +37,7 @@ class Task:
     columns: tuple[str, ...]
     labels: Mapping[int, Label]
     multi_label: bool
+    is_find: bool
     wording: str
     sentiment: bool
     multilingual: bool
@@ -47,6 +49,7 @@ class Task:
             columns=tuple(question.columns),
             labels={at: stored.label for at, stored in question.labels.items()},
             multi_label=question.multi_label,
+            is_find=question.is_find,
             wording=question.wording,
             sentiment=question.sentiment and question.multi_label,
             multilingual=question.multilingual,
@@ -71,6 +74,8 @@ class Task:
         if self.multilingual:
             options["encoder"] = "multilingual"
         labels = [*self.labels.values()]
+        if self.is_find:
+            return Finder(labels, **options)
         if self.multi_label:
             return Tagger(labels, sentiment=self.sentiment, **options)
         return Classifier(labels, **options)

@@ -13,6 +13,8 @@ const OUTDATED =
 const READING = "Sortal is reading the texts.";
 const MAY_DOWNLOAD = " The first time, it has to download its model, which can take a few minutes.";
 const ASK_OR_CHECK = "Describe those labels, ask the local judge, or check their rows.";
+const GUESSES = "The yeses that you have not checked are only guesses, so do not count on them.";
+const CORRECT_SENTIMENT = "Read the rows, and correct it where it is wrong.";
 const CHECK_MORE = "Check about 50 more rows under Review. Each one teaches it.";
 // What to do next, by the verdict's cause.
 const NEXT_STEPS = {
@@ -22,7 +24,7 @@ const NEXT_STEPS = {
   some_labels: "Check the labels that are still in doubt.",
   not_language: "Add a question that reads the column with the texts.",
   language: "Tick “Not in English” in Question settings.",
-  sentiment: "Ask for a second opinion, or correct it in the rows.",
+  sentiment: "Ask the local judge, which reads it far better.",
   unfit: ASK_OR_CHECK,
   unclear: ASK_OR_CHECK,
   criterion: "Ask the local judge, or check about 50 rows.",
@@ -82,16 +84,17 @@ export function showAdvice(place, session, signal) {
   }
 
   function nextStep({ cause }) {
+    if (cause === "sentiment" && session.question.teacher.answers > 0) return h("strong", CORRECT_SENTIMENT);
     const words = h("strong", NEXT_STEPS[cause] ?? CHECK_MORE);
     if (cause !== "sound" && cause !== "audited") return words;
     return h("a", { href: `#/project/${session.project}/${session.question.id}/report` }, words);
   }
 
   function describeVerdict() {
-    const { verdict, problem, is_find, may_download, waiting } = session.question;
+    const { verdict, problem, is_find, may_download, waiting, matches } = session.question;
     if (!verdict && problem) return "The rows have not been sorted with these labels and settings.";
     if (!verdict) return [READING, may_download && MAY_DOWNLOAD];
-    if (is_find) return progress(session.question);
+    if (is_find) return [describeSearch(matches), verdict.warns && h("span.hint", GUESSES)];
     return [waiting > 0 && "From the rows read so far: ", verdict.finding, " ", nextStep(verdict)];
   }
 
@@ -133,7 +136,7 @@ export function showAdvice(place, session, signal) {
   show();
 }
 
-function progress({ matches: { found, checked, likely, most_left } }) {
+function describeSearch({ found, checked, most_left }) {
   if (!checked) {
     return [
       "The likeliest rows come first. ",
@@ -141,11 +144,9 @@ function progress({ matches: { found, checked, likely, most_left } }) {
       ", and Sortal tells you how many may be left.",
     ];
   }
-  const guess = Math.min(likely, most_left);
+  const left = `Up to ${number(most_left)} may be left, which falls as you say no to the likeliest rows.`;
   return [
     h("strong", `You have found ${number(found)} in ${counted(checked, "row")}. `),
-    most_left
-      ? `Up to ${number(most_left)} may be left, and Sortal takes ${number(guess)} for likely. That limit falls as your noes add up.`
-      : "None is likely to be left.",
+    most_left ? left : "None is likely to be left.",
   ];
 }

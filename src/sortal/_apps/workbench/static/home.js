@@ -5,6 +5,7 @@ import { bar, button, chooseFile, draw, field, h, own, tick } from "./dom.js";
 import { alert, toast } from "./messages.js";
 import { listen, send } from "./outbox.js";
 import { sleep } from "./pauses.js";
+import { preferFileOrder } from "./review.js";
 import { call, newId, upload } from "./server.js";
 import { formSaver } from "./session.js";
 import { setReachable } from "./status.js";
@@ -42,10 +43,11 @@ export async function showHome(screen, signal) {
 
   const open = (file) => start(`Reading ${file.name}…`, async () => `#/open/${await upload(file)}`);
   const tryExample = () =>
-    start(
-      "Opening the example…",
-      async () => `#/project/${(await call("PUT", `/examples/${exampleId}`)).id}`,
-    );
+    start("Opening the example…", async () => {
+      await call("PUT", `/examples/${exampleId}`);
+      preferFileOrder(exampleId);
+      return `#/project/${exampleId}`;
+    });
 
   function show() {
     if (signal.aborted) return;

@@ -92,8 +92,8 @@ function labelLists(session) {
           h(
             "span.name",
             own(label.name),
-            label.other && h("span.role", " catch-all"),
-            !is_find && verdict?.doubted.includes(label.id) && h("span.role.bad", " in doubt"),
+            label.other && [" ", h("span.role", "catch-all")],
+            !is_find && verdict?.doubted.includes(label.id) && [" ", h("span.role.bad", "in doubt")],
           ),
           count(label.count),
         ],

@@ -167,7 +167,7 @@ function progress({ size, question: { is_complete, is_settled, waiting, checked 
   return h(
     "p.sorting",
     isReading && bar(size - waiting, size),
-    h("span", !is_settled && words),
+    h("span", is_complete && !is_settled && words),
     h("strong", `${number(checked)} checked`),
   );
 }

@@ -32,7 +32,14 @@ const TYPING_PAUSE = 250; // milliseconds
 // The tab remembers each question's search, so that a reload keeps it.
 const placeOf = (session) => `sortal.search.${session.project}.${session.question.id}`;
 const recall = (session) => JSON.parse(sessionStorage.getItem(placeOf(session)));
-const usualOrder = (session) => (session.question.is_find ? "likeliest" : "useful");
+
+function usualOrder(session) {
+  if (session.question.is_find) return "likeliest";
+  return sessionStorage.getItem(`sortal.order.${session.project}`) ?? "useful";
+}
+
+/** For a first look, at which the rows most worth checking would be the few wrong ones. */
+export const preferFileOrder = (project) => sessionStorage.setItem(`sortal.order.${project}`, "file");
 
 /** Review will show these rows, whether or not it is open now. */
 export function filterRows(session, filter) {
@@ -158,7 +165,7 @@ function guidance(session, { order, label }) {
       h("h2", labels.length ? "Add another label" : "Start with your labels"),
       h(
         "p",
-        `Have Sortal read the texts and suggest them. Or type ${multi_label ? "the things to look for" : "two or more"} of your own, such as “billing, delivery, other”.`,
+        `Have Sortal read the texts and suggest them. Or type ${multi_label ? "one" : "two"} or more of your own, such as “billing, delivery, other”.`,
       ),
       button(".primary", "Suggest labels from these texts", () => suggestLabels(session)),
     );

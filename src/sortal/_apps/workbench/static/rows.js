@@ -39,6 +39,13 @@ export class Rows {
     return this.order === "audit";
   }
 
+  /** Whether these are all of a find question's unchecked rows, the likeliest first. */
+  get #isRanking() {
+    const { order, words, label, confidence, decided_by, file } = this.#search;
+    const isFiltered = words || label || confidence || file !== null;
+    return order === "likeliest" && !isFiltered && [null, "unchecked"].includes(decided_by);
+  }
+
   /** Starts afresh. If that fails, the old rows go, since they are not those of this search. */
   find(search = this.#search) {
     this.#search = { ...search };
@@ -183,7 +190,8 @@ export class Rows {
       this.#revision,
     );
     const which = ids.length === 1 ? this.session.nameRow(ids[0]) : counted(ids.length, "row");
-    this.session.send({ ...action, audit: this.isBlind }, `${which}, ${what}`, seen);
+    const how = { audit: this.isBlind, in_turn: this.#isRanking && !this.selected.size };
+    this.session.send({ ...action, ...how }, `${which}, ${what}`, seen);
   }
 
   /** Fetch the words that earned each tag, for the rows whose tags have changed. */
