@@ -279,7 +279,9 @@ def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
     a.act("undo", action=picking)
     for _ in range(30):
         row = a.rows(order="likeliest")[0]
-        a.answer({row["row"]: ["my password" if "password" in row["text"] else "other"]}, in_turn=True)
+        a.answer(
+            {row["row"]: ["my password" if "password" in row["text"] else "other"]}, in_turn=True
+        )
     true = [at for at, x in enumerate(read_csv(TICKETS), 1) if "password" in x["message"]]
     progress = a.settled()["matches"]
     assert (progress["found"], before) == (len(true), 60)

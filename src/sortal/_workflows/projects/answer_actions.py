@@ -170,7 +170,11 @@ class ConfirmRows:
 
 
 def _complete(
-    question: Question, old: Answer | None, labels: Sequence[int], audit: bool = False, in_turn: bool = False
+    question: Question,
+    old: Answer | None,
+    labels: Sequence[int],
+    audit: bool = False,
+    in_turn: bool = False,
 ) -> Answer:
     """An answer that says yes or no to every present label."""
     old = old or Answer([])

@@ -133,8 +133,10 @@ def _write_record(workspace: Workspace, project: Project, choices: Choices) -> D
 def _make_record(questions: Sequence[Finished], file: DataFile, whole: Table) -> str:
     provenance = {}
     for each in questions:
-        model, sorter = each.model, each.view.sorter
-        predictor = Predictor(model, sorter.tools.open_embedder().of(model.encoder))
+        model = each.model
+        sorter = each.view.sorter
+        embedder = sorter.tools.open_embedder().of(model.encoder)
+        predictor = Predictor(model, embedder, fitted_on_these=file.start == 0)
         recorder = Recorder(model, predictor, each.view.question.columns, Added(model.rule))
         recorder.add(sorter.texts[file.places], each.make_predictions(file))
         added = [name.removeprefix(each.prefix) for name in each.make_columns(file)]

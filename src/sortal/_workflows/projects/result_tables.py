@@ -12,6 +12,7 @@ from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import join_list
 from sortal._io.tables.table import Heading
 from sortal._model import Model, Predictions
+from sortal._model.matches import rank_rows
 from sortal._text.labels.gold import NO_TAGS
 from sortal._text.questions import as_names
 from sortal._workflows.analysis.audits import BEFORE_AUDIT, CHECKED_BEFORE
@@ -71,17 +72,16 @@ class Finished:
         predictions = self.make_predictions(file)
         columns = predictions.to_dict()
         if self.view.question.is_find:
-            columns |= self._rank(file)
+            columns |= self._rank(file, predictions)
         columns["decided_by"] = predictions.decided_by
         return {self.prefix + name: cells for name, cells in columns.items()}
 
-    def _rank(self, file: DataFile) -> dict[str, list[Any]]:
+    def _rank(self, file: DataFile, predictions: Predictions) -> dict[str, list[Any]]:
         """The columns of `sortal find`."""
         criterion = self.view.question.criterion.id
-        matches = self.view.labels.having(lambda labels: criterion in labels)[file.places]
+        matches = self.view.labels.having(lambda labels: criterion in labels)[file.places].tolist()
         scores = self.view.sorter.copy_scores(criterion)[file.places]
-        ranks = np.lexsort((-scores, ~matches)).argsort() + 1
-        return {"match": matches.tolist(), "rank": ranks.tolist()}
+        return {"match": matches, "rank": rank_rows(matches, scores, predictions.decided_by)}
 
     def make_audit(self, first: Table) -> Table | None:
         """As `sortal sample` would draw it from the `first` file's table, and filled in."""
@@ -178,7 +178,11 @@ def open_results(
         for question in questions:
             table = add_columns(table, question.make_columns(file))
         tables.append(table)
-    models = {each.prefix: KnownModel(each.model, each.view.question.columns) for each in questions}
+    is_first = all(file.start == 0 for file in files)
+    models = {
+        each.prefix: KnownModel(each.model, each.view.question.columns, fitted_on_these=is_first)
+        for each in questions
+    }
     options = view.sorter.tools.options
     machine = {name: options[name] for name in ("threads", "device", "cache") if name in options}
     return Results(tables, model=models, **machine)

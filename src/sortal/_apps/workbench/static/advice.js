@@ -84,7 +84,9 @@ export function showAdvice(place, session, signal) {
   }
 
   function nextStep({ cause }) {
-    if (cause === "sentiment" && session.question.teacher.answers > 0) return h("strong", CORRECT_SENTIMENT);
+    if (cause === "sentiment" && session.question.teacher.answers > 0) {
+      return h("strong", CORRECT_SENTIMENT);
+    }
     const words = h("strong", NEXT_STEPS[cause] ?? CHECK_MORE);
     if (cause !== "sound" && cause !== "audited") return words;
     return h("a", { href: `#/project/${session.project}/${session.question.id}/report` }, words);

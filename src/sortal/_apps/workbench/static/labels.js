@@ -93,7 +93,8 @@ function labelLists(session) {
             "span.name",
             own(label.name),
             label.other && [" ", h("span.role", "catch-all")],
-            !is_find && verdict?.doubted.includes(label.id) && [" ", h("span.role.bad", "in doubt")],
+            !is_find &&
+              verdict?.doubted.includes(label.id) && [" ", h("span.role.bad", "in doubt")],
           ),
           count(label.count),
         ],

@@ -39,7 +39,8 @@ function usualOrder(session) {
 }
 
 /** For a first look, at which the rows most worth checking would be the few wrong ones. */
-export const preferFileOrder = (project) => sessionStorage.setItem(`sortal.order.${project}`, "file");
+export const preferFileOrder = (project) =>
+  sessionStorage.setItem(`sortal.order.${project}`, "file");
 
 /** Review will show these rows, whether or not it is open now. */
 export function filterRows(session, filter) {
