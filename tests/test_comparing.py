@@ -8,7 +8,7 @@ from conftest import TICKETS, TOPICS, read_csv, varied, write_csv
 from sorted_files import counts, reported, rows_of, write_sorted
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from sortal._methods.new_themes import neighbourhoods, new_themes
+from sortal._methods.new_themes import draw_neighbourhoods, find_new_groups
 from sortal._text.bundled import background_texts
 
 LABEL_FLAGS = [f"--label={name}" for name in TOPICS]
@@ -109,7 +109,7 @@ def test_the_scan_finds_a_new_cluster_and_seldom_anything_else():
     centres = random.normal(size=(11, 24))
     kinds = random.permutation([*random.integers(10, size=570), *[10] * 30])
     vectors = centres[kinds] + random.normal(size=(600, 24))
-    near, deals = neighbourhoods(vectors), random.random((20, 600)) < 0.5
-    assert sum(bool(new_themes(vectors, near, deal, 0.01)) for deal in deals) <= 1
-    (theme,) = new_themes(vectors, near, deals[0] | (kinds == 10), 0.01)
+    near, deals = draw_neighbourhoods(vectors), random.random((20, 600)) < 0.5
+    assert sum(bool(find_new_groups(vectors, near, deal, 0.01)) for deal in deals) <= 1
+    (theme,) = find_new_groups(vectors, near, deals[0] | (kinds == 10), 0.01)
     assert (kinds[theme] == 10).mean() > 0.8

@@ -10,7 +10,7 @@ from benchmarks import sets
 from benchmarks.counting.resampling import Collection
 from benchmarks.results import publish
 from sortal._io.tables import Table
-from sortal._methods.new_themes import neighbourhoods, new_themes
+from sortal._methods.new_themes import draw_neighbourhoods, find_new_groups
 from sortal._workflows.analysis import comparing, report, trends
 from sortal._workflows.analysis.shares import shares_of
 from sortal._workflows.analysis.truths import Checked
@@ -34,14 +34,14 @@ def trend_claims(file, over):
 def false_alarms(whole, random):
     """Nothing has changed: the rows are dealt into two files, or over the dates, at random."""
     vectors = open_embedder({}).hold([*map(whole.model.prepare, whole.data.texts)]).vectors
-    near, claims = neighbourhoods(vectors), []
+    near, claims = draw_neighbourhoods(vectors), []
     year, month = timeline(random.integers(365, size=len(whole))), timeline(np.arange(300) % 31)
     for _ in range(TRIALS):
         order = random.permutation(len(whole))
         is_later = order < len(whole) // 2
         changes = comparing.label_changes(whole.file(~is_later), whole.file(is_later))
         label = any(row["significant"] for row in changes)
-        theme = bool(new_themes(vectors, near, is_later, comparing.THEME_LEVEL))
+        theme = bool(find_new_groups(vectors, near, is_later, comparing.THEME_LEVEL))
         over_time = (
             trend_claims(whole.file(order), year),
             trend_claims(whole.file(order[:300]), month),

@@ -13,7 +13,7 @@ from sortal._estimators.codebook.drafts import Drafter
 from sortal._estimators.codebook.groups import group_by_theme, place_labels
 from sortal._estimators.codebook.sample import RowSample, sample_rows
 from sortal._estimators.codebook.themes import Theme, describe_groups, describe_remarks
-from sortal._io.messages import InputError, check_whole_number, counted, notify
+from sortal._io.messages import Advice, InputError, Option, check_whole_number, counted, notify
 from sortal._text.labels import Label, Labels, as_label, gather
 from sortal._text.labels.label import has_catch_all_name
 
@@ -77,9 +77,9 @@ def suggest(
     """
     if unknown := sorted(options.keys() - _ENCODER_OPTIONS):
         raise TypeError(f"suggest() got an unexpected keyword argument {unknown[0]!r}")
-    check_whole_number(seed, "--seed", 0)
+    check_whole_number(seed, "seed", 0)
     if number is not None:
-        check_whole_number(number, "--number", 1)
+        check_whole_number(number, "number", 1)
     drafter = _open_drafter(teacher, teacher_model, question, budget)
     known = [] if labels is None or (isinstance(labels, list) and not labels) else gather(labels)
 
@@ -124,7 +124,8 @@ def write_codebook(
     if not themes and not known:
         raise InputError(
             f"No theme recurs in these {len(sample.texts):,} different texts. Check that the "
-            "column holds words, or give --number to have labels for the likest groups of them."
+            "column holds words.",
+            Advice("Give ", Option("number"), " to have labels for the most alike of them."),
         )
     if number and len(themes) < number and not known:
         notify(f"Only {counted(len(themes), 'theme')} could be told apart, and not {number}.")
@@ -143,13 +144,13 @@ def _open_drafter(
     teacher: str | None, model: str | None, question: str | None, budget: int | None
 ) -> Drafter | None:
     if budget is not None:
-        check_whole_number(budget, "--budget", 1)
+        check_whole_number(budget, "budget", 1)
     if teacher and is_url(teacher):
         return Drafter(teacher, model, question, budget)
     if teacher not in (None, "none", "auto") or model or question or budget:
         # What was given is not quoted, since a mistyped URL may hold a password.
         raise InputError(
-            "Only a chat endpoint can draft labels. Give --teacher a URL that starts with http:// "
-            "or https://, or leave out --teacher, --teacher-model, --question and --budget."
+            "Only a chat endpoint can draft labels, or take a question, a model or a budget.",
+            Advice("Give ", Option("teacher"), " a URL that starts with http:// or https://."),
         )
     return None

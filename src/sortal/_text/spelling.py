@@ -1,9 +1,11 @@
-"""Reading a collection's misspelt words as the words that its other texts spell rightly."""
+"""Reading a collection's misspelt and garbled words as those that were meant."""
 
 import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+
+import ftfy
 
 from sortal._text.words import stem
 
@@ -13,9 +15,15 @@ _WORD = re.compile(r"\b[A-Za-z]{5,30}\b")
 _COMMON_WORDS = 200
 # The right spelling is a known word or else, as a name may be, this many times as common as a slip.
 _TIMES_AS_COMMON = 5
-# A slip has this share of the right letters, and this share in the right order.
+# A slip has this share of the right letters.
 _SAME_LETTERS = 0.8
+# Fewer are in the right order, since people swap letters.
 _SAME_ORDER = 0.7
+
+
+def repair_garbled(text: str) -> str:
+    """UTF-8 that was once read as another code page would make a theme of its own."""
+    return text if text.isascii() else ftfy.fix_encoding(text)
 
 
 def correct_spelling(passages: Sequence[str], is_known: Callable[[str], bool]) -> list[str]:

@@ -6,16 +6,15 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from sortal._text.words import is_keyword, stem
+from sortal._text.words import is_keyword, list_combining_marks, stem
 
 Root = tuple[str, ...]  # the stems of a term's words, which all its forms share
 
 # A longer word is a code, or a sentence in a script with no spaces.
 _LONGEST_WORD = 30
-# Unicode's living scripts have their combining marks below this code point.
-_LAST_MARK = 0xAC00
-# Fewer uses with capitals may all start a sentence.
-_FEWEST_CAPITALISED = 5
+# A term is a proper name if it has capitals inside a sentence in this share of its uses there.
+# Many people type names without them.
+_PROPER_SHARE = 1 / 3
 # These may stand inside a phrase, as in "cost of living".
 _LINKING_WORDS = {"of", "in", "on"}
 # What follows one of these is most often a noun, or leads up to one.
@@ -24,16 +23,14 @@ _BEFORE_NOUNS |= {"of", "in", "on", "with", "for", "about", "from"}
 
 
 @functools.cache
-def _token_pattern() -> re.Pattern[str]:
-    """Words, with "check-in" whole, and the marks between them. Python's \\w has no vowel signs."""
-    characters = map(chr, range(_LAST_MARK))
-    marks = "".join(each for each in characters if unicodedata.category(each).startswith("M"))
-    word = rf"[^\W_](?:[^\W_]|[{marks}])*"
+def _compile_token_pattern() -> re.Pattern[str]:
+    """Words, with "check-in" whole, and the punctuation between them."""
+    word = rf"[^\W_](?:[^\W_]|[{list_combining_marks()}])*"
     return re.compile(rf"{word}(?:[-'\u2019]{word})*[+#]*|\S")
 
 
 def split_tokens(text: str) -> list[str]:
-    return _token_pattern().findall(unicodedata.normalize("NFC", text))
+    return _compile_token_pattern().findall(unicodedata.normalize("NFC", text))
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -73,28 +70,35 @@ class Terms:
         self.of_passage: list[list[Root]] = []
         self.passages: dict[Root, list[int]] = defaultdict(list)
         self._spellings: dict[Root, Counter[str]] = defaultdict(Counter)
+        self._inner_spellings: dict[Root, Counter[str]] = defaultdict(Counter)
         self._noun_uses: Counter[Root] = Counter()
         for at, passage in enumerate(passages):
-            roots = {}
+            roots: dict[Root, None] = {}
+            has_lower_case = any(word.islower() for word in passage.split())
             for term, is_noun in _find_terms(passage):
                 root = find_root(term)
                 roots[root] = None
                 self._spellings[root][term] += 1
                 self._noun_uses[root] += is_noun
+                if has_lower_case and not passage.startswith(term):
+                    self._inner_spellings[root][term] += 1
             self.of_passage.append(list(roots))
             for root in roots:
                 self.passages[root].append(at)
 
     def spell(self, root: Root) -> str:
-        """Its commonest form, which keeps its capitals only if nobody writes it without them."""
-        spellings = self._spellings[root]
+        """Its commonest form, in lower case unless it is a proper name."""
         forms: Counter[str] = Counter()
-        for spelling, uses in spellings.items():
+        for spelling, uses in self._spellings[root].items():
             forms[spelling.lower()] += uses
         form = forms.most_common(1)[0][0]
-        written = [each for each, _ in spellings.most_common() if each.lower() == form]
-        is_proper = form not in written and forms[form] >= _FEWEST_CAPITALISED
-        return written[0] if is_proper else form
+
+        inner = self._inner_spellings[root]
+        for spelling, uses in inner.most_common():
+            is_usual = uses > 1 and uses >= _PROPER_SHARE * inner.total()
+            if is_usual and spelling != form and spelling.lower() == form:
+                return spelling
+        return form
 
     def is_capitalised(self, root: Root) -> bool:
         """Whether most of its uses are."""

@@ -13,22 +13,41 @@ from numpy.typing import NDArray
 from sortal._text.labels import Label, as_words, keys
 from sortal._text.stop_words import ENGLISH_STOP_WORDS
 
-# Single characters of the scripts that have no spaces, or words: C++ and C# are not C.
+# Thai, Japanese and Chinese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+[+#]*")
+# Unicode's living scripts have their combining marks below this code point.
+_LAST_MARK = 0xAC00
+# No more of a word is stemmed, which bounds the time that a long code takes.
 _LONGEST_WORD = 40
-_FEWEST_TEXTS = 2  # that a keyword has to occur in
+# A word of a single text marks no group.
+_FEWEST_TEXTS = 2
 # The words before a name that deny it: "is not urgent", "isn't a bug", "nothing urgent". Both
 # "no parking" and "cannot log in" are about the topic, and so is "there isn't a pool".
 _DENIAL = re.compile(
     r"(?:^not|(?<!there )\b(?:(?:is|are|was|were|am|s|re|m) not|(?:is|are|was|were)n t)"
     r"|\bnothing|\bnon)(?: (?:very|really|that|so|too|at all|an?|about))*$"
 )
-_DENIAL_WORDS = 8  # that are looked at before a name: more than a denial has
+# This many words before a name are looked at, which is more than a denial has.
+_DENIAL_WORDS = 8
+
+
+@functools.cache
+def list_combining_marks() -> str:
+    """Python's \\w lacks them, and so would break Hindi or Tamil words at each vowel sign."""
+    characters = map(chr, range(_LAST_MARK))
+    return "".join(each for each in characters if unicodedata.category(each).startswith("M"))
+
+
+@functools.cache
+def _compile_word_pattern() -> re.Pattern[str]:
+    """C++ and C# are not C."""
+    letters = rf"[^\W_{_UNSPACED}]+"
+    marks = re.sub(f"[{_UNSPACED}]", "", list_combining_marks())
+    return re.compile(rf"[{_UNSPACED}]|{letters}(?:[{marks}]+(?:{letters})?)*[+#]*")
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text).casefold())
+    return _compile_word_pattern().findall(unicodedata.normalize("NFC", text).casefold())
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -47,7 +66,8 @@ class Mentions:
     """
 
     def __init__(self, labels: Sequence[Label], needed: int, *, stems: bool) -> None:
-        self._stems, self._names = stems, [words(as_words(label.name)) for label in labels]
+        self._stems = stems
+        self._names = [words(as_words(label.name)) for label in labels]
         # Under its first word, each phrase: its words, its label, its weight and its spelling.
         self._phrases: dict[str, list[tuple[list[str], int, float, str]]] = defaultdict(list)
         for index, label in enumerate(labels):
@@ -130,7 +150,8 @@ def suggested_keywords(
 
     `tagged` maps each text to its labels.
     """
-    vocabulary, members = Vocabulary(tagged), defaultdict(list)
+    vocabulary = Vocabulary(tagged)
+    members = defaultdict(list)
     for row, names in enumerate(tagged.values()):
         for name in names:
             members[name].append(row)

@@ -1,117 +1,114 @@
-"""Broad themes: where fewer labels are wanted than there are themes, or the texts are too few.
-
-Here k-means puts every clause in some group, and a whole group of the catalogue may be its name.
-"""
+"""Broad themes: where the texts are few, or fewer labels are wanted than themes."""
 
 import math
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import silhouette_score
 
 from sortal._estimators.codebook.collection import Collection
-from sortal._estimators.codebook.names import (
-    Group,
-    Name,
-    choose_name,
-    choose_term,
-    rank_entries,
-)
+from sortal._estimators.codebook.names import Group, Name, place_groups, rank_entries
+from sortal._methods.dense_groups import assign, choose_covering
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats, unit
 from sortal._methods.threads import at_most_threads
-from sortal._text.terms import Root, find_root
 
-# k-means starts afresh this often: among few clauses, luck counts for much.
+# k-means starts afresh this often: among few points, luck counts for much.
 _STARTS = 10
-# Where the number of themes is not given, they have this many clauses each, or more.
-_CLAUSES_A_THEME = 6
-# It is chosen on no more clauses than this.
-_MOST_JUDGED = 500
+# Fewer clauses than this do not show a theme that each of them words differently.
+_CLAUSES_A_GROUP = 12
+# The principal components are taken from no more clauses than this, to bound the time.
+_MOST_DECOMPOSED = 500
 # A broad group is far from any one name, so this fit will do.
 _BROAD_FIT = 0.9
-# The mean of two entries, or of a heading's, fits more easily than one entry does.
-_PAIR_HANDICAP = 0.12
-_HEADING_HANDICAP = 0.0
-# Of the best silhouette. More groups are easier to name, and to merge by hand.
-_NEARLY_AS_CLEAR = 0.9
-# A heading is described by this many of its entries.
-_PARTS_NAMED = 4
+# The further half of its clauses has to be this near, or the name suits only a few of them.
+_LEAST_BREADTH = 0.2
+# A group is missed if this share of its clauses are in no theme.
+_MISSED = 0.6
+
+# A heading is no better a name than a theme that has this share of its rows.
+_STANDS_FOR_ALL = 2 / 3
+# A theme is part of a broader one that is this many steps near. Any further, and it is left out.
+_PART_OF = 0.6
+# A merged theme's description lists this many of its parts, which fit on one line.
+_PARTS_LISTED = 6
 
 
-def group_broadly(
-    collection: Collection, clauses: Ints, number: int | None, seed: int
-) -> list[Group]:
-    """With no `number`, the silhouette chooses one, and a group that no name fits is left out."""
-    points = collection.points[clauses]
-    count = min(number or _choose_count(points[:_MOST_JUDGED], seed), len(clauses))
-    found = _run_k_means(points, count, seed)
-    members = [clauses[found == at] for at in np.unique(found)]
-    groups: list[Group] = []
-    for own in sorted(members, key=collection.count_rows, reverse=True):
-        taken = {part for group in groups for part in _list_parts(group.name)}
-        names = [
-            name for name in _list_names(collection, own) if taken.isdisjoint(_list_parts(name))
-        ]
-        is_theme = names and names[0].fit >= _BROAD_FIT and len(collection.find_texts(own)) > 1
-        if is_theme or (names and number):
-            groups.append(Group(own, names[0]))
-    return groups
+def find_missed_themes(collection: Collection, themes: Sequence[Group], seed: int) -> list[Group]:
+    """Those whose clauses are no close neighbours: a leaking kettle, a snapped zip, a dead lamp."""
+    clauses = collection.subjects
+    count = min(len(clauses) // _CLAUSES_A_GROUP, math.isqrt(len(clauses)))
+    if not count:
+        return []
+    found = _run_k_means(_reduce(collection.points[clauses]), count, seed)
+    covered = [at for theme in themes for at in theme.clauses]
+    missed: list[Group] = []
+    for rows in found:
+        rest = np.setdiff1d(clauses[rows], covered)
+        if len(rest) < _MISSED * len(rows):
+            continue
+        name = _name_by_two_entries(collection, clauses[rows])
+        breadth = collection.measure_breadth(name.vector, clauses[rows])
+        taken = {part for theme in [*themes, *missed] for part in theme.name.text.split(" & ")}
+        is_taken = not taken.isdisjoint(name.text.split(" & "))
+        if name.fit >= _BROAD_FIT and breadth >= _LEAST_BREADTH and not is_taken:
+            missed.append(Group(rest, name))
+    return missed
 
 
-def _list_parts(name: Name) -> list[Root]:
-    return [find_root(part) for part in name.text.split(" & ")]
+def _name_by_two_entries(collection: Collection, clauses: Ints) -> Name:
+    """No single entry spans such a group. The fit is that of the better one."""
+    first, second = islice(rank_entries(collection, clauses), 2)
+    return Name(
+        f"{first.text} & {second.text}",
+        unit(first.vector + second.vector),
+        first.fit,
+        f"{first.description}. {second.description}",
+    )
 
 
-def _choose_count(points: Floats, seed: int) -> int:
-    most = min(math.isqrt(len(points)) + 2, len(points) // _CLAUSES_A_THEME)
-    silhouettes = {}
-    for count in range(3, most + 1):
-        found = _run_k_means(points, count, seed)
-        silhouettes[count] = silhouette_score(points, found) if found.any() else 0
-    least = _NEARLY_AS_CLEAR * max(silhouettes.values(), default=0)
-    return max((count for count, score in silhouettes.items() if score >= least), default=2)
+def merge_themes(collection: Collection, themes: Sequence[Group], number: int) -> list[Group]:
+    """The `number` themes, or headings of themes, that are nearest to the most rows."""
+    rows = np.array([collection.count_rows(theme.clauses) for theme in themes])
+    centres = place_groups(collection, themes)
+    names = [theme.name for theme in themes]
+    headings = Counter(name.group for name in names if name.group)
+    for heading in [heading for heading, uses in headings.items() if uses > 1]:
+        weights = rows * np.array([theme.name.group == heading for theme in themes])
+        if weights.max() < _STANDS_FOR_ALL * weights.sum():
+            names.append(Name(heading.lower(), unit(weights @ centres), 0))
+
+    vectors = np.vstack([centres, *(name.vector for name in names[len(themes) :])])
+    chosen = choose_covering(centres @ vectors.T, rows, number)
+    members = assign(centres, vectors[chosen], _PART_OF * collection.catalogue.step)
+    merged = []
+    for at, positions in zip(chosen, members, strict=True):
+        parts = [themes[part] for part in sorted(positions, key=lambda part: -rows[part])]
+        if len(parts) == 1:
+            merged.append(parts[0])
+        elif parts:
+            listed = ", ".join(part.name.text for part in parts[:_PARTS_LISTED])
+            name = Name(names[at].text, names[at].vector, 0, f"Such as {listed}")
+            merged.append(Group(np.concatenate([part.clauses for part in parts]), name))
+    return merged
 
 
-def _run_k_means(points: Floats, count: int, seed: int) -> Ints:
-    # Principal components leave out most of what is only one clause's wording.
+def _reduce(points: Floats) -> Floats:
+    """The leading principal components leave out most of what is only one clause's wording."""
     centred = points - points.mean(axis=0)
-    axes = np.linalg.svd(centred[:_MOST_JUDGED], full_matrices=False)[2]
-    reduced = unit(centred @ axes[: max(count, math.isqrt(len(points)))].T)
+    axes = np.linalg.svd(centred[:_MOST_DECOMPOSED], full_matrices=False).Vh
+    return unit(centred @ axes[: math.isqrt(len(points))].T)
+
+
+def _run_k_means(points: Floats, count: int, seed: int) -> list[Ints]:
+    """The positions of each group's points."""
+    from sklearn.cluster import KMeans  # slow to import, and only small collections need it
+    from sklearn.exceptions import ConvergenceWarning
+
     with at_most_threads(None), warnings.catch_warnings():  # k-means sets a limit of its own
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than groups
         model = KMeans(count, n_init=_STARTS, random_state=seed % 2**32)
-        return np.asarray(model.fit_predict(reduced))
-
-
-def _list_names(collection: Collection, clauses: Ints) -> list[Name]:
-    """The best first, and last the nearest term, however poor."""
-    term = choose_term(collection, clauses)
-    first, *others = islice(rank_entries(collection, clauses), _PARTS_NAMED)
-    names = [choose_name(collection, clauses) or first]
-    if not collection.is_english:
-        return [term, *names] if term else names
-    headings = dict.fromkeys(entry.group for entry in (first, *others))
-    names += [_name_by_heading(collection, clauses, heading) for heading in headings]
-    names += [_name_by_pair(collection, clauses, first, second) for second in others]
-    names.sort(key=lambda name: -name.fit)
-    return [*names, term] if term else names
-
-
-def _name_by_pair(collection: Collection, clauses: Ints, first: Name, second: Name) -> Name:
-    vector = unit(first.vector + second.vector)
-    fit = float(collection.measure_fit(vector, clauses)) - _PAIR_HANDICAP
-    description = f"{first.description}. {second.description}"
-    return Name(f"{first.text} & {second.text}", vector, fit, description, first.group)
-
-
-def _name_by_heading(collection: Collection, clauses: Ints, heading: str) -> Name:
-    """One of the catalogue's groups, described by its entries that are nearest."""
-    members = [entry for entry in rank_entries(collection, clauses) if entry.group == heading]
-    vector = unit(np.mean([entry.vector for entry in members], axis=0))
-    fit = float(collection.measure_fit(vector, clauses)) - _HEADING_HANDICAP
-    parts = ", ".join(entry.text for entry in members[:_PARTS_NAMED])
-    return Name(heading.lower(), vector, fit, f"Such as {parts}")
+        found = model.fit_predict(points)
+    return [np.flatnonzero(found == group) for group in np.unique(found)]

@@ -8,8 +8,9 @@ from sortal._engines.embedder import Embedder
 from sortal._methods.head import unit
 from sortal._text.sentences import Clauses, sentences
 
-# No more of a text is read, and no more of its pieces.
+# A text's subject shows in its start, and the rest would only take time.
 _MOST_CHARACTERS = 2000
+# So that one long text cannot make a group alone.
 _MOST_CLAUSES = 12
 # A text of more characters than this is read by sentences, as `tag` reads it.
 _LONG_TEXT = 400
@@ -18,8 +19,9 @@ _ANSWER_BREAK = re.compile(r"(?<!:)//+")
 
 # Most articles have more characters than this.
 _SHORTEST_ARTICLE = 150
-# Coherence is measured on this many texts, and this many sentences of each.
+# Coherence is measured on this many texts, which is enough for a mean.
 _PROBES = 60
+# So that the longest texts do not outweigh the rest.
 _PROBED_SENTENCES = 4
 # The cosine of an article's sentences, in steps. News and abstracts have 1, and reviews 0.25.
 _COHERENT = 0.32

@@ -5,11 +5,12 @@ A bar is a cosine, as a multiple of the catalogue's `step` or of the collection'
 
 import math
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from sortal._estimators.codebook.broad import group_broadly
+from sortal._estimators.codebook.broad import find_missed_themes, merge_themes
 from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.names import (
     Group,
@@ -17,10 +18,11 @@ from sortal._estimators.codebook.names import (
     choose_entry,
     choose_name,
     choose_term,
+    place_groups,
 )
 from sortal._methods.dense_groups import assign, choose_covering, find_centres, find_groups
 from sortal._methods.evidence import Ints
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats
 from sortal._text.labels import Label
 from sortal._text.labels.phrasing import named
 from sortal._text.terms import find_root
@@ -29,13 +31,14 @@ from sortal._text.terms import find_root
 MOST_THEMES = 40
 
 # There are far more groups than themes at first, so that a rare theme gets one to itself: this
-# many times the root of the number of clauses, and at most one for every few clauses.
+# many times the root of the number of clauses.
 _GROUPS_FACTOR = 2.5
+# In a small collection there is at most one group for this many clauses, or none would recur.
 _CLAUSES_A_GROUP = 3
-# How near a clause is to the centre of a group that it helps to make, and to a theme that it has.
+# A clause helps to make a group only if it is this near, so that stray ones move no centre.
 _IN_GROUP = 0.93
+# Once the themes are settled, a clause this near to one has it.
 _IN_THEME = 0.8
-
 # A broad theme also reaches as far as this quantile of the clauses that made it.
 _EDGE = 0.1
 
@@ -45,9 +48,14 @@ _SAME_THEME = 1.44
 _SAME_LISTED_THEME = 1.65
 # Two names that are this near say the same, if one is a term: "tube" and "underground".
 _SAME_NAME = 1.25
-# A group of fewer texts than this may lack a name only for being small. Two such merge sooner.
+# A group of fewer texts than this may lack a name only for being small.
 _SMALL_GROUP = 8
+# So two such groups merge at this lower bar.
 _SAME_SMALL_THEME = 0.7
+# A group whose best entry fits this well may only be mixed with stray clauses.
+_NEARLY_NAMED = 1.05
+# It is named again by this share of its clauses, those nearest to that entry.
+_CORE_SHARE = 2 / 3
 # The clauses of no group are shared among the catalogue's entries, one for this many of them.
 _STRAYS_AN_ENTRY = 5
 
@@ -73,27 +81,29 @@ def group_by_theme(
     collection: Collection, known: Sequence[Label], number: int | None, seed: int
 ) -> list[Group]:
     """`number` themes, or as many as there are, that the `known` labels miss."""
-    if collection.reach < _SPARSE * collection.catalogue.step:
-        broad = group_broadly(collection, collection.subjects, None if known else number, seed)
-        return [group for group in broad if not _is_covered(collection, *group, known)][:number]
-
     candidates = [
         _name_clauses(collection, clauses)
         for clauses in split_finely(collection, collection.subjects, seed)
     ]
-    candidates = _merge_duplicates(collection, candidates)
+    candidates = [_purify(collection, each) for each in _merge_duplicates(collection, candidates)]
     candidates = _merge_duplicates(collection, _regroup_strays(collection, candidates))
     candidates.sort(key=lambda candidate: -_measure_merit(collection, candidate))
-    missed = [each for each in candidates if not _is_covered(collection, *each, known)]
 
-    themes = [Group(*each) for each in missed if each.name and _is_theme(collection, each)]
+    themes = [Group(*each) for each in candidates if each.name and _is_theme(collection, each)]
+    if collection.reach < _SPARSE * collection.catalogue.step and not collection.inside:
+        themes += find_missed_themes(collection, themes, seed)
+    themes = [theme for theme in themes if not _is_covered(collection, *theme, known)]
+
     if number is None:
         return themes[:MOST_THEMES]
     if number < len(themes):
-        clauses = np.sort(np.concatenate([theme.clauses for theme in themes]))
-        return group_broadly(collection, clauses, number, seed)
-    rest = [each for each in missed if not _is_theme(collection, each)]
-    return _add_lesser(collection, themes, rest, number)
+        return themes[:number] if known else merge_themes(collection, themes, number)
+    lesser = [
+        each
+        for each in candidates
+        if not _is_theme(collection, each) and not _is_covered(collection, *each, known)
+    ]
+    return _add_lesser(collection, themes, lesser, number)
 
 
 def split_finely(collection: Collection, clauses: Ints, seed: int) -> list[Ints]:
@@ -125,12 +135,6 @@ def sort_by_nearness(collection: Collection, clauses: Ints, centre: Floats) -> I
     return clauses[np.argsort(-collection.points[clauses] @ centre, kind="stable")]
 
 
-def place_groups(collection: Collection, groups: Sequence[Group]) -> Floats:
-    """Each one's centre, which lies halfway between its clauses and its name."""
-    centres = find_centres(collection.points, [group.clauses for group in groups])
-    return unit(centres + np.reshape([group.name.vector for group in groups], centres.shape))
-
-
 def place_labels(collection: Collection, labels: Sequence[Label]) -> list[Group]:
     """A group for each of the user's labels or an endpoint's, of the clauses nearest to it."""
     names = [
@@ -145,6 +149,18 @@ def place_labels(collection: Collection, labels: Sequence[Label]) -> list[Group]
 
 def _name_clauses(collection: Collection, clauses: Ints) -> _Candidate:
     return _Candidate(clauses, choose_name(collection, clauses))
+
+
+def _purify(collection: Collection, candidate: _Candidate) -> _Candidate:
+    """A few stray clauses can cost a rare theme its name, so it is tried without them."""
+    if candidate.name or _is_fragment(collection, candidate):
+        return candidate
+    entry = choose_entry(collection, candidate.clauses)
+    if entry.fit < _NEARLY_NAMED:
+        return candidate
+    nearest_first = sort_by_nearness(collection, candidate.clauses, entry.vector)
+    core = _name_clauses(collection, nearest_first[: int(_CORE_SHARE * len(nearest_first))])
+    return core if core.name else candidate
 
 
 def _measure_merit(collection: Collection, candidate: _Candidate) -> float:
@@ -162,7 +178,7 @@ def _is_theme(collection: Collection, candidate: _Candidate) -> bool:
 
 
 def _is_fragment(collection: Collection, candidate: _Candidate) -> bool:
-    is_small = len(collection.find_texts(candidate.clauses)) < _SMALL_GROUP
+    is_small = len(collection.find_texts(collection.drop_repeats(candidate.clauses))) < _SMALL_GROUP
     return is_small and not _is_theme(collection, candidate)
 
 
@@ -182,26 +198,29 @@ def _merge_duplicates(collection: Collection, candidates: list[_Candidate]) -> l
 
 
 def _find_merging_bars(collection: Collection, candidates: list[_Candidate]) -> Floats:
-    is_listed = [bool(each.name and each.name.description) for each in candidates]
+    is_listed = [bool(each.name and each.name.is_listed) for each in candidates]
     is_fragment = [_is_fragment(collection, each) for each in candidates]
     bars = np.full((len(candidates), len(candidates)), _SAME_THEME)
     bars[np.ix_(is_listed, is_listed)] = _SAME_LISTED_THEME
     bars[np.ix_(is_fragment, is_fragment)] = _SAME_SMALL_THEME
 
-    # A name that another repeats is no second theme: "battery" beside "battery life". Two of the
-    # catalogue's are the same only if one is a whole part of the other: "maps and location".
+    step = collection.catalogue.step
     names = [(at, each.name) for at, each in enumerate(candidates) if each.name]
-    for at, name in names:
-        root = find_root(name.text)
-        for other_at, other in names:
-            is_a_term = not (name.description and other.description)
-            if is_a_term and name.vector @ other.vector > _SAME_NAME * collection.catalogue.step:
-                bars[at, other_at] = _SAME_SMALL_THEME
-            parts = [find_root(part) for part in (other.text, *other.text.split(" and "))]
-            is_held = not name.description and other.description and set(root) <= set(parts[0])
-            if is_held or root in parts:
-                bars[at, other_at] = -1 / collection.catalogue.step  # which any cosine passes
+    for (at, name), (other_at, other) in permutations(names, 2):
+        are_listed = name.is_listed and other.is_listed
+        if _is_repeated_by(name, other):
+            bars[at, other_at] = -1 / step  # which any cosine passes
+        elif not are_listed and name.vector @ other.vector > _SAME_NAME * step:
+            bars[at, other_at] = _SAME_SMALL_THEME
     return bars
+
+
+def _is_repeated_by(name: Name, other: Name) -> bool:
+    """As "location" is by "maps and location", and the term "battery" by "battery life"."""
+    root = find_root(name.text)
+    if root in map(find_root, [other.text, *other.text.split(" and ")]):
+        return True
+    return other.is_listed and not name.is_listed and set(root) <= set(find_root(other.text))
 
 
 def _regroup_strays(collection: Collection, candidates: list[_Candidate]) -> list[_Candidate]:
@@ -210,8 +229,9 @@ def _regroup_strays(collection: Collection, candidates: list[_Candidate]) -> lis
     strays = np.setdiff1d(collection.subjects, [at for each in kept for at in each.clauses])
     points, entries = collection.points[strays], collection.catalogue.vectors
     least = _IN_THEME * collection.reach
-    count = min(MOST_THEMES, len(strays) // _STRAYS_AN_ENTRY)
-    chosen = choose_covering(points @ entries.T - least, np.ones(len(strays)), count)
+    distinct = collection.points[collection.drop_repeats(strays)]
+    count = min(MOST_THEMES, len(distinct) // _STRAYS_AN_ENTRY)
+    chosen = choose_covering(distinct @ entries.T - least, np.ones(len(distinct)), count)
     found = assign(points, entries[chosen], least)
     return kept + [_name_clauses(collection, strays[rows]) for rows in found if len(rows) > 1]
 

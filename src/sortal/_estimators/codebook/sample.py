@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import ftfy
-
 from sortal._io.messages import counted, notify
 from sortal._io.values import each
 from sortal._text.cleaning import learn_boilerplate, message
 from sortal._text.labels import Label
 from sortal._text.labels.answers import Answers
+from sortal._text.spelling import repair_garbled
 from sortal._text.texts import MAX_CHARACTERS, as_text
 
 # Rows are drawn until this many different texts are among them. More add time, and few themes.
@@ -35,7 +34,7 @@ def sample_rows(
 ) -> RowSample:
     """Rows, and not distinct texts, so that a theme's share of them is its share of the file."""
     cells = (message(value, MAX_CHARACTERS) if clean else value for value in each(values))
-    drawn = _repair_garbled(_draw((as_text(cell) or "" for cell in cells), seed))
+    drawn = _repair_with_notice(_draw((as_text(cell) or "" for cell in cells), seed))
     if clean:
         boilerplate = learn_boilerplate([text for text in dict.fromkeys(drawn) if text])
         drawn = [as_text(boilerplate.strip(text)) or "" for text in drawn]
@@ -66,9 +65,8 @@ def _draw(texts: Iterable[str], seed: int) -> list[str]:
     return drawn
 
 
-def _repair_garbled(texts: list[str]) -> list[str]:
-    """UTF-8 that was once read as another code page would make a theme of its own."""
-    repaired = [text if text.isascii() else ftfy.fix_encoding(text) for text in texts]
+def _repair_with_notice(texts: list[str]) -> list[str]:
+    repaired = [repair_garbled(text) for text in texts]
     garbled = [text for text, mended in zip(texts, repaired, strict=True) if text != mended]
     if garbled:
         example = next(word for word in garbled[0].split() if not word.isascii())

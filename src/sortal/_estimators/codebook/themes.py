@@ -13,36 +13,43 @@ from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.groups import (
     gather_clauses,
     group_by_theme,
-    place_groups,
     sort_by_nearness,
 )
-from sortal._estimators.codebook.names import Group, Name, choose_keywords, choose_name, choose_term
+from sortal._estimators.codebook.names import (
+    Group,
+    Name,
+    choose_keywords,
+    choose_name,
+    choose_term,
+    place_groups,
+)
 from sortal._methods.dense_groups import find_centres
 from sortal._methods.evidence import Ints
 from sortal._methods.head import unit
 from sortal._text.labels import Label
 
+# Few enough for a person to read.
 _EXAMPLES = 3
+# In characters. A longer text gives only its clause.
 _LONGEST_EXAMPLE = 300
 # The examples come from this share of a theme's clauses, the most typical ones.
 _TYPICAL_SHARE = 0.5
 # Two examples whose cosine is above this say the same.
 _SAME_EXAMPLE = 0.85
-# A description quotes a clause of at least this many words, and at most this many characters.
-_FEWEST_QUOTED_WORDS = 4
+# A description quotes a clause that has this many more words than the name.
+_WORDS_ADDED = 3
+# In characters, so that the description is one line.
 _LONGEST_QUOTED = 80
 
 # Texts that only praise, or only blame, get a label if they are this share of the rows.
-_COMMON_REMARK = 0.02
+_COMMON_REMARK = 0.01
 _PRAISE = Label("general praise", description="Praise that names no subject")
 _BLAME = Label("general complaint", description="Blame that names no subject")
 
 # More labels than this are put in groups.
 _MOST_UNGROUPED = 12
-# A theme with no group joins one if it is this many steps near to that group's themes. One that
-# is alone in its own has to be nearer.
-_JOINS_GROUP = 0.35
-_LEAVES_GROUP = 0.7
+# A theme that has no group, or is alone in its own, joins one that is this many steps near.
+_JOINS_GROUP = 0.45
 _LAST_GROUP = "Further themes"
 
 # To name some of a file's texts, this many of the others are read, to show what is ordinary.
@@ -118,6 +125,7 @@ def sort_themes(themes: list[Theme]) -> list[Theme]:
     rows: Counter[str] = Counter()
     for theme in themes:
         rows[theme.label.group] += theme.rows
+    rows[_LAST_GROUP] = -1
     return sorted(themes, key=lambda each: (-rows[each.label.group], each.label.group, -each.rows))
 
 
@@ -144,11 +152,14 @@ def _write_label(collection: Collection, name: Name, clauses: Ints, themes: list
 
 
 def _write_description(collection: Collection, name: str, clauses: Ints) -> str:
-    for at in clauses[: max(_EXAMPLES, int(_TYPICAL_SHARE * len(clauses)))]:
+    """The catalogue lacks the name, so the most typical clause that says more explains it."""
+    fewest_words = len(name.split()) + _WORDS_ADDED
+    for at in clauses:
         clause = collection.clauses[at].strip(' ."')
-        if len(clause.split()) >= _FEWEST_QUOTED_WORDS and len(clause) <= _LONGEST_QUOTED:
-            return f'About {name}, as in "{clause}"'
-    return f"About {name}"
+        is_telling = name.lower() in clause.lower() and len(clause.split()) >= fewest_words
+        if is_telling and len(clause) <= _LONGEST_QUOTED:
+            return f'As in "{clause}"'
+    return f"Anything about {name}"
 
 
 def _choose_examples(collection: Collection, clauses: Ints, themes: list[Ints]) -> list[str]:
@@ -191,8 +202,10 @@ def _choose_headings(collection: Collection, groups: list[Group]) -> list[str]:
     cosines = centres @ unit(np.array([centres[own == each].mean(axis=0) for each in headings])).T
     chosen = []
     for heading, nearness in zip(own.tolist(), cosines / collection.catalogue.step, strict=True):
-        least = _LEAVES_GROUP if heading else _JOINS_GROUP
-        if heading not in headings and nearness.max() >= least:
-            heading = headings[nearness.argmax()]
-        chosen.append(heading or _LAST_GROUP)
+        if heading in headings:
+            chosen.append(heading)
+        elif nearness.max() >= _JOINS_GROUP:
+            chosen.append(headings[nearness.argmax()])
+        else:
+            chosen.append(_LAST_GROUP)
     return chosen

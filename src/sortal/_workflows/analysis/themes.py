@@ -10,7 +10,7 @@ from sortal._engines.embedder import Embedder
 from sortal._estimators.codebook.themes import find_themes, name_groups
 from sortal._io.messages import InputError, notify
 from sortal._methods.head import Floats, unit
-from sortal._methods.new_themes import neighbourhoods, new_themes
+from sortal._methods.new_themes import draw_neighbourhoods, find_new_groups
 from sortal._methods.prevalence import Marks
 from sortal._text.labels import Label, is_catch_all
 from sortal._text.labels.phrasing import phrases
@@ -25,14 +25,25 @@ from sortal._workflows.analysis.passages import (
 )
 from sortal._workflows.analysis.sorted_file import NO_LABEL, SortedFile
 
-THEME_LEVEL = 0.01  # the chance of a false claim about any new theme
-FEWEST_TEXTS = 5  # that anything is claimed from
-UNSURE = 0.5  # a label with less confidence is likelier wrong than right
-_FEWEST_TO_SEARCH = 20  # texts in each file
-_MOSTLY_UNPLACED = 2 / 3  # of a subject's texts, for it to have no label of its own
-_MOSTLY_ONE_LABEL = 0.7  # of a new theme's texts, for it to be that label's growth
-_GROWN = 1.5  # times its earlier share, at which a label's growth explains a theme
-_FEWEST_PEERS = 10  # of a label's other texts, that a theme's fit is measured against
+# The chance of a false claim about any new theme.
+THEME_LEVEL = 0.01
+# Nothing is claimed from fewer texts than this.
+FEWEST_TEXTS = 5
+# A label with less confidence is likelier wrong than right.
+UNSURE = 0.5
+# With fewer texts than this in a file, no group could pass the test.
+_FEWEST_TO_SEARCH = 20
+# A subject has no label of its own if this share of its texts is unplaced.
+_MOSTLY_UNPLACED = 2 / 3
+# A new theme may be only a label's growth if this share of its texts has that label.
+_MOSTLY_ONE_LABEL = 0.7
+# The label's share has to have grown by this factor.
+_GROWN = 1.5
+# The theme's texts have to fit the label as well as this quantile of its other texts do.
+_USUAL_FIT = 0.4
+# If the label has fewer other texts than this, those of every label stand in for them.
+_FEWEST_PEERS = 10
+# Few enough for a person to read.
 _EXAMPLES = 3
 
 
@@ -65,7 +76,7 @@ def search_for_themes(
         embedder = open_files_embedder(later, [passage.text for passage in after], machine)
         return find_new_themes(later, before, after, embedder, level)
     except InputError as error:  # the encoder is not to be had, and the shares need none
-        notify(f"New themes were not looked for. {error}")
+        notify("New themes were not looked for. ", error)
         return None
 
 
@@ -79,12 +90,13 @@ def find_new_themes(
     """`file` gives the labels that the passages' positions stand for."""
     order = np.random.default_rng(0).permutation(len(before) + len(after))
     both = [*before, *after]
-    pool, is_later = [both[at] for at in order], order >= len(before)
+    pool = [both[at] for at in order]
+    is_later = order >= len(before)
     texts = [passage.text for passage in pool]
     vectors = embedder.hold(texts).vectors
     found = [
         (rows, rows[is_later[rows]].tolist())
-        for rows in new_themes(vectors, neighbourhoods(vectors), is_later, level)
+        for rows in find_new_groups(vectors, draw_neighbourhoods(vectors), is_later, level)
     ]
     if not found:
         return []
@@ -113,9 +125,8 @@ def _measure_fit(
     used = sorted({at for passage in pool for at in find_named_labels(file, passage)})
     if used:
         names = embedder.means([phrases(file.labels[at]) for at in used])
-        cosines = (
-            unit(vectors - vectors.mean(axis=0)) @ unit(names - embedder.decoys().mean(axis=0)).T
-        )
+        directions = unit(names - embedder.decoys().mean(axis=0))
+        cosines = unit(vectors - vectors.mean(axis=0)) @ directions.T
         has = [[at in passage.labels for at in used] for passage in pool]
         fit[:, used] = np.where(has, cosines, np.nan)
     return fit
@@ -137,7 +148,7 @@ def _is_a_label(
     others = np.delete(fit, rows, axis=0)
     peers = others[:, label] if has.sum() - texts >= _FEWEST_PEERS else others
     peers = peers[~np.isnan(peers)]
-    return bool(len(peers) and np.nanmedian(fit[rows, label]) >= np.quantile(peers, 0.4))
+    return bool(len(peers) and np.nanmedian(fit[rows, label]) >= np.quantile(peers, _USUAL_FIT))
 
 
 def find_unplaced_themes(
