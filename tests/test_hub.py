@@ -17,6 +17,7 @@ from sortal._engines.corpus import Corpus, as_indexed
 from sortal._engines.encoders import resolve
 from sortal._engines.encoders.hub import PINNED, Role, Unavailable, locate
 from sortal._io.defaults import ENCODER
+from sortal._io.messages import Option
 
 OLD, NEW = "a" * 40, "b" * 40
 
@@ -131,8 +132,8 @@ def test_no_network_and_no_cached_model(hub, monkeypatch, offline):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setattr(hf_api.api, "endpoint", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
-        with pytest.raises(Unavailable, match=r"The judge .*Run once with a network.*--judge"):
-            locate("acme/judge", role=Role("judge", "--judge", "a name"))
+        with pytest.raises(Unavailable, match=r"The judge .*Run once with a network.*as judge="):
+            locate("acme/judge", role=Role("judge", Option("judge"), "a name"))
 
 
 @pytest.fixture

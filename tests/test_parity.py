@@ -16,7 +16,11 @@ from sortal._engines.encoders.lexicon import Lexicon
 from sortal._engines.encoders.torch_engine import TorchEncoder
 from sortal._methods.head import unit
 
-pytestmark = pytest.mark.slow
+# Random weights sort nothing well, as the verdict says.
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice"),
+]
 
 MESSAGES = [row["message"] for row in read_csv(TICKETS)]
 # The long one passes the limit, and so MPNet's farthest bucket and ModernBERT's window.
@@ -184,6 +188,7 @@ def test_a_retrained_dense_layer_gives_fresh_vectors(library, tmp_path):
     assert (before * after).sum(axis=1).max() < 0.5
 
 
+@pytest.mark.filterwarnings("ignore:The text was cut:sortal.Notice")
 def test_a_model_carries_a_dense_layer_unless_it_is_a_pickle(library, tmp_path):
     model, folder = with_modules(library, tmp_path, dense=True), tmp_path / "encoder"
     model.save(str(folder))

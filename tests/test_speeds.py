@@ -30,6 +30,7 @@ def agreement(ours, theirs):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:These texts have drifted:sortal.Notice")  # by their numbers
 def test_fastest_never_runs_the_encoder_and_balanced_seldom(fitted, tickets, encoded):
     new = [f"{text} Ref {at + 500}" for at, text in enumerate(tickets[0])]
     fastest = fitted.set_params(speed="fastest", cache=False).predict(new)
@@ -89,6 +90,9 @@ import atexit, os, threadpoolctl
 sizes = lambda: {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
 atexit.register(lambda: print(sizes(), os.environ["RAYON_NUM_THREADS"]))
 import sortal.__main__
+
+# These tests are not about how well the tiny encoder sorts.
+pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 """
     run = run_python("-c", code, "predict", tiny_model, TICKETS, "--threads=1")
     assert run.out.endswith("{1} 1\n")

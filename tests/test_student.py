@@ -20,6 +20,10 @@ from sortal._model.rules import OneLabel
 from sortal._text.labels import Label
 
 
+# These tests are not about how well the tiny encoder sorts.
+pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
+
+
 @pytest.fixture(scope="module")
 def school():
     return _School([], [], [], embedder_for(sortal.Classifier(TOPICS)))

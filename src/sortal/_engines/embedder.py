@@ -24,7 +24,7 @@ _Row = tuple[Vectors, bool, Any]  # one text's part of an `Encoded`
 def usable_threads(wanted: int | None) -> int:
     cores: int = cpu_count()  # which heeds CPU affinity and a container's quota
     if wanted is not None:
-        check_whole_number(wanted, "--threads", 1)
+        check_whole_number(wanted, "threads", 1)
     return min(int(wanted or cores), cores)
 
 
@@ -35,8 +35,11 @@ class Embedder:
         self, spec: EncoderSpec, *, threads: int | None, cache: bool, device: str = "cpu"
     ) -> None:
         """With no number of `threads`, it uses every core."""
-        self.spec, self.cache, self.device = spec, cache, device
-        self._asked_threads, self.threads = threads, usable_threads(threads)
+        self.spec = spec
+        self.cache = cache
+        self.device = device
+        self.threads = usable_threads(threads)
+        self._asked_threads = threads
         self._encoder = open_encoder(spec, threads=self.threads, cache=cache, device=device)
         self._held: dict[str, _Row] = {}
         self._recent: dict[str, _Row] | None = None
@@ -78,9 +81,10 @@ class Embedder:
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """The vectors of one or more texts."""
-        held, recent = self._held, {} if self._recent is None else self._recent
-        recent |= self._encode([t for t in dict.fromkeys(texts) if not (t in held or t in recent)])
-        rows = (recent.get(text) or held[text] for text in texts)
+        recent = {} if self._recent is None else self._recent
+        new = [x for x in dict.fromkeys(texts) if x not in self._held and x not in recent]
+        recent |= self._encode(new)
+        rows = (recent.get(text) or self._held[text] for text in texts)
         vectors, truncated, middle = zip(*rows, strict=True)
         has_middle = middle[0] is not None
         return Encoded(
@@ -94,7 +98,8 @@ class Embedder:
         size = _CHUNK * self.threads
         with progress(task, len(new), "texts") as bar:
             for start in range(0, len(new), size):
-                self._held |= self._encode(chunk := new[start : start + size])
+                chunk = new[start : start + size]
+                self._held |= self._encode(chunk)
                 bar.update(len(chunk))
                 self.progress = (start + len(chunk), len(new))
         return self.encode(texts) if texts else Encoded(self.background()[:0], np.zeros(0, bool))

@@ -16,7 +16,7 @@ from sortal._engines.encoders.runtime import weight_bits
 from sortal._engines.teachers.deberta import VERSION
 from sortal._engines.teachers.entailment import load_judge, locate_judge
 from sortal._engines.teachers.parallel import as_finished
-from sortal._io.messages import InputError, progress
+from sortal._io.messages import Advice, InputError, Option, progress
 
 # The judge reads a text only beside a hypothesis. This one is the same for any labels, so a state
 # serves every question, and lasts through `relabel`. Stored models depend on its words.
@@ -47,10 +47,12 @@ class JudgeSpec:
         try:
             return locate_judge(self.id, self.revision)[0]
         except InputError as error:
+            with_encoder = Option("with_encoder", True)
             raise InputError(
                 f"This model reads texts with the judge {self.id}, which is not on this machine "
-                "and could not be fetched. Run once with a network, save the model again with "
-                "--with-encoder where the judge is, or give --speed fastest, which needs no judge."
+                "and could not be fetched. Run once with a network.",
+                Advice("Or save the model again with ", with_encoder, " where the judge is."),
+                Advice("Or give ", Option("speed", "fastest"), ", which needs no judge."),
             ) from error
 
     def with_files(self) -> Self:
@@ -62,7 +64,8 @@ class JudgeStates:
     """Gives texts their states during one call of an estimator."""
 
     def __init__(self, spec: JudgeSpec, *, threads: int, cache: bool) -> None:
-        self._spec, self._threads = spec, threads
+        self._spec = spec
+        self._threads = threads
         self._store = Store("judge_states", _MOST_CACHED) if cache else None
         self._held: dict[str, bytes] = {}
 

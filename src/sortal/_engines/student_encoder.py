@@ -17,12 +17,14 @@ _tables: WeakValueDictionary[tuple[EncoderSpec, bytes], Floats] = WeakValueDicti
 
 
 @functools.lru_cache(maxsize=1)
-def _table(spec: EncoderSpec, student: Student) -> Floats:
+def _build_table(spec: EncoderSpec, student: Student) -> Floats:
     """Building it takes as long as scoring thousands of texts, so it is kept between calls."""
     content = hashlib.sha256()
     for array in (student.tokens, student.rows, student.mapping):
         content.update(array.tobytes())
-    if (table := _tables.get(key := (spec, content.digest()))) is None:
+    key = (spec, content.digest())
+    table = _tables.get(key)
+    if table is None:
         table = _tables[key] = student.table(lexicon_of(spec).embeddings())
     return table
 
@@ -30,7 +32,7 @@ def _table(spec: EncoderSpec, student: Student) -> Floats:
 class StudentEncoder:
     def __init__(self, spec: EncoderSpec, student: Student) -> None:
         self._lexicon, self._student = lexicon_of(spec), student
-        self._table = _table(spec, student)
+        self._table = _build_table(spec, student)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         counts, truncated = self._lexicon.counts(texts)

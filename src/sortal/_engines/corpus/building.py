@@ -16,13 +16,14 @@ import numpy as np
 from sortal._engines.corpus.index import FORMAT, MANIFEST, VERSION, identity, read_manifest
 from sortal._engines.encoders import EncoderSpec
 from sortal._io.files import check_folder_of, new_folder, replacing
-from sortal._io.messages import InputError, counted, notify, progress
+from sortal._io.messages import Advice, InputError, Option, counted, notify, progress
 from sortal._io.values import chunks
 from sortal._methods.head import Floats, unit
 from sortal._text.texts import digest
 
 MOST_EXACT = 100_000  # texts that are searched one by one; more get an inverted file
-_CHUNK, _CHUNK_CHARACTERS = 512, 1_000_000
+_CHUNK = 512  # texts that are encoded between writes: a killed run loses no more
+_CHUNK_CHARACTERS = 1_000_000  # in a chunk, so that long texts do not fill the memory
 _TRAINING_TEXTS = 40  # a list, which is the fewest that FAISS accepts without a warning
 _DATA = re.compile(r"data-[0-9a-f]{12}")
 
@@ -51,7 +52,7 @@ def build_corpus(
     work = folder.with_name(f".{folder.name}.resume")
     try:
         with closing(_open_work(work, ascii((source, spec)))) as database:
-            _gather(database, texts, encode, centre)
+            _encode_new_texts(database, texts, encode, centre)
             (count,) = database.execute("SELECT count(*) FROM texts").fetchone()
             if count:
                 _publish(folder, database, count, spec)
@@ -59,12 +60,16 @@ def build_corpus(
         raise OSError(0, f"Cannot write the corpus ({error})", str(work)) from error
     work.unlink()
     if not count:
-        raise InputError("There are no texts to index. Check the files and --column.")
+        raise InputError(
+            "There are no texts to index.", Advice("Check the files and ", Option("column"), ".")
+        )
     return int(count)
 
 
 def _open_work(path: Path, key: str) -> sqlite3.Connection:
-    database, number = sqlite3.connect(path), digest(key) % 2**31 or 1
+    """The work so far, if it was done for the same `key`, and otherwise an empty database."""
+    number = digest(key) % 2**31 or 1  # a new database's user_version is 0
+    database = sqlite3.connect(path)
     try:
         if database.execute("PRAGMA user_version").fetchone() == (number,):
             (count,) = database.execute("SELECT count(*) FROM texts").fetchone()
@@ -81,7 +86,9 @@ def _open_work(path: Path, key: str) -> sqlite3.Connection:
     return database
 
 
-def _gather(db: sqlite3.Connection, texts: Iterable[str], encode: Encode, centre: Floats) -> None:
+def _encode_new_texts(
+    db: sqlite3.Connection, texts: Iterable[str], encode: Encode, centre: Floats
+) -> None:
     def key(text: str) -> int:
         return digest(text.casefold()) - 2**63
 

@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 from sortal._engines.encoders import EncoderSpec, weights_of
 from sortal._engines.encoders.families import FAMILIES
 from sortal._engines.encoders.hub import locate
-from sortal._io.messages import InputError, needing
+from sortal._io.messages import Advice, Command, InputError, Message, Option, needing
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
 
-FORMAT, VERSION, MANIFEST = "sortal-corpus", 1, "manifest.json"
+FORMAT = "sortal-corpus"
+VERSION = 1
+MANIFEST = "manifest.json"
 _ARRAYS = ("vectors", "texts", "offsets", "centroids", "lists")
-# The lists that are searched for a text, and for a label, which is like no text in particular.
-_PROBED, _THOROUGHLY = 32, 1024
+_LISTS_SEARCHED = 32  # for a text, whose neighbours lie in few lists
+_LISTS_SEARCHED_THOROUGHLY = 1024  # for a label, which is like no text in particular
 _BLOCK = 20_000  # vectors at a time
 
 
@@ -54,23 +56,28 @@ def as_indexed(spec: EncoderSpec, folder: Path, prompt: str | None) -> EncoderSp
 
 def _check_encoder(folder: Path, built: dict[str, Any], spec: EncoderSpec) -> None:
     """Vectors can be compared if the weights, the pooling and the prompt are the same."""
-    name, revision = built.get("id"), str(built.get("revision"))
+    name = built.get("id")
+    revision = str(built.get("revision"))
+    mend = Message("Use the same ", Option("encoder"), " for both")
     # A folder's revision is the digest of its weights.
     if revision != spec.revision and built.get("weights", revision) != weights_of(spec):
-        differing, mend = "weights", "Use the same --encoder for both"
-        if name == spec.id:
-            mend = "They have changed since: put the earlier ones back"
-            if not Path(spec.id).is_absolute() and spec.pooling not in FAMILIES:
-                mend = f"Use --encoder {spec.id.partition('@')[0]}@{revision}"
+        differing = "weights"
+        is_from_hub = not Path(spec.id).is_absolute() and spec.pooling not in FAMILIES
+        if name == spec.id and is_from_hub:
+            mend = Message("Use ", Option("encoder", f"{spec.id.partition('@')[0]}@{revision}"))
+        elif name == spec.id:
+            mend = Message("They have changed since: put the earlier ones back")
     elif built.get("prompt") != spec.prompt:
-        differing, mend = "prompt", f"Use --prompt {built.get('prompt')!r}"
+        differing = "prompt"
+        mend = Message("Use ", Option("prompt", built.get("prompt")))
     elif built.get("pooling") != spec.pooling:
-        differing, mend = "pooling", "Use the same --encoder for both"
+        differing = "pooling"
     else:
         return
     raise InputError(
         f"The corpus {folder} was built with the encoder {name}, and this run uses {spec.id} (they "
-        f"differ in {differing}). {mend}, or index again."
+        f"differ in {differing}).",
+        Advice(mend, ", or index again."),
     )
 
 
@@ -78,11 +85,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except OSError as error:
-        raise InputError(f"{folder} is not a corpus. Build one with `sortal index`.") from error
+        raise _not_a_corpus(folder) from error
     except (ValueError, RecursionError) as error:
         raise _damaged(folder, MANIFEST) from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise InputError(f"{folder} is not a corpus. Build one with `sortal index`.")
+        raise _not_a_corpus(folder)
     return manifest
 
 
@@ -90,6 +97,11 @@ def require_faiss() -> None:
     """Called before any text is encoded."""
     with needing("corpus", "An external corpus"):
         import faiss  # noqa: F401
+
+
+def _not_a_corpus(folder: Path) -> InputError:
+    advice = Advice("Build one with ", Command("index"), ".")
+    return InputError(f"{folder} is not a corpus.", advice)
 
 
 def _damaged(folder: Path, name: str) -> InputError:
@@ -107,7 +119,8 @@ class Corpus:
                 f"The corpus {folder} has format version {manifest.get('version')}, which is newer "
                 f"than this Sortal reads ({VERSION}). Upgrade Sortal."
             )
-        if not isinstance(built := manifest.get("encoder"), dict):
+        built = manifest.get("encoder")
+        if not isinstance(built, dict):
             raise _damaged(folder, MANIFEST)
         _check_encoder(folder, built, encoder)
         arrays: dict[str, NDArray[Any]] = {}
@@ -133,8 +146,10 @@ class Corpus:
 
         if not len(queries):
             return []
-        queries, product = np.ascontiguousarray(queries, np.float32), faiss.METRIC_INNER_PRODUCT
-        probed = min(_THOROUGHLY if thorough else _PROBED, len(self._centroids))
+        queries = np.ascontiguousarray(queries, np.float32)
+        product = faiss.METRIC_INNER_PRODUCT
+        probed = _LISTS_SEARCHED_THOROUGHLY if thorough else _LISTS_SEARCHED
+        probed = min(probed, len(self._centroids))
         _, lists = faiss.knn(queries, np.array(self._centroids), probed, product)
         best = faiss.ResultHeap(len(queries), min(count, len(self)), keep_max=True)
         for number in np.unique(lists):

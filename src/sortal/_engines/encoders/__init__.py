@@ -13,7 +13,7 @@ from sortal._engines.encoders.runtime import weight_bits
 from sortal._engines.encoders.settings import resolve
 from sortal._engines.encoders.static import StaticEncoder
 from sortal._engines.encoders.torch_engine import TorchEncoder, check_gpu
-from sortal._io.messages import InputError, check_choice
+from sortal._io.messages import Advice, InputError, Option, check_choice
 
 __all__ = [
     "Encoded",
@@ -30,13 +30,17 @@ __all__ = [
 
 def open_encoder(spec: EncoderSpec, *, threads: int, cache: bool, device: str = "cpu") -> Encoder:
     """An encoder that loads its model only when it has a text to encode."""
-    check_choice(device, "--device", ("cpu", "cuda"))
+    check_choice(device, "device", ("cpu", "cuda"))
     # The user may edit a folder at any time, and what was kept from before is then stale.
-    stamp = folder_stamp(Path(spec.id)) if Path(spec.id).is_absolute() and not spec.files else ()
+    is_users_folder = Path(spec.id).is_absolute() and not spec.files
+    stamp = folder_stamp(Path(spec.id)) if is_users_folder else ()
     encoder: Encoder
     if device == "cuda":
         if spec.method in (*FAMILIES, "static"):
-            raise InputError(f"The encoder {spec.id} runs on the CPU alone. Leave --device out.")
+            raise InputError(
+                f"The encoder {spec.id} runs on the CPU alone.",
+                Advice("Leave ", Option("device"), " out."),
+            )
         check_gpu()
         spec = replace(spec, precision="fp32")
     if spec.method == "static":

@@ -19,13 +19,15 @@ class CachedEncoder:
     """Encodes only the texts that it has not met. It keeps their digests, never the texts."""
 
     def __init__(self, encoder: Encoder, settings: object) -> None:
-        self._encoder, self._settings = encoder, key_digest((_LAYOUT, settings))
+        self._encoder = encoder
+        self._settings = key_digest((_LAYOUT, settings))
         self._store = Store("vectors", MAX_VECTORS)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         keys = [key_digest((self._settings, text)) for text in texts]
         rows = self._store.read(keys)
-        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in rows}:
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in rows}
+        if missing:
             fresh = self._encoder.encode(list(missing.values()))
             new_rows = {key: _pack(fresh, at) for at, key in enumerate(missing)}
             self._store.write(new_rows)

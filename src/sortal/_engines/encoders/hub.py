@@ -9,7 +9,7 @@ from sortal._engines.cache import read_blob, write_blob
 from sortal._engines.encoders.files import WANTED, weights_digest
 from sortal._engines.encoders.protocol import EncoderSpec
 from sortal._io.defaults import ENCODER
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 
 WEIGHTS = "model.safetensors"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -22,19 +22,19 @@ PINNED = {
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     JUDGE: "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
 }
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 10  # for the hub's first answer
 
 
 class Role(NamedTuple):
     """What a model is wanted for, in the words of the messages about it."""
 
     noun: str
-    flag: str  # the one that names such a model
-    examples: str  # of what that flag takes
+    option: Option  # the one that names such a model
+    examples: str  # of what that option takes
     has_modules: bool = False  # whether sentence-transformers' files say how it is run
 
 
-AN_ENCODER = Role("encoder", "--encoder", f"'multilingual', a name such as {MINILM}", True)
+AN_ENCODER = Role("encoder", Option("encoder"), f"'multilingual', a name such as {MINILM}", True)
 
 
 class Unavailable(InputError):
@@ -114,7 +114,8 @@ def _can_run(folder: Path) -> bool:
 
 def _is_whole(name: str, folder: Path, role: Role) -> bool:
     """A repository need not have every file, so the ones that it has are remembered."""
-    if remembered := read_blob(("files", name, folder.name)):
+    remembered = read_blob(("files", name, folder.name))
+    if remembered:
         return all((folder / file).is_file() for file in json.loads(remembered))
     # transformers fetches a sentence encoder without the files that give its pooling.
     needed = ["tokenizer.json", "modules.json"] if role.has_modules else ["tokenizer.json"]
@@ -123,29 +124,35 @@ def _is_whole(name: str, folder: Path, role: Role) -> bool:
 
 def _fetch(name: str, revision: str | None, role: Role) -> Path:
     wanted = revision or PINNED.get(name)
-    if (folder := snapshot(name, wanted)) and _is_whole(name, folder, role):
+    folder = snapshot(name, wanted)
+    if folder and _is_whole(name, folder, role):
         return folder
     try:
         return _download(name, wanted, role)
     except Unavailable:
         # What is here will do, and so will another commit if none was asked for.
-        if folder := folder or snapshot(name, revision):
+        folder = folder or snapshot(name, revision)
+        if folder:
             return folder
         raise
 
 
-def _choose(files: list[str]) -> list[str]:
+def _choose_files(files: list[str]) -> list[str]:
     """A module's older weights are left there if it has safetensors too."""
     wanted = [file for file in files if WANTED.fullmatch(file)]
     older = [file for file in files if file.endswith("pytorch_model.bin")]
     return wanted + [f for f in older if f.replace("pytorch_model.bin", WEIGHTS) not in files]
 
 
+def _advise_a_copy(role: Role) -> Advice:
+    return Advice("Or copy the model's folder here, and give it as ", role.option, ".")
+
+
 def _blocked(model: str, role: Role) -> Unavailable:
     return Unavailable(
         f"{model} is not on this machine, and a web page came in place of huggingface.co's "
-        "answer: a proxy or a firewall is blocking it. Ask for it to be allowed, or copy the "
-        f"model's folder here and give it as {role.flag}."
+        "answer: a proxy or a firewall is blocking it. Ask for it to be allowed.",
+        _advise_a_copy(role),
     )
 
 
@@ -156,7 +163,7 @@ def _download(name: str, revision: str | None, role: Role) -> Path:
     try:
         # Asked first because it fails at once when offline, where a download keeps retrying.
         info = model_info(name, revision=revision, timeout=_PATIENCE_SECONDS)
-        files = _choose([file.rfilename for file in info.siblings or []])
+        files = _choose_files([file.rfilename for file in info.siblings or []])
         if not _describes_a_model(files):
             raise InputError(f"{name} is no {role.noun}: it has no config.json.")
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=files))
@@ -197,7 +204,8 @@ def _download(name: str, revision: str | None, role: Role) -> Path:
         raise Unavailable(
             f"{model} is not on this machine, and could not be downloaded from huggingface.co "
             f"({str(error).splitlines()[0] if str(error) else 'no answer'}). Run once with a "
-            f"network, or copy the model's folder here and give it as {role.flag}."
+            "network.",
+            _advise_a_copy(role),
         ) from error
     write_blob(("files", name, folder.name), json.dumps(files).encode())
     return folder

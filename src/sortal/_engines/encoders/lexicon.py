@@ -19,7 +19,10 @@ from sortal._engines.encoders.weights import Weights
 from sortal._methods.head import Sparse
 
 _HASHED_TOKENS = 1 << 15  # an encoder with no tokenizer.json has its words hashed into this many
-_MOST_WORDS, _LONGEST_WORD = 400_000, 1000  # that are remembered
+_MAX_REMEMBERED_WORDS = 400_000  # which take about 60 MB
+_MAX_REMEMBERED_LENGTH = 39  # characters: a longer word is a link or a code, and seldom recurs
+_LONGEST_WORD = 1000  # characters of a word that are read
+_TOKEN_BYTES = 4  # int32
 _SPACES = ("", "\u0120", "\u2581")  # as WordPiece, byte-level BPE and SentencePiece write one
 # What BERT, ModernBERT, Qwen and its like, GPT-2 and T5 call their token embeddings.
 _TABLE = re.compile(r"\b(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight$")
@@ -29,10 +32,13 @@ class Lexicon(dict[str, bytes]):
     """Each word's tokens, as int32. Most words recur, so this is much faster than tokenizing."""
 
     def __init__(self, spec: EncoderSpec) -> None:
-        self._most_tokens, self._tokenizer = spec.max_tokens, None
+        self._most_tokens = spec.max_tokens
+        self._tokenizer = None
         if spec.pooling not in FAMILIES:
-            static = static_folder(folder := folder_of(spec))
-            self._folder, self._is_static = static or folder, bool(static)
+            folder = folder_of(spec)
+            static = static_folder(folder)
+            self._folder = static or folder
+            self._is_static = bool(static)
             if (self._folder / "tokenizer.json").is_file():
                 self._tokenizer = read_tokenizer(self._folder)
         self.size = self._tokenizer.get_vocab_size() if self._tokenizer else _HASHED_TOKENS
@@ -42,10 +48,10 @@ class Lexicon(dict[str, bytes]):
             ids = self._tokenizer.encode(f" {word[:_LONGEST_WORD]}", add_special_tokens=False).ids
         else:
             ids = [zlib.crc32(word.casefold().strip(".,!?").encode()) % _HASHED_TOKENS]
-        if len(self) >= _MOST_WORDS:
+        if len(self) >= _MAX_REMEMBERED_WORDS:
             self.clear()
         tokens = array("i", ids).tobytes()
-        if len(word) < 40:
+        if len(word) <= _MAX_REMEMBERED_LENGTH:
             self[word] = tokens
         return tokens
 
@@ -53,8 +59,9 @@ class Lexicon(dict[str, bytes]):
         """A 1 for each use of a token in a text, and whether the text ran past the limit."""
         most, tokens_of = self._most_tokens, self.__getitem__
         whole = [b"".join(map(tokens_of, text.split(" ", most + 1)[: most + 1])) for text in texts]
-        lengths = np.fromiter(map(len, whole), np.int32, len(whole)) // 4
-        ids = np.frombuffer(b"".join([tokens[: 4 * most] for tokens in whole]), np.int32).copy()
+        lengths = np.fromiter(map(len, whole), np.int32, len(whole)) // _TOKEN_BYTES
+        joined = b"".join([tokens[: _TOKEN_BYTES * most] for tokens in whole])
+        ids = np.frombuffer(joined, np.int32).copy()
         starts = np.concatenate([[0], np.minimum(lengths, most).cumsum()]).astype(np.int32)
         table = scipy.sparse.csr_array(
             (np.ones(len(ids), np.float32), ids, starts), (len(texts), self.size)
@@ -83,16 +90,16 @@ class Lexicon(dict[str, bytes]):
         if self._is_static and (self._folder / WEIGHTS).is_file():
             return static_table(self._folder)
         for weights in map(Weights, sorted(self._folder.glob("model*.safetensors"))):
-            if name := next(filter(_TABLE.search, weights.names), None):
+            for name in filter(_TABLE.search, weights.names):
                 return weights(name)
         return None
 
 
 def lexicon_of(spec: EncoderSpec) -> Lexicon:
-    return _kept(spec, spec.files and spec.files.folder)
+    return _load_lexicon(spec, spec.files and spec.files.folder)
 
 
 @functools.lru_cache(maxsize=2)
-def _kept(spec: EncoderSpec, place: object) -> Lexicon:
+def _load_lexicon(spec: EncoderSpec, place: object) -> Lexicon:
     """Two specs are equal wherever their files are, and the first one's may have gone."""
     return Lexicon(spec)

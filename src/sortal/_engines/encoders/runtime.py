@@ -28,8 +28,10 @@ def _has_vnni(description: Path) -> bool:
 
 def cached_graph(key: object, build: Callable[[], bytes]) -> bytes:
     """The key holds all that decides the graph: its code's version, the weights and the bits."""
-    if (graph := read_blob(key)) is None:
-        write_blob(key, graph := build())
+    graph = read_blob(key)
+    if graph is None:
+        graph = build()
+        write_blob(key, graph)
     return graph
 
 

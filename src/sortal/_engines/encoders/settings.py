@@ -14,9 +14,7 @@ from sortal._engines.encoders.protocol import EncoderSpec
 from sortal._engines.encoders.static import static_folder
 from sortal._engines.encoders.weights import Weights
 from sortal._io.defaults import ENCODER, MAX_TOKENS
-from sortal._io.messages import InputError
-
-__all__ = ["read_settings", "read_tokenizer", "refuse_custom_modules", "resolve"]
+from sortal._io.messages import InputError, Option
 
 _ALIASES = {"multilingual": MULTILINGUAL}
 _FEWEST_TOKENS = 16  # room for a prompt and a label's phrasing
@@ -39,24 +37,29 @@ def resolve(
     if not isinstance(encoder, str | os.PathLike) or not str(encoder):
         raise InputError("The encoder must be a Hugging Face name or the path of a folder.")
     name = _ALIASES.get(str(encoder), os.fspath(encoder))
-    if spec := resolve_family(name, prompt, max_tokens):
-        return spec
+    of_a_family = resolve_family(name, prompt, max_tokens)
+    if of_a_family:
+        return of_a_family
     folder, revision = locate(name)
     refuse_custom_modules(name, folder)
     config = read_settings(folder, "config.json")
-    if static := static_folder(folder):
+    static = static_folder(folder)
+    if static:
         is_plain = _module_kinds(folder) <= {"StaticEmbedding", "Normalize"}
         pooling = "static" if is_plain and (static / WEIGHTS).is_file() else None
-        limit, vocabulary = _MOST_STATIC_TOKENS, read_tokenizer(static).get_vocab_size()
+        limit = _MOST_STATIC_TOKENS
+        vocabulary = read_tokenizer(static).get_vocab_size()
         precision = "fp32"
     else:
         pooling = _built_in_pooling(folder, config)
-        limit, vocabulary = _length_limit(folder, config), config.get("vocab_size")
+        limit = _length_limit(folder, config)
+        vocabulary = config.get("vocab_size")
     if not pooling and "AutoModel" in (config.get("auto_map") or {}):
         raise _needs_its_own_code(name)
     if max_tokens is not None and not _FEWEST_TOKENS <= max_tokens <= limit:
         raise InputError(
-            f"--max-tokens must be from {_FEWEST_TOKENS} to {limit} for {name}, not {max_tokens}."
+            Option("max_tokens"),
+            f" must be from {_FEWEST_TOKENS} to {limit} for {name}, not {max_tokens}.",
         )
     declared = read_settings(folder, "config_sentence_transformers.json")
     if pooling and declared.get("truncate_dim"):
@@ -97,8 +100,8 @@ def _own_prompt(name: str, revision: str, declared: dict[str, Any]) -> str:
     prompts = {task.lower(): text for task, text in (declared.get("prompts") or {}).items()}
     if prompts.get("classification"):
         return str(prompts["classification"])
-    if default := declared.get("default_prompt_name"):
-        return str(declared["prompts"][default])
+    if declared.get("default_prompt_name"):
+        return str(declared["prompts"][declared["default_prompt_name"]])
     return "query: " if _E5_NAME.search(Path(name).name) or revision == DIGESTS[ENCODER] else ""
 
 
@@ -108,7 +111,8 @@ def _module_kinds(folder: Path) -> set[str]:
 
 def _built_in_pooling(folder: Path, config: dict[str, Any]) -> str | None:
     """The model's pooling if the built-in engine computes this model exactly, or else None."""
-    kinds, architecture = _module_kinds(folder), ARCHITECTURES.get(config.get("model_type", ""))
+    kinds = _module_kinds(folder)
+    architecture = ARCHITECTURES.get(config.get("model_type", ""))
     pooling = read_settings(folder, "1_Pooling/config.json")
     modes = pooling.get("pooling_mode") or [
         _POOLING_FLAGS.get(flag.removeprefix("pooling_mode_"))

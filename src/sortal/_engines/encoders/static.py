@@ -12,12 +12,15 @@ from sortal._engines.encoders.hub import WEIGHTS, folder_of
 from sortal._engines.encoders.protocol import CHARACTERS_PER_TOKEN, Encoded, EncoderSpec, Vectors
 from sortal._engines.encoders.weights import Weights
 
-_MODEL2VEC, _SENTENCE_TRANSFORMERS = "embeddings", "embedding.weight"  # their names for the table
+# What each library calls the table.
+_MODEL2VEC = "embeddings"
+_SENTENCE_TRANSFORMERS = "embedding.weight"
 
 
 def static_folder(folder: Path) -> Path | None:
     """Where an encoder keeps its table and tokenizer, if it is a static one."""
-    if modules := read_settings(folder, "modules.json", []):
+    modules = read_settings(folder, "modules.json", [])
+    if modules:
         is_static = modules[0]["type"].endswith(".StaticEmbedding")
         return folder / modules[0]["path"] if is_static else None
     has_table = (folder / WEIGHTS).is_file() and _MODEL2VEC in Weights(folder / WEIGHTS)

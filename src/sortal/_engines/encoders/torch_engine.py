@@ -17,12 +17,15 @@ from sortal._engines.encoders.protocol import (
     pool_middle,
 )
 from sortal._engines.encoders.settings import refuse_custom_modules
-from sortal._io.messages import InputError, needing
+from sortal._io.messages import InputError, Option, needing
+
+_CUDA = Option("device", "cuda")
 
 
 @functools.lru_cache(maxsize=1)
 def _load(spec: EncoderSpec, device: str, stamp: object) -> Any:
-    refuse_custom_modules(spec.id, folder := folder_of(spec))
+    folder = folder_of(spec)
+    refuse_custom_modules(spec.id, folder)
     with needing("train", f"The encoder {spec.id} runs on sentence-transformers, so it"):
         from sentence_transformers import SentenceTransformer
     try:
@@ -41,12 +44,13 @@ def _load(spec: EncoderSpec, device: str, stamp: object) -> Any:
 
 
 def check_gpu() -> None:
-    with needing("train", "--device cuda, which runs on a GPU,"):
+    with needing("train", _CUDA, ", which runs on a GPU,"):
         import torch
     if not torch.cuda.is_available():
         raise InputError(
-            "--device cuda was given, but PyTorch finds no CUDA GPU here. Leave it out to use the "
-            "CPU, or install a CUDA build of PyTorch and NVIDIA's driver."
+            _CUDA,
+            " was given, but PyTorch finds no CUDA GPU here. Leave it out to use the CPU, or "
+            "install a CUDA build of PyTorch and NVIDIA's driver.",
         )
 
 
@@ -65,7 +69,10 @@ def torch_threads(threads: int) -> Iterator[None]:
 
 class TorchEncoder:
     def __init__(self, spec: EncoderSpec, threads: int, device: str, stamp: object) -> None:
-        self._spec, self._threads, self._device, self._stamp = spec, threads, device, stamp
+        self._spec = spec
+        self._threads = threads
+        self._device = device
+        self._stamp = stamp
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec

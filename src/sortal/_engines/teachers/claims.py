@@ -16,7 +16,7 @@ _REWORDED = 'This example belongs to the category "{}".'  # for close calls
 _TAG_HYPOTHESIS = "One of the categories of this text is {}."
 # A hypothesis is cut at 64 tokens, and the label's name must come before the cut.
 _MOST_QUESTION_WORDS = 25
-_MOST_KEYWORDS = 5
+_MOST_KEYWORDS = 5  # that stand in for a description
 # The log odds that a label gets at most if it stands for what is left over, such as "not billing":
 # enough to beat the catch-all, and not a label that is clearly entailed.
 _LEFT_OVER = 1.0
@@ -60,7 +60,8 @@ def claims(question: Question) -> dict[int, Claim]:
     wording = _TAG_HYPOTHESIS if question.multi_label else _HYPOTHESIS
     made = {}
     for at, label in labels.items():
-        first, second = (_hypothesis(x, label, question.text) for x in (wording, _REWORDED))
+        first = _hypothesis(wording, label, question.text)
+        second = _hypothesis(_REWORDED, label, question.text)
         made[at] = Claim(first, most=left_over) if label.other else Claim(first, reworded=second)
     # Beside "billing", "not billing" is that claim's denial, and needs no pair of its own.
     positions = {(labels[at].group, _ARTICLE.sub("", name)): at for at, name in names.items()}
@@ -91,7 +92,8 @@ def _hypothesis(wording: str, label: Label, question: str | None) -> str:
         detail = detail or emoji_names(label.name)
     detail = " ".join(detail.split()).rstrip(".")
     hypothesis = wording.format(f"{name} ({detail})" if detail else name)
-    if not (question := " ".join((question or "").split()[:_MOST_QUESTION_WORDS])):
+    question = " ".join((question or "").split()[:_MOST_QUESTION_WORDS])
+    if not question:
         return hypothesis
     return f"{question} {hypothesis}" if question[-1] in "?.:" else f"{question}? {hypothesis}"
 
@@ -103,7 +105,8 @@ def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]
     is_urgency = _ABOUT_URGENCY.search(" ".join([*names.values(), question.lower()]))
     if not is_urgency or -1 in levels.values() or len(set(levels.values())) < len(levels):
         return {}
-    order, hypothesis = sorted(levels, key=levels.__getitem__), _HYPOTHESIS.format("urgent")
+    order = sorted(levels, key=levels.__getitem__)
+    hypothesis = _HYPOTHESIS.format("urgent")
     if len(order) == 1:
         is_high = levels[order[0]] >= ranks["high"]
         return {order[0]: Claim(hypothesis)} if is_high else {}

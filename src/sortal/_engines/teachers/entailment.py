@@ -16,11 +16,11 @@ from sortal._engines.teachers.deberta import VERSION, Deberta, Pair
 from sortal._engines.teachers.kept import Kept
 from sortal._engines.teachers.parallel import as_finished
 from sortal._engines.teachers.protocol import Scores, TeacherUnavailable
-from sortal._io.messages import InputError
+from sortal._io.messages import Advice, InputError, Option
 from sortal._methods.logistic import expit
 
 _REVISION = PINNED[JUDGE]
-_A_JUDGE = Role("judge", "--teacher-model", f"a name such as {JUDGE}")
+_A_JUDGE = Role("judge", Option("teacher_model"), f"a name such as {JUDGE}")
 _NUMBER = struct.Struct("<f")
 
 _load = functools.lru_cache(maxsize=1)(Deberta)  # shared by the whole process
@@ -37,8 +37,8 @@ def locate_judge(name: str, revision: str | None = None) -> tuple[Path, str]:
             raise
         raise TeacherUnavailable(
             f"The local judge, {JUDGE} (370 MB), is not on this machine, and could not be "
-            "downloaded from huggingface.co. Run once with a network, or copy its folder here "
-            "and give that as --teacher-model."
+            "downloaded from huggingface.co. Run once with a network.",
+            Advice("Or copy its folder here, and give that as ", _A_JUDGE.option, "."),
         ) from error
 
 
@@ -52,7 +52,8 @@ class Entailment:
 
     def __init__(self, model: str | None = None, *, cache: bool = True, threads: int = 1) -> None:
         self.name = model or JUDGE
-        self._threads, self._bits = threads, weight_bits("int8")
+        self._threads = threads
+        self._bits = weight_bits("int8")
         self._kept = Kept(on_disk=cache)
 
     def __call__(self, pairs: Sequence[Pair]) -> Scores:

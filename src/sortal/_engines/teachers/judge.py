@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import scipy
 
 from sortal._engines.teachers.claims import Claim, claims
 from sortal._engines.teachers.deberta import Pair
 from sortal._engines.teachers.entailment import Entailment
 from sortal._engines.teachers.protocol import Answer, Query, Question, Scores, Usage
+from sortal._methods.head import softmax
 from sortal._methods.logistic import expit
 from sortal._text.labels import is_catch_all
 
@@ -24,13 +24,16 @@ class Judge:
     is_judge = True
 
     def __init__(self, entailment: Entailment, question: Question) -> None:
-        self._entailment, self._question, self._claims = entailment, question, claims(question)
-        self.description, self.usage = f"the local judge, {entailment.name}", Usage()
+        self._entailment = entailment
+        self._question = question
+        self._claims = claims(question)
+        self.description = f"the local judge, {entailment.name}"
+        self.usage = Usage()
 
     def is_kept(self, query: Query) -> bool:
-        entailed = self._entailment.kept(self._wanted(query, {}))
-        entailed |= self._entailment.kept(self._wanted(query, entailed))
-        return not self._wanted(query, entailed)
+        entailed = self._entailment.kept(self._missing_pairs(query, {}))
+        entailed |= self._entailment.kept(self._missing_pairs(query, entailed))
+        return not self._missing_pairs(query, entailed)
 
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         entailed: dict[Pair, float] = {}
@@ -39,7 +42,7 @@ class Judge:
 
         def finished(positions: list[int]) -> Iterator[tuple[int, Answer]]:
             for at in positions:
-                if at in unanswered and not self._wanted(queries[at], entailed):
+                if at in unanswered and not self._missing_pairs(queries[at], entailed):
                     self.usage.calls += bool(tokens[at])
                     self.usage.reused += not tokens[at]
                     yield at, Answer(self._scores(unanswered.pop(at), entailed), tokens[at])
@@ -47,7 +50,7 @@ class Judge:
         while unanswered:  # once for every text, and once more for the close calls
             waiting: dict[Pair, list[int]] = {}
             for at, query in unanswered.items():
-                for pair in self._wanted(query, entailed):
+                for pair in self._missing_pairs(query, entailed):
                     waiting.setdefault(pair, []).append(at)
             for pair, log_odds, cost in self._entailment.log_odds(list(waiting)):
                 entailed[pair] = log_odds
@@ -56,20 +59,20 @@ class Judge:
                 yield from finished(waiting[pair])
             yield from finished(list(unanswered))
 
-    def _weighed(self, query: Query) -> dict[int, Claim]:
+    def _claims_to_weigh(self, query: Query) -> dict[int, Claim]:
         chosen = {at: self._claims[at] for at in query.candidates if at in self._claims}
         return chosen or self._claims
 
-    def _wanted(self, query: Query, entailed: Entailed) -> list[Pair]:
+    def _missing_pairs(self, query: Query, entailed: Entailed) -> list[Pair]:
         """The pairs that have to be worked out next. None once the text can be answered."""
-        pairs = [(query.text, claim.hypothesis) for claim in self._weighed(query).values()]
+        pairs = [(query.text, claim.hypothesis) for claim in self._claims_to_weigh(query).values()]
         if all(pair in entailed for pair in pairs):
             close = self._close_call(self._log_odds(query, entailed))
             pairs = [(query.text, self._claims[at].reworded) for at in close]
         return [pair for pair in pairs if pair not in entailed]
 
     def _log_odds(self, query: Query, entailed: Entailed) -> dict[int, float]:
-        weighed = self._weighed(query).items()
+        weighed = self._claims_to_weigh(query).items()
         return {at: x.log_odds(entailed[query.text, x.hypothesis]) for at, x in weighed}
 
     def _close_call(self, log_odds: dict[int, float]) -> list[int]:
@@ -81,11 +84,11 @@ class Judge:
         labels, log_odds = self._question.labels, self._log_odds(query, entailed)
         scores = np.full(len(labels), np.nan)
         scores[list(log_odds)] = list(log_odds.values())
-        if close := self._close_call(log_odds):
+        close = self._close_call(log_odds)
+        if close:
             # The second wording only reorders them. Whether any is entailed is left to the first.
-            both = (
-                scores[close] + [entailed[query.text, self._claims[x].reworded] for x in close]
-            ) / 2
+            reworded = [entailed[query.text, self._claims[at].reworded] for at in close]
+            both = (scores[close] + reworded) / 2
             scores[close] = both - both.max() + scores[close].max()
         if is_catch_all(labels[-1]):
             # At even odds, it wins exactly when no candidate is entailed.
@@ -94,5 +97,5 @@ class Judge:
         if self._question.multi_label:
             return np.asarray(expit(scores))
         seen = ~np.isnan(scores)
-        scores[seen] = scipy.special.softmax(scores[seen] / _TEMPERATURE)
+        scores[seen] = softmax(scores[None, seen] / _TEMPERATURE)[0]
         return scores

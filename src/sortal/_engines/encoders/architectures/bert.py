@@ -43,9 +43,8 @@ LAYER_NAMES = {
         last_norm="output_layer_norm",
     ),
 }
-# MPNet has this many buckets of distance on each side of a token. The first half hold one distance
-# each, and the rest grow geometrically up to the farthest.
-_BUCKETS, _FARTHEST = 16, 128
+_BUCKETS = 16  # of distance, that MPNet has on each side of a token. The first half hold one each
+_FARTHEST = 128  # the distance up to which the other half grow geometrically
 
 
 def supports(config: dict[str, Any]) -> bool:

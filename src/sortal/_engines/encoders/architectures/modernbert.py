@@ -7,7 +7,8 @@ import numpy as np
 if TYPE_CHECKING:
     from sortal._engines.encoders.builder import GraphBuilder
 
-_GLOBAL, _LOCAL = "full_attention", "sliding_attention"
+_GLOBAL = "full_attention"
+_LOCAL = "sliding_attention"
 
 
 def _rotations(config: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -29,17 +29,13 @@ def resolve_family(name: str, prompt: str | None, max_tokens: int | None) -> Enc
     """For a name such as glove:PATH, or a path whose files show the family. Otherwise None."""
     kind, _, place = name.partition(":")
     if kind not in FAMILIES:
-        path, place = Path(name), name
-        if not path.exists() or any((path / n).exists() for n in ("config.json", "modules.json")):
-            return None
-        names = [*path.iterdir()] if path.is_dir() else [path]
-        known = (k for k, family in FAMILIES.items() for x in names if x.match(family.files[0]))
-        if not (kind := next(known, "")):
-            return None
+        kind, place = _detect_family(Path(name)), name
+    if not kind:
+        return None
     path = Path(place or ".").expanduser().resolve()
     spec = EncoderSpec(
         id=f"{kind}:{path}",
-        revision=_revision(_files(kind, path)),
+        revision=_revision(_find_files(kind, path)),
         precision="fp32",
         pooling=kind,
         prompt=prompt or "",
@@ -50,9 +46,22 @@ def resolve_family(name: str, prompt: str | None, max_tokens: int | None) -> Enc
     return spec
 
 
-def _files(kind: str, path: Path) -> list[Path]:
+def _detect_family(path: Path) -> str:
+    """The family whose first file this is, or this folder holds. It is empty if there is none."""
+    is_transformer = (path / "config.json").exists() or (path / "modules.json").exists()
+    if not path.exists() or is_transformer:
+        return ""
+    files = list(path.iterdir()) if path.is_dir() else [path]
+    for kind, family in FAMILIES.items():
+        if any(file.match(family.files[0]) for file in files):
+            return kind
+    return ""
+
+
+def _find_files(kind: str, path: Path) -> list[Path]:
     """`path` is the first file, or the folder that holds them all."""
-    family, found = FAMILIES[kind], [path] if path.is_file() else []
+    family = FAMILIES[kind]
+    found = [path] if path.is_file() else []
     folder = path.parent if found else path
     for pattern in family.files[len(found) :]:
         matches = sorted(folder.glob(pattern))
@@ -77,7 +86,8 @@ def _digest(path: Path, size: int, changed: int) -> str:
 @functools.lru_cache(maxsize=1)
 def _load(name: str, revision: str) -> Embed:
     kind, _, place = name.partition(":")
-    if _revision(files := _files(kind, Path(place))) != revision:
+    files = _find_files(kind, Path(place))
+    if _revision(files) != revision:
         raise InputError(
             f"The weights in {place} have changed since this model was fitted. "
             "Put the earlier ones back, or fit the model again."

@@ -10,7 +10,9 @@ from sortal._engines.encoders.families.recurrent import pooled_lstm, read_checkp
 from sortal._engines.encoders.protocol import Vectors
 from sortal._io.messages import needing
 
-_END, _UNKNOWN = 2, 3  # as in every fairseq dictionary
+# Tokens that every fairseq dictionary has.
+_END = 2
+_UNKNOWN = 3
 # Its training text went through Moses 4, which made these double quotes.
 _LOW_AND_OPENING_QUOTES = {0x2018: '"', 0x201A: '"'}
 

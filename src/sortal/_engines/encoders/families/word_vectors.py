@@ -2,6 +2,7 @@
 
 import mmap
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,12 @@ class WordVectors:
     """The files run to gigabytes, so it holds each word's place, and reads a line when needed."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._places, self.width = path, dict[bytes, int](), 0
+        self._path = path
+        self._places: dict[bytes, int] = {}
+        self.width = 0
         with path.open("rb") as file:
             self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            place = len(b"\xef\xbb\xbf") * (self._data[:3] == b"\xef\xbb\xbf")
+            place = len(BOM_UTF8) if self._data[:3] == BOM_UTF8 else 0
             file.seek(place)
             for number, line in enumerate(file, 1):
                 word, _, rest = line.rstrip(b" \r\n").partition(b" ")
@@ -52,7 +55,8 @@ class WordVectors:
         return self._row(next(iter(self._places.values())))
 
     def _row(self, place: int) -> Vectors:
-        line = self._data[place : self._data.find(b"\n", place) % (len(self._data) + 1)]
+        end = self._data.find(b"\n", place)
+        line = self._data[place : end if end >= 0 else None]
         try:
             row = np.array(line.split(), np.float32)
         except ValueError:
