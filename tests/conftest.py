@@ -211,6 +211,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    # Or each new window spends most of a second on its own toolbar, which no test sees.
+    toolbar = "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+    flags.append(f"--disable-features={toolbar},WebUIReloadButton")
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=flags)
 

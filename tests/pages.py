@@ -65,12 +65,14 @@ def choose_file(page, button, path):
 
 
 def assert_accessible(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
     page.set_viewport_size({"width": 640, "height": 360})  # the usual window at 200% zoom
     assert page.evaluate("document.documentElement.scrollWidth") <= 640
     for scheme, width, height in [("dark", 360, 740), ("light", 1280, 720)]:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": height})
-        found = Axe().run(page).response["violations"]
+        found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then(x => x.violations)")
         assert not [
             (scheme, width, x["id"], [node["html"] for node in x["nodes"]])
             for x in found

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -65,20 +64,19 @@ def hub_with(folder):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             path = urlsplit(self.path).path
-            commit = re.search("[0-9a-f]{40}|$", path)[0] or COMMIT
             if "/resolve/" in path:
                 hub.may_send.wait(120)
                 body = files[path.rsplit("/", 1)[1]]
             elif "/tree/" in path:
                 listed = [{"path": name, "size": len(data)} for name, data in files.items()]
-                body = json.dumps([x | {"type": "file", "oid": commit} for x in listed]).encode()
+                body = json.dumps([x | {"type": "file", "oid": COMMIT} for x in listed]).encode()
             else:
                 siblings = [{"rfilename": name} for name in files]
-                body = json.dumps({"id": "a/tiny", "sha": commit, "siblings": siblings}).encode()
+                body = json.dumps({"id": "a/tiny", "sha": COMMIT, "siblings": siblings}).encode()
             self.send_response(200 if hub.is_up else 503)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
-            self.send_header("X-Repo-Commit", commit)
+            self.send_header("X-Repo-Commit", COMMIT)
             self.end_headers()
             return body
 

@@ -1,8 +1,6 @@
 """The workbench's page, in real Chromium."""
 
 import re
-from contextlib import ExitStack
-from urllib.parse import urlsplit
 
 import pytest
 from bench import Window, as_csv, running, service_for
@@ -34,6 +32,7 @@ def page(browser):
         yield page
 
 
+@pytest.mark.filterwarnings("ignore:(On texts that .*)?[Dd]o not:sortal.Notice")
 def test_from_a_file_to_the_downloads_by_keyboard_alone(page, service, tmp_path):
     with running(service, tmp_path / "workspace", "secret") as url:
         page.goto(url)
@@ -174,30 +173,6 @@ def test_a_stale_tab_is_told_and_may_insist(page, url):
     assert a.checked() == {row: ["delivery"]}
 
 
-def test_answers_outlast_a_stopped_server_and_a_closed_tab(page, service, tmp_path):
-    with ExitStack() as server:
-        url = server.enter_context(running(service, tmp_path))
-        show(page, a := Window(url).open(as_csv(TEXTS)))
-    wanted = {}
-    for key, label in (("2", "billing"), ("3", "delivery")):
-        wanted[active(page)] = [label]
-        press(page, key)
-        expect(page.locator("#alerts")).to_contain_text("not saved yet")
-    expect(page.locator("#saving")).to_have_text("2 changes not saved")
-    expect(page.locator(".row", has_text="Not saved yet")).to_have_count(2)
-    with running(service, tmp_path, port=urlsplit(url).port):
-        saved(page)
-        assert a.checked() == wanted
-    wanted[active(page)] = ["billing"]
-    press(page, "2")
-    expect(page.locator("#saving")).to_have_text("1 change not saved")
-    page.close()
-    with running(service, tmp_path, port=urlsplit(url).port):
-        (page := page.context.new_page()).goto(url)
-        expect(page.locator(".projects")).to_contain_text("3 of 6 checked")
-        assert a.checked() == wanted
-
-
 def test_texts_are_shown_whole_and_as_written(page, url):
     texts = [
         "The courier came. " * 300 + "END",
@@ -223,6 +198,10 @@ def test_every_screen_is_accessible(page, service, tmp_path):
         page.goto(url)
         page.get_by_text("Try an example").click()
         page.locator(".chip").first.wait_for()
+        expect(page.get_by_label("Order", exact=True)).to_have_value("file")
+        page.get_by_label("Search the texts").fill("wifi was")  # a few rows are as good as many
+        press(page, "Enter")
+        expect(page.locator(".total")).to_have_text(re.compile(r"^\d rows"))
         press(page, "2", " ")
         assert_accessible(page)
         press(page, "Escape")

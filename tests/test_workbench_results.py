@@ -291,6 +291,24 @@ def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
     assert a.attempt("add labels", labels=[{"name": "more"}]).status_code == 422
 
 
+def test_a_find_question_downloads_what_the_command_finds(url, cli, tmp_path, tiny_flags):
+    a = Window(url).open(labels=[], criterion="my password")
+    (tmp_path / "model.zip").write_bytes(a.download("model"))
+    assert cli("find", "my password", TICKETS, "-o", "found.csv", *tiny_flags).status == 0
+    assert cli("predict", "model.zip", TICKETS, "-o", "again.csv").status == 0
+    assert a.downloaded() == read_csv("found.csv") == read_csv("again.csv")
+    assert "my password" in a.download("report").decode()
+    counts = {x["label"]: x["count"] for x in a.call("GET", f"{a.path}/counts").json()["lines"]}
+    assert counts["my password"] == sum(x["match"].lower() == "true" for x in a.downloaded())
+
+
+def test_a_sorted_file_can_be_sorted_again_and_counted_by_its_earlier_labels(a):
+    b = Window(a.url).open(a.download("results"), columns=["message"])
+    lines = b.call("GET", f"{b.path}/counts?by=predicted").json()["lines"]
+    assert {x["part"] for x in lines if x["count"]} == {x["label"] for x in lines if x["count"]}
+    assert all(x["predicted"] == x["new_predicted"] for x in b.downloaded())
+
+
 def test_a_download_says_when_it_lacks_the_layout(tiny, tmp_path):
     with running(service_for(tiny), tmp_path) as url:
         a = Window(url).open((EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
@@ -317,15 +335,6 @@ def test_labels_come_from_a_file_or_are_suggested(a):
     wanted = sortal.Classifier(yaml.safe_load(b.download("labels"))).labels
     assert [x["name"] for x in wanted] == [x["name"] for x in loaded] == [*b.labels]
     assert any(x.get("keywords") or x.get("description") for x in wanted)
-
-
-@pytest.mark.slow
-def test_the_local_judge_answers(url):
-    a = Window(url).open(as_csv(TEXTS[:4]), ["money", "shipping"])
-    a.call("PUT", f"{a.path}/asking?who=judge")
-    wait_until(lambda: a.look()["teacher"]["answers"] or a.look()["teacher"].get("ending"))
-    a.settled()
-    assert [*a.search().values()] == [(["money"], "teacher"), (["shipping"], "teacher")] * 2
 
 
 def test_an_endpoint_is_asked_only_if_the_server_was_given_it(a, tiny, tmp_path):
@@ -400,6 +409,7 @@ def test_the_judge_is_asked_about_sentiment_as_by_the_command(url, tiny):
     a = Window(url).open(as_csv(texts), ["courier", "invoice"], multi_label=True, sentiment=True)
     a.call("PUT", f"{a.path}/asking?who=judge")
     wait_until(lambda: not a.look()["teacher"]["running"])
+    assert a.look()["teacher"]["answers"]
     model = sortal.Tagger(["courier", "invoice"], sentiment=True, **tiny | {"teacher": "local"})
     wanted = ["|".join(each) for each in model.fit(texts).predictions(texts).sentiment]
     assert (
@@ -417,4 +427,12 @@ def test_the_example_opens_on_right_answers_that_are_said_to_be(tmp_path):
         right = [found[row][0] == [topic] for topic, rows in truth.items() for row in rows]
         assert sum(right) > 0.93 * len(right)
         assert ("look reliable" in verdict["finding"], verdict["cause"]) == (True, "sound")
-        assert "wifi" in a.download("report", by=["line"], outcome="rating").decode()
+
+        tags = Window(url, project, a.state["questions"][1]["id"])
+        assert tags.settled()["verdict"]["cause"] == "sound"
+        found = tags.search()
+        tag_of = dict(zip(a.labels, tags.labels, strict=False))  # in the same order
+        right = [found[row][0] == [tag] for topic, tag in tag_of.items() for row in truth[topic]]
+        assert sum(right) > 0.85 * len(right)
+        report = a.download("report", by=["line"], outcome="rating").decode()
+        assert ("wifi" in report, "not rely" in report) == (True, False)

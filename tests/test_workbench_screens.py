@@ -93,6 +93,8 @@ def test_changes_wait_for_their_own_workspace_in_any_tab(page, tiny, tmp_path):
     row = active(page)
     press(page, "2")
     expect(page.locator("#saving")).to_have_text("1 change not saved")
+    expect(page.locator("#alerts")).to_contain_text("not saved yet")
+    expect(page.locator(".row", has_text="Not saved yet")).to_have_count(1)
     page.close()
     with running(service, tmp_path / "wrong", port=urlsplit(url).port):
         expect(home.locator("#alerts")).to_contain_text("not in the workspace")

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from sortal._workflows.analysis import periods
-from sortal._workflows.projects.result_tables import open_stored_table
+from sortal._workflows.projects.result_tables import find_marks_of_earlier_runs, open_stored_table
 from sortal._workflows.projects.workspace import Workspace
 
 MOST_GROUPS = 120  # ten years of months, and more than a table can show
@@ -16,7 +16,10 @@ def find_column_roles(workspace: Workspace, project: str) -> dict[str, list[str]
     now = workspace.project(project)
     table = open_stored_table(workspace, now, now.first_file)
     texts = {name for question in now.questions.values() for name in question.columns}
-    shared = [x for x in table.columns if x not in texts and all(x in y.columns for y in now.files)]
+    unusable = texts | find_marks_of_earlier_runs(table.columns)
+    shared = [
+        x for x in table.columns if x not in unusable and all(x in y.columns for y in now.files)
+    ]
     dates = [name for name in periods.find_date_columns(table, texts) if name in shared]
     rows = [*islice(table.rows(), _LOOKED_AT)]
     found: dict[str, list[str]] = {"dates": dates, "groups": [], "outcomes": []}

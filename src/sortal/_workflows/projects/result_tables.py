@@ -27,12 +27,12 @@ from sortal._workflows.projects.sorter import StillSorting
 from sortal._workflows.projects.task import Task
 from sortal._workflows.projects.workspace import View, Workspace
 from sortal._workflows.results import Results
-from sortal._workflows.sorting.columns import find_prefixes
+from sortal._workflows.sorting.columns import SEARCH_COLUMNS, find_prefixes
 
 _WAIT_SECONDS = 2  # after which the page is told how far it has got, and asks again
 _IN_A_FILE = {"nobody": None, "partly": "person"}  # the other deciders keep their names
 _ADDED = ("predicted", "predicted_group", "predicted_code", "confidence", "sentiment", "decided_by")
-_ADDED_BY_A_FIND = (*_ADDED, "match", "rank")
+_ADDED_BY_A_FIND = (*_ADDED, *SEARCH_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ class Finished:
 
     def make_columns(self, file: DataFile) -> dict[str, list[Any]]:
         predictions = self.make_predictions(file)
-        columns = predictions.to_dict()
-        if self.view.question.is_find:
-            columns |= self._rank(file, predictions)
+        columns = (
+            self._rank(file, predictions) if self.view.question.is_find else predictions.to_dict()
+        )
         columns["decided_by"] = predictions.decided_by
         return {self.prefix + name: cells for name, cells in columns.items()}
 
@@ -173,7 +173,7 @@ def open_results(
     tables = []
     for file in files:
         table = open_stored_table(workspace, view.project, file)
-        earlier = {f"{prefix}predicted" for prefix in find_prefixes(table.columns)}
+        earlier = find_marks_of_earlier_runs(table.columns)
         table = replace(table, columns=[name for name in table.columns if name not in earlier])
         for question in questions:
             table = add_columns(table, question.make_columns(file))
@@ -186,6 +186,11 @@ def open_results(
     options = view.sorter.tools.options
     machine = {name: options[name] for name in ("threads", "device", "cache") if name in options}
     return Results(tables, model=models, **machine)
+
+
+def find_marks_of_earlier_runs(columns: Sequence[str]) -> set[str]:
+    """Without these columns, the answers in a file that was sorted before are ordinary ones."""
+    return {x + name for x in find_prefixes(columns) for name in ("confidence", "decided_by")}
 
 
 def list_audits(workspace: Workspace, questions: Sequence[Finished]) -> list[Table] | None:
