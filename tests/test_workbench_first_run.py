@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import shutil
 import threading
 from contextlib import contextmanager
@@ -12,11 +11,14 @@ from urllib.parse import urlsplit
 
 import pytest
 from bench import Window, as_csv, running, service_for
-from conftest import read_csv, serving, wait_until
+from conftest import read_csv, wait_until
 from firefox import CONTROL, ENTER, firefox
+from huggingface_hub import constants, hf_api
 from pages import use, watched_page
 from playwright.sync_api import expect
 from table_files import TEXTS
+
+from sortal._engines.encoders import settings
 
 pytestmark = pytest.mark.slow
 COMMIT = "c" * 40
@@ -91,13 +93,17 @@ def hub_with(folder):
         hub.shutdown()
 
 
-def test_a_first_download_of_the_model_and_its_failure(browser, tiny, tmp_path):
+def test_a_first_download_of_a_model_and_its_failure(browser, tiny, tmp_path, monkeypatch):
     with hub_with(tiny["encoder"]) as hub, watched_page(browser) as page:
-        environment = {name: x for name, x in os.environ.items() if not name.startswith("HF_")}
-        environment |= {"HF_HOME": str(tmp_path / "models"), "NO_PROXY": "127.0.0.1"}
-        environment["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
-        flags = [f"--encoder={tiny['encoder']}", "--threads=1", "--workspace", tmp_path / "work"]
-        with serving(*flags, env=environment) as url:
+        address = f"http://127.0.0.1:{hub.server_port}"
+        monkeypatch.setattr(hf_api.api, "endpoint", address)
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        file_address = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", file_address)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "models"))
+        monkeypatch.setitem(settings._ALIASES, "multilingual", "a/tiny")
+        with running(service_for(tiny), tmp_path / "work") as url:
             a = Window(url).open(as_csv(TEXTS), multilingual=True)  # which takes another model
             page.goto(f"{url}/#/project/{a.project}")
             expect(page.locator("main [role=alert]").last).to_contain_text("busy or down")
@@ -108,3 +114,4 @@ def test_a_first_download_of_the_model_and_its_failure(browser, tiny, tmp_path):
             hub.may_send.set()
             expect(page.locator(".chip").first).to_be_visible()
             expect(page.get_by_text("busy or down")).to_have_count(0)
+    assert [*tmp_path.glob("models/models--a--tiny/snapshots/*/model.safetensors")]
