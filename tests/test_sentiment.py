@@ -39,6 +39,23 @@ def test_each_tag_has_its_own():
     assert sentiments([*REVIEWS], teacher="none") == [*REVIEWS.values()]
 
 
+FACTS = {
+    "I had to stand for two hours although I had reserved a seat": "negative",
+    "The fare was taken from my card twice.": "negative",
+    "My seat was 14A.": "neutral",
+    "I paid the fare by card.": "neutral",
+    "Can I change my seat online?": "neutral",
+    "The seat was wonderfully comfortable.": "positive",
+}
+
+
+@pytest.mark.parametrize("teacher", ["none", pytest.param("auto", marks=pytest.mark.slow)])
+@pytest.mark.filterwarnings("ignore:Asked the:sortal.Notice")
+def test_a_fact_is_neutral_unless_it_is_a_complaint(teacher):
+    found = sentiments([*FACTS], ["seat", "fare"], teacher=teacher)
+    assert [{*own.values()} for own in found] == [{feeling} for feeling in FACTS.values()]
+
+
 @pytest.mark.slow
 def test_the_judge_answers_a_small_file_and_tells_a_plain_question_too():
     reviews = REVIEWS | {"What time is food served?": {"food": "neutral"}}
@@ -73,6 +90,8 @@ def test_an_endpoint_teaches_it_within_the_budget_and_is_not_asked_again(tiny, t
     asked = [x.text.split("\n")[1] for x in server.requests if x.text.startswith("Topic: ")]
     assert 8 <= len(asked) < len(server.requests) <= 24
     assert any(f"sentiment of {len(asked)} passages" in str(x.message) for x in notices)
+
+    assert 4 <= model._model.sentiment.checked < len(asked)
 
     model.save(tmp_path / "m")
     expected = [{"food": "negative"} if "food" in x else {"staff": "neutral"} for x in asked]

@@ -70,7 +70,7 @@ class Classroom:
     pool: Pool
     teacher: Consultation
     trial: JudgeTrial | None
-    names_weight: float = 0.0  # that the names keep against a teacher who is not sure
+    names_weight: float | Floats = 0.0  # that the names keep against a teacher who is not sure
     taught: list[str] = field(default_factory=list)  # the texts that it has learned from
 
     def __post_init__(self) -> None:

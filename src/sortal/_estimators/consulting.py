@@ -139,7 +139,7 @@ class Consultation:
         self.answers |= {query.text: arrived[at] for at, query in enumerate(queries)}
 
     def lessons(
-        self, texts: Sequence[str], scores: Floats, names_weight: float = 0.0
+        self, texts: Sequence[str], scores: Floats, names_weight: float | Floats = 0.0
     ) -> list[Lesson | None]:
         """One for each text that has a usable answer.
 
@@ -151,7 +151,9 @@ class Consultation:
             for text, answer, own in zip(texts, found, scores, strict=True)
         ]
 
-    def _lesson(self, text: str, answer: Floats, own: Floats, names_weight: float) -> Lesson:
+    def _lesson(
+        self, text: str, answer: Floats, own: Floats, names_weight: float | Floats
+    ) -> Lesson:
         seen, weight = ~np.isnan(answer), TEACHERS_WEIGHT
         if self._rule.multi_label:
             own = own.clip(_EVEN_SHARE / 2, 1 - _EVEN_SHARE / 2)

@@ -22,6 +22,8 @@ from sortal._text.labels import is_catch_all
 _MIN_LESSONS_FOR_A_VIEW = 20
 _FIRMNESS = 0.3  # how far a confirmed text's score is moved towards certainty
 _VOUCHING = 0.5  # imaginary texts that a tagger gets right, for each tag wrongly held against it
+_TAGGERS_CREDIT = 10  # more such texts, so that a few labels' mistakes do not weaken all the rest
+_MISSED_TAG_STRESS = 0.6  # a tag that a person adds is taught as if missed by this much more
 _MAX_CONFIRMED = 512  # texts of the collection
 # Texts times labels, past which spreading the lessons through the collection takes too much memory.
 _MAX_VOTES = 5_000_000
@@ -140,10 +142,15 @@ def _fit_corrections(model: Model, lessons: Lessons) -> Model:
     lessons = replace(lessons, truths=_definite_truths(model, lessons))
     untaught = scorer.to_scale(lessons.untaught)
     truths = np.where(lessons.truths < 0, untaught, lessons.truths - scorer.neutral)
+    vouching = 1.0
+    if model.rule.multi_label and from_people(lessons.sources).any():
+        # Most of a tagger's answers are noes, which would drown a label's few members.
+        is_member = (lessons.truths > 0) & from_people(lessons.sources)[:, None]
+        truths += _MISSED_TAG_STRESS * is_member * (truths - untaught)
+        vouching = _TAGGERS_CREDIT + _VOUCHING * _excess_of_wrong_tags(model, lessons)
     real = TrainingSet(lessons.vectors.astype(np.float32), untaught, truths, lessons.weights)
     pairs = zip(real, _confirmations(model, lessons), strict=True)
     training = TrainingSet(*map(np.concatenate, pairs))
-    vouching = 1 + _VOUCHING * _excess_of_wrong_tags(model, lessons)
     settings = (collection.mean, collection.projection, vouching)
 
     correction = fit_correction(training, {}, *settings)
@@ -203,8 +210,6 @@ def _excess_of_wrong_tags(model: Model, lessons: Lessons) -> int:
     They seldom confirm a right one. Confirmations cannot make up for that, since most tags are
     earned by words, and the collection has only vectors.
     """
-    if not model.rule.multi_label:
-        return 0
     lessons = lessons[from_people(lessons.sources)]
     given = lessons.truths[model.scorer.to_scale(lessons.untaught) >= 0]
     return max(0, int((given == 0).sum() - (given == 1).sum()))

@@ -11,7 +11,7 @@ from sortal._estimators.consulting import Asking
 from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.sentiment import add_sentiment
 from sortal._estimators.tag_evidence import fit_default_head, read_passages
-from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, topic_vectors
+from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, embed_topics
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import (
     Advice,
@@ -160,7 +160,7 @@ class Tagger(Estimator):
         if not self._is_cosine:
             return Learned(fit_default_head(fitting, self.min_keywords), embedder)
         text_way, topic_way = self.text_embedding or "entire", self.topic_embedding or "name"
-        vectors = topic_vectors(topic_way, topics, fitting.texts, embedder, self.min_keywords)
+        vectors = embed_topics(topic_way, topics, fitting.texts, embedder, self.min_keywords)
         unit: Unit = "text" if text_way == "entire" else "sentence"
         passages, _ = read_passages(fitting, self.min_keywords, unit)
         head = fit_cosines(vectors, text_way, self.threshold, embedder.background(), passages)

@@ -1,6 +1,7 @@
 """A teacher's part in a fit: whether it is needed, a check of the names, and then the loop."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from sortal._estimators.choosing import Pool
 from sortal._estimators.consulting import Asking, Consultation, usual_budget
 from sortal._estimators.judge_view import MAX_LABELS, JudgeTrial
 from sortal._estimators.lessons_check import Answers, recalibrate, weigh_answers
+from sortal._estimators.tag_thresholds import settle_thresholds, weigh_settled_names
 from sortal._io.messages import notify
 from sortal._io.values import each
 from sortal._methods.drift import SAMPLE
@@ -74,7 +76,10 @@ def learn_from_teacher(
     trial: JudgeTrial | None,
 ) -> Model:
     """`texts` are the fitted sample. With no teacher named, a check decides whether to go on."""
-    asking, most = teacher.asking, teacher.left
+    if teacher.teacher.is_judge and teacher.asking.agreement is None:
+        with suppress(TeacherUnavailable):  # which the probe then meets, and reports
+            model = settle_thresholds(model, texts, embedder, teacher)
+    asking, most, asked_before = teacher.asking, teacher.left, len(teacher.answers)
     if asking.agreement is not None:  # the cascade needs answers of its own
         most = min(most // 2, round(_MAX_BEFORE_CASCADE * len(texts)))
     texts = open_texts(model, texts)[: max(SAMPLE, 2 * most)]
@@ -100,9 +105,12 @@ def learn_from_teacher(
             notify("The names alone did not pass their check, so the local judge is being asked.")
     if teacher.teacher.is_judge and asking.agreement is None:
         room.names_weight = _names_weight(room, probe)
+        if asked_before:
+            room.names_weight = weigh_settled_names(model, room.names_weight)
 
-    room.learn(room.ask(np.setdiff1d(checked, probe)))
-    ask_in_rounds(room, UntilSettled(asking.agreement), most)
+    answered = np.flatnonzero([text in teacher.answers for text in texts])
+    room.learn(room.ask(np.setdiff1d(answered, probe)))
+    ask_in_rounds(room, UntilSettled(asking.agreement), asked_before + most)
 
     if not is_handful:
         teacher.held_out = room.agreement(probe)

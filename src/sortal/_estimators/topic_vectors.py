@@ -15,25 +15,25 @@ from sortal._text.words import Mentions
 TOPIC_EMBEDDINGS = ("name", "keywords", "definitions", "mentions")
 
 
-def _terms(label: Label) -> Phrases:
+def _list_terms(label: Label) -> Phrases:
     return [(as_words(term), 1.0) for term in (label.name, *label.keywords)]
 
 
-def topic_vectors(
+def embed_topics(
     way: str, labels: Sequence[Label], texts: Sequence[str], embedder: Embedder, min_keywords: int
 ) -> Floats:
     if way == "name":
         return embedder.means([bare_name(label) for label in labels])
-    topics = embedder.means([_terms(label) for label in labels])
+    topics = embedder.means([_list_terms(label) for label in labels])
     if way == "definitions":
-        return _defined(labels, topics, texts, embedder)
+        return _embed_definitions(labels, topics, texts, embedder)
     if way == "mentions" and texts:
         explicit = Mentions(labels, min_keywords, stems=False).table(texts) // 1
         return mention_means(embedder.hold(texts).vectors, explicit, topics)
     return topics
 
 
-def _defined(
+def _embed_definitions(
     labels: Sequence[Label], topics: Floats, texts: Sequence[str], embedder: Embedder
 ) -> Floats:
     """A word's first sense can mislead, so each takes the one nearest its topic and the texts."""
@@ -41,7 +41,8 @@ def _defined(
     domain = unit(embedder.hold(texts).vectors.mean(axis=0) - general) if texts else 0
 
     def definitions(term: str, topic: Floats) -> Phrases:
-        if senses := wordnet.definitions(term):
+        senses = wordnet.definitions(term)
+        if senses:
             vectors = unit(embedder.hold(senses, "Reading labels").vectors - general)
             return [(senses[np.argmax(vectors @ (unit(topic - general) + domain))], 1.0)]
         # A phrase that WordNet lacks is defined word by word, and such a word stands for itself.
@@ -52,7 +53,7 @@ def _defined(
 
     return embedder.means(
         [
-            [phrase for term, _ in _terms(label) for phrase in definitions(term, topic)]
+            [phrase for term, _ in _list_terms(label) for phrase in definitions(term, topic)]
             for label, topic in zip(labels, topics, strict=True)
         ]
     )

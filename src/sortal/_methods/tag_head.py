@@ -15,7 +15,7 @@ from sortal._methods.head import Floats, Linear, unit
 from sortal._methods.logistic import expit
 
 # What it adds to name the label, or to use enough of its keywords.
-MENTION = 3.0
+_MENTION = 3.0
 # A label loses what the passage's best label leads it by. It loses this many times more if the two
 # point the same way, since the best one then explains its score too.
 _NEIGHBOUR_RIVALRY = 4.0
@@ -68,7 +68,7 @@ class TagHead:
 
     def relevance(self, vectors: Floats, mentions: Floats) -> Floats:
         """Each label in each passage, on its own."""
-        return np.asarray(vectors @ self.weights.T + self.biases + MENTION * mentions)
+        return np.asarray(vectors @ self.weights.T + self.biases + _MENTION * mentions)
 
     def remark_shifts(self, vectors: Floats) -> Floats:
         """What each label gains or loses in each passage that has no subject."""

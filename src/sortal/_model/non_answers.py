@@ -11,7 +11,7 @@ from sortal._methods.remarks import Resemblance
 
 # In characters. A longer text that starts "I don't know" usually goes on to say something.
 _LONGEST = 40
-_LEAST_RESEMBLANCE = 0.5
+_LEAST_RESEMBLANCE = 0.55
 # An encoder reads codes by their look, and would take 404 for -99. These are the codes that
 # statistics packages, interviewers and spreadsheets write: -1, -99, 998, <RF>, #DIV/0!.
 _MISSING_VALUE = re.compile(
