@@ -52,6 +52,8 @@ _SPREAD_WEIGHT = 1.5
 _OWN_SPREAD = 0.55
 # Where most clear cases name their label, a text that only comes near it is seldom about it.
 _NAMING_WEIGHT = 1.7
+# That takes the tag from no more than this share of the texts that do name the label.
+_MENTIONS_LOST = 0.33
 # The strength of a clear case.
 _CLEAR_CASE = 3.5
 # A text this near to that counts in part, so that no one text tips the thresholds.
@@ -186,9 +188,18 @@ def _set_thresholds(head: TagHead, passages: Passages, say: float) -> TagHead:
     named_share = (clear_cases * passages.named).sum() / (clear_cases.sum() + 1)
     naming = named_share**2 * np.log(len(peaks))
 
-    log_odds = (
-        _USUAL_LOG_ODDS - _SPREAD_WEIGHT * (spreads - _USUAL_SPREAD) + _NAMING_WEIGHT * naming
-    )
+    log_odds = _USUAL_LOG_ODDS - _SPREAD_WEIGHT * (spreads - _USUAL_SPREAD)
+    usual = peaks * expit(log_odds)
+    raised = peaks * expit(log_odds + _NAMING_WEIGHT * naming)
+    raised = np.minimum(raised, _find_weak_mentions(strengths, passages.named))
     lowest = np.minimum(_CONVINCING_PEAK - peaks, _BEYOND_CHANCE)
-    thresholds = say * np.maximum(peaks * expit(log_odds), lowest) + (1 - say) * _THRESHOLD
+    thresholds = say * np.max([usual, raised, lowest], axis=0) + (1 - say) * _THRESHOLD
     return replace(head, thresholds=thresholds.astype(np.float32))
+
+
+def _find_weak_mentions(strengths: Floats, named: Floats) -> Floats:
+    """For each label, the strength that most of the texts which mention it reach, if any do."""
+    weak = np.full(strengths.shape[1], np.inf)
+    for label in np.flatnonzero(named.any(axis=0)):
+        weak[label] = np.quantile(strengths[named[:, label] > 0, label], _MENTIONS_LOST)
+    return weak
