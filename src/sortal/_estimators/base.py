@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
@@ -339,18 +338,12 @@ class Estimator(Options):
         if model:
             self._settle(model)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.target_tags.required = False
-        return tags
-
 
 # The workflows' ways in, which are no part of the public classes.
 
 
 def model_of(estimator: Estimator) -> Model:
-    check_is_fitted(estimator)
+    estimator._check_is_fitted()
     return estimator._model
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of
 from sortal._estimators.fitting import Fitting, Learned, check_sources
+from sortal._estimators.sklearn_api import ScikitLearnClassifier
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import Advice, Command, InputError, check_choice, public
 from sortal._io.values import each
@@ -26,7 +26,7 @@ _MOST_TUNED = 500  # texts a label, as in CLARET
 
 @public
 @dataclass(eq=False, repr=False)
-class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+class Classifier(ScikitLearnClassifier, Estimator):
     """Gives each text one of the labels that you name, with no labelled data.
 
     Parameters

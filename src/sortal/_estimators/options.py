@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from sortal._engines.corpus import as_indexed
 from sortal._engines.embedder import Embedder
@@ -16,6 +15,7 @@ from sortal._engines.encoders import EncoderSpec, resolve
 from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
 from sortal._estimators.judge_view import JudgeTrial
+from sortal._estimators.sklearn_api import ScikitLearnEstimator
 from sortal._io.messages import InputError, Option, check_choice, check_fraction, check_whole_number
 from sortal._model.predictor import SPEEDS
 from sortal._model.saved_format import OPTIONS
@@ -23,7 +23,7 @@ from sortal._text.labels import Labels
 
 
 @dataclass(eq=False, repr=False)
-class Options(BaseEstimator):  # type: ignore[misc]
+class Options(ScikitLearnEstimator):
     """`Classifier` describes each."""
 
     labels: Labels
