@@ -8,11 +8,13 @@ from functools import reduce
 import httpx
 import numpy as np
 import pytest
-from conftest import FIXTURES, run_python, serving
+from conftest import FIXTURES, read_csv, run_python, serving
+from sorted_files import counts, reported
 from typer.main import get_command
 
 import sortal
 from sortal._apps.command.commands import app
+from sortal._io.messages import collecting_notices
 
 RELEASE = FIXTURES / "release-1"
 SURFACE = json.loads((RELEASE / "surface.json").read_text())
@@ -111,3 +113,36 @@ def test_the_released_routes_and_fields_are_there(saved_model, tmp_path):
         bodies = httpx.get(f"{address}/openapi.json").json()["components"]["schemas"]
     for name, fields in SURFACE["bodies"].items():
         assert set(fields) <= set(bodies[name]["properties"]), name
+
+
+SECOND = FIXTURES / "release-2"
+
+
+def test_pickled_questions_answer_as_they_did_and_again_once_saved(tmp_path):
+    expected = json.loads((SECOND / "expected.json").read_text())
+    questions = opened("questions.pickle", SECOND)
+    questions.save(tmp_path / "again")
+    for each in (questions, sortal.load(tmp_path / "again")):
+        assert each.columns == {"topic": ["message"], "mentions": ["message"]}
+        with collecting_notices():
+            found = each.predictions(expected["table"])
+        for name, then in expected["answers"].items():
+            assert found[name].labels == then["labels"]
+            assert found[name].decided_by == then["decided_by"]
+        assert found["mentions"].sentiment[2] == ["negative"]  # which that release left out
+
+    assert opened("unfitted-questions.pickle", SECOND)["topic"].seed == 3
+    columns = opened("predictions.pickle", SECOND).to_dict()
+    assert columns["predicted"] == expected["answers"]["topic"]["labels"]
+
+
+def test_a_file_sorted_and_audited_with_the_second_release_still_counts_and_reports(cli):
+    files = [SECOND / "sorted.csv", "--audit", SECOND / "audit.csv"]
+    run = cli("count", *files)
+    assert sum(float(row["estimate"] or 0) for row in counts(run)) == 24
+    assert "are not known" in run.err
+    every = [row["message"] for row in read_csv(SECOND / "sorted.csv")]
+    page = reported(cli, *files[1:], source=files[0])
+    assert not any(text in page for text in every)
+    page = reported(cli, *files[1:], "--column=message", source=files[0])
+    assert any(text in page for text in every)
