@@ -1,34 +1,38 @@
 """False alarms and power of `compare` and of the report's trend, and an audit's effect on them."""
 
 import datetime
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sortal._workflows.analysis.grouping import as_split
 
 from benchmarks import sets
 from benchmarks.counting.resampling import Collection
 from benchmarks.results import publish
 from sortal._io.tables import Table
 from sortal._methods.new_themes import draw_neighbourhoods, find_new_groups
-from sortal._workflows.analysis import comparing, report, trends
-from sortal._workflows.analysis.shares import shares_of
-from sortal._workflows.analysis.truths import Checked
+from sortal._workflows.analysis import comparison, trends
+from sortal._workflows.analysis.groups import as_split
+from sortal._workflows.analysis.measures import measure_labels
+from sortal._workflows.analysis.row_weights import work_out_correction
+from sortal._workflows.analysis.shares import count_shares
+from sortal._workflows.analysis.themes import THEME_LEVEL
 from sortal._workflows.options import open_embedder
+from sortal._workflows.report.contents import LEVEL
 
 TRIALS, ROWS, AUDITED = 200, 1000, 200
 
 
 def timeline(days):
     rows = [{"day": datetime.date(2025, 1, 1) + datetime.timedelta(int(day))} for day in days]
-    return trends.timeline(
+    return trends.make_timeline(
         Table(Path("dates"), ["day"], lambda: iter(rows), ".jsonl"), "day", "", None
     )
 
 
 def trend_claims(file, over):
     names = [period.name for period in over.periods]
-    return trends.changes(shares_of(file, split=over.split), names, report.LEVEL)
+    return trends.find_changes(count_shares(measure_labels(file), over.split), names, LEVEL)
 
 
 def false_alarms(whole, random):
@@ -39,9 +43,9 @@ def false_alarms(whole, random):
     for _ in range(TRIALS):
         order = random.permutation(len(whole))
         is_later = order < len(whole) // 2
-        changes = comparing.label_changes(whole.file(~is_later), whole.file(is_later))
+        changes = comparison.compare_labels(whole.file(~is_later), whole.file(is_later))
         label = any(row["significant"] for row in changes)
-        theme = bool(find_new_groups(vectors, near, is_later, comparing.THEME_LEVEL))
+        theme = bool(find_new_groups(vectors, near, is_later, THEME_LEVEL))
         over_time = (
             trend_claims(whole.file(order), year),
             trend_claims(whole.file(order[:300]), month),
@@ -59,7 +63,7 @@ def power(whole, random):
         trial = []
         for among in (whole.given, whole.gold):
             pair = [whole.drawn(random, ROWS, label, share, among) for share in (0.1, 0.2)]
-            changes = comparing.label_changes(*map(whole.file, pair))
+            changes = comparison.compare_labels(*map(whole.file, pair))
             trial.append(
                 any(x["significant"] and x["label"] == whole.model.keys[label] for x in changes)
             )
@@ -72,19 +76,17 @@ def power(whole, random):
 
 def audited_change(whole, random):
     """Six months of 300 rows, in which a true label rises from 10% to 30%, or stays at 20%."""
-    months, marks = (
-        as_split("month", [*np.repeat([*"123456"], 300)]),
-        np.eye(len(whole.labels), dtype=bool),
-    )
+    cells = np.repeat(list("123456"), 300).tolist()
+    months = as_split("month", cells)
     row = {"set": whole.name}
     for name, course in (("rising", np.linspace(0.1, 0.3, 6)), ("steady", [0.2] * 6)):
         errors = []
         for label in random.choice(whole.gold, TRIALS):
             rows = np.concatenate([whole.drawn(random, 300, label, x, whole.gold) for x in course])
             picks = random.permutation(len(rows))[:AUDITED]
-            checked = marks[whole.given[rows[picks]]], marks[whole.gold[rows[picks]]]
-            audit = Checked(whole.labels, False, picks.tolist(), *checked)
-            shares = shares_of(whole.file(rows), audit, months)
+            file = whole.file(rows, month=cells)
+            file = replace(file, correction=work_out_correction(file, whole.audit(rows, picks)))
+            shares = count_shares(measure_labels(file), months)
             truth = (whole.gold[rows] == label).reshape(6, 300).sum(axis=1)
             off = np.array([shares.counts[:, label], shares.corrected.value[:, label]]) - truth
             errors.append([*np.abs(off[:, -1] - off[:, 0]), *np.abs(off).mean(axis=1)])

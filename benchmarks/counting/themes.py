@@ -28,7 +28,7 @@ def is_found(whole, embedder, usual, planted, withheld, random):
         for rows in (usual[LATER - PLANTED :][:EARLIER], later)
     )
     starts = {passage.text[:100] for passage in after[-PLANTED:]}
-    themes = find_new_themes(whole.file([]), before, after, embedder)
+    themes = find_new_themes(whole.file(np.arange(0)), before, after, embedder)
     own = [np.mean([text[:100] in starts for text in x.theme.examples]) > 0.5 for x in themes]
     return any(own), not all(own)
 
