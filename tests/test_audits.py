@@ -154,8 +154,8 @@ def test_an_audit_corrects_a_later_file_and_gives_one_figure_everywhere(cli, mon
     assert shares == pytest.approx([int(may["estimate"]), int(june["estimate"])], abs=0.55)
     both = counts(cli("count", "june.csv", "--audit=may-audit.csv", "--audit=june-audit.csv"))
     alone = parcels(cli("count", "june.csv", "--audit=june-audit.csv"))
-    widths = [int(x["high"]) - int(x["low"]) for x in (both[0], alone)]
-    assert widths[0] < widths[1]
+    assert int(alone["estimate"]) < int(both[0]["estimate"]) < int(june["estimate"])
+    assert int(june["low"]) < int(both[0]["low"]) <= 130 <= int(both[0]["high"]) < int(june["high"])
     page = reported(cli, "--audit=may-audit.csv", "--no-texts", source="june.csv")
     assert "Corrected by a person\u2019s check of another file" in page
     assert f"about {june['estimate']} rows" in page

@@ -132,6 +132,7 @@ def test_a_wrong_label_of_the_right_group_counts_for_the_group(cli):
     assert ["orders", "1.000", "0.500", "0.667", "2", "1"] in lines
 
 
+@pytest.mark.filterwarnings("ignore:(Do not|A non-answer|These answers):sortal.Notice")
 def test_non_answers_get_no_topic_and_do_not_disturb_fitting(tiny, tickets):
     model = sortal.Classifier(TOPICS, **tiny).fit(tickets[0])
     noise = ["n/a", "Nothing.", "-", "N/A", "no comment"] * 20

@@ -11,6 +11,12 @@ from conftest import TOPICS
 
 import sortal
 
+pytestmark = [
+    # The tiny encoder goes by shared words, so its verdict is rightly against it.
+    pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice"),
+    pytest.mark.filterwarnings("ignore:Asked the function:sortal.Notice"),
+]
+
 TEXT = "My parcel never came."
 TEXTS = ["The delivery is late.", "The billing is wrong."]
 

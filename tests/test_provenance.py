@@ -11,7 +11,7 @@ from sorted_files import audited, counts, reported, rows_of, write_sorted
 from table_files import EXPORTS
 
 from sortal._io.tables import read_table
-from sortal._workflows.analysis import passages
+from sortal._workflows.options import Machine
 from sortal._workflows.provenance import find_provenance
 
 SECRET = "Private: this customer was rude to us on the phone, and is not to be given any refund"
@@ -170,8 +170,8 @@ def test_a_users_columns_are_never_taken_for_sortals_own(cli, tiny_model):
 
 def test_texts_are_read_with_the_encoder_that_sorted_them(cli, tiny, tiny_model, monkeypatch):
     cli("predict", tiny_model, TICKETS, "-o", "out.csv")
-    opened, real = [], passages.open_embedder
-    monkeypatch.setattr(passages, "open_embedder", lambda *x: opened.append(x[1].id) or real(*x))
+    opened, real = [], Machine.open_embedder
+    monkeypatch.setattr(Machine, "open_embedder", lambda *x: opened.append(x[1].id) or real(*x))
     reported(cli)
     assert cli("sample", "out.csv", "--to-teach", "-n", 5, "-o", "s.csv").status == 0
     assert opened == [str(tiny["encoder"])] * 2

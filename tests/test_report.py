@@ -1,6 +1,7 @@
 """What the report claims, and how its page holds up on a phone and on paper."""
 
 import datetime
+import json
 import re
 from pathlib import Path
 
@@ -388,3 +389,18 @@ def test_the_page_is_whole_on_a_phone_a_desktop_and_paper(cli, browser, tiny_mod
     assert len(colours) == 2
     page.add_style_tag(content=".name { white-space: nowrap; margin-left: 1200px }")
     assert page.evaluate(FAULTS), "the check has to be able to fail"
+
+
+def test_the_labels_in_doubt_are_named_and_marked(cli, tiny_model):
+    cli("predict", tiny_model, TICKETS, "-o", "out.csv")
+    sidecar = Path("out.csv.sortal.json")
+    record = json.loads(sidecar.read_text())
+    verdict = sortal.load(tiny_model).verdict_.for_new_texts()
+    assert record["questions"][""]["doubted"] == list(verdict.doubted)
+
+    record["questions"][""] |= {"reliable": False, "doubted": ["delivery"]}
+    sidecar.write_text(json.dumps(record))
+    page = reported(cli, "--no-texts")
+    assert "Do not rely on all of these figures yet" in page
+    assert "In doubt: “delivery”." in page
+    assert ("delivery in doubt" in page, "billing in doubt" in page) == (True, False)

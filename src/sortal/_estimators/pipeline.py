@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from sortal._engines.teachers import is_url
 from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_for
@@ -28,7 +29,7 @@ from sortal._text.labels.label import catch_alls_among
 
 _TASK = "zero-shot-classification"
 _SLOT = re.compile(r"\{0?\}")  # replaced, and never formatted: a template may come from a request
-_REMEMBERED = 16  # sets of labels
+_REMEMBERED = 16  # sets of labels whose models are kept, since a program repeats a few
 _READ_AHEAD = 16  # texts for each thread: enough to keep it busy, and soon done
 _ENCODING = ("encoder", "prompt", "max_tokens", "precision")
 _MACHINE = ("threads", "cache", "device")
@@ -53,26 +54,27 @@ class Pipeline:
             self._model = copy(model)
             self._model._referee = replace(asking, question=asking.question or model.question)
         self._teacher = asking.teacher
-        self._from_names = functools.lru_cache(_REMEMBERED)(self._fitted)
+        self._from_names = functools.lru_cache(_REMEMBERED)(self._fit)
 
     def __call__(self, sequences: str | Iterable[str], *args: Any, **kwargs: Any) -> Any:
         """`{sequence, labels, scores}`, best first, for a text. A list of texts gives a list of
         those, and a generator gives a generator.
         """
         given = self._defaults | kwargs | ({"candidate_labels": args[0]} if args else {})
-        labels, template, multi_label = self._asked_for(given)
+        labels, template, multi_label = self._read_request(given)
         is_one, is_stream = isinstance(sequences, str), isinstance(sequences, Iterator)
         texts = iter([sequences]) if is_one else each(sequences)
-        if not labels or (is_one and not sequences) or not (first := [*islice(texts, 1)]):
+        first = list(islice(texts, 1))
+        if not labels or not first or (is_one and not sequences):
             raise InputError("Give at least one text, and at least one label in candidate_labels.")
         texts = chain(first, texts)
 
         # A teacher has one budget for the call, and so needs all of its texts.
         has_teacher = self._teacher != "none" or (self._model and self._model._referee)
         read = list(texts) if has_teacher else []
-        predictor, names = self._predictor(labels, template, multi_label, read)
+        predictor, names = self._choose_predictor(labels, template, multi_label, read)
         compete = not multi_label and len(set(names)) > 1
-        answers = self._answers(predictor, read or texts, labels, names, compete)
+        answers = self._answer(predictor, read or texts, labels, names, compete)
         if is_stream:
             return answers
         whole = list(answers)  # to its end, where the notices come
@@ -85,7 +87,7 @@ class Pipeline:
             options = {name: value for name, value in options.items() if name not in _ASKING}
         return functools.partial(pipeline, model=self._model, **options, **self._defaults), ()
 
-    def _asked_for(self, given: dict[str, Any]) -> tuple[list[str], str | None, bool]:
+    def _read_request(self, given: dict[str, Any]) -> tuple[list[str], str | None, bool]:
         """The labels, the template, and whether each label is scored on its own."""
         labels, multi_label = given.get("candidate_labels"), given.get("multi_label")
         if given.get("multi_class") is not None and multi_label is None:
@@ -101,14 +103,15 @@ class Pipeline:
             raise InputError("hypothesis_template needs {} where the label goes.")
         return [] if labels is None else list(labels), template, bool(multi_label)
 
-    def _predictor(
+    def _choose_predictor(
         self, labels: list[str], template: str | None, multi_label: bool, texts: list[object]
     ) -> tuple[Predictor, list[str]]:
         """What scores these labels, and its own name for each. Those that read alike share one."""
-        readings = [_reading(Label(name).name) for name in labels]
+        readings = [_normalise_name(Label(name).name) for name in labels]
         if self._model:
-            known = {_reading(name): name for name in self._model.classes_}
-            if unknown := [x for x, y in zip(labels, readings, strict=True) if y not in known]:
+            known = {_normalise_name(name): name for name in self._model.classes_}
+            unknown = [x for x, y in zip(labels, readings, strict=True) if y not in known]
+            if unknown:
                 notify(f"The model lacks {listed(map(str, unknown))}, so it is not used here.")
             elif multi_label and len(labels) > 1 and not isinstance(self._model, Tagger):
                 notify("The model gives one label a text, so it is not used with multi_label.")
@@ -117,10 +120,11 @@ class Pipeline:
         spelt: dict[str, str] = {}
         names = [spelt.setdefault(y, Label(x).name) for x, y in zip(labels, readings, strict=True)]
         asked = (tuple(sorted(spelt.values())), template, multi_label or len(spelt) == 1)
-        asks = self._teacher != "none"
-        return self._fitted(*asked, texts) if asks else self._from_names(*asked), names
+        if self._teacher == "none":
+            return self._from_names(*asked), names
+        return self._fit(*asked, texts), names
 
-    def _fitted(
+    def _fit(
         self,
         names: tuple[str, ...],
         template: str | None,
@@ -137,7 +141,7 @@ class Pipeline:
             options["encoder"] = model_of(self._model).encoder
         return fitted_predictor((Tagger if multi_label else Classifier)(labels, **options), texts)
 
-    def _answers(
+    def _answer(
         self,
         predictor: Predictor,
         texts: Iterable[object],
@@ -151,7 +155,9 @@ class Pipeline:
             if is_the_models:
                 self._watch(batch)
             table = batch.predictions.scores[:, columns]
-            for text, scores in zip(part, _shares(table, names) if compete else table, strict=True):
+            for text, scores in zip(
+                part, _normalise_scores(table, names) if compete else table, strict=True
+            ):
                 order = np.argsort(-scores, kind="stable")
                 ranked = [labels[at] for at in order]
                 yield {"sequence": text, "labels": ranked, "scores": scores[order].tolist()}
@@ -168,18 +174,18 @@ def in_short_steps(
         yield part, batch
 
 
-def _reading(name: str) -> str:
+def _normalise_name(name: str) -> str:
     return as_words(name).lower()
 
 
-def _shares(table: Floats, names: list[str]) -> Floats:
+def _normalise_scores(table: Floats, names: list[str]) -> Floats:
     """Each row's scores, made to add up to 1. A text with nothing to read favours no label."""
     uses = Counter(names)
     table = np.where(table.any(axis=1, keepdims=True), table, 1) / [uses[name] for name in names]
     return np.asarray(table / table.sum(axis=1, keepdims=True))
 
 
-def _device(device: object) -> str:
+def _choose_device(device: object) -> str:
     """transformers takes a name, a torch.device, or a GPU's number with -1 for the CPU."""
     if device is None or str(device) in ("-1", "cpu"):
         return "cpu"
@@ -218,12 +224,12 @@ def pipeline(task: str = _TASK, model: object = None, **options: Any) -> Callabl
     """
     if task != _TASK:
         raise InputError(f"Sortal's only pipeline is {_TASK!r}, not {task!r}.")
-    options = {"cache": False, **options, "device": _device(options.get("device"))}
+    options = {"cache": False, **options, "device": _choose_device(options.get("device"))}
     own = {name: options.pop(name) for name in (*_ENCODING, *_MACHINE, *_ASKING) if name in options}
     if isinstance(model, str | os.PathLike) and Path(model, "manifest.json").is_file():
         model = load_one(Path(model), **{name: own[name] for name in _MACHINE if name in own})
     if isinstance(model, Estimator):
-        model_of(model)  # which refuses one that is not fitted
+        check_is_fitted(model)
         return Pipeline(own, options, model)
     if model is not None:
         notify(

@@ -83,7 +83,7 @@ class Questions(Mapping[str, Classifier | Tagger]):
             raise TypeError(f"Questions() got an unexpected keyword argument {min(unknown)!r}")
         is_file = isinstance(questions, str | os.PathLike)
         wanted = read_questions(Path(questions)) if is_file else questions_in(questions, Path())  # type: ignore[arg-type]
-        self.parts = {name: _question(name, each, options) for name, each in wanted.items()}
+        self.parts = {name: _make_question(name, each, options) for name, each in wanted.items()}
         if options.get("budget") is not None:
             _share_budget(self, options["budget"])
 
@@ -155,7 +155,7 @@ def as_question_set(model: Classifier | Tagger | Questions) -> QuestionSet:
     return model.parts if isinstance(model, Questions) else {LONE: Question(model)}
 
 
-def _question(name: str, wanted: Wanted, defaults: dict[str, Any]) -> Question:
+def _make_question(name: str, wanted: Wanted, defaults: dict[str, Any]) -> Question:
     left_out = ["budget", *(TAG_KEYS if wanted.kind != "tag" else ())]
     usual = defaults.get("teacher", "auto")
     teacher = wanted.options.get("teacher", usual)

@@ -35,11 +35,6 @@ class Option:
     name: str
     value: object = None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "name", self.name.lstrip("-").replace("-", "_"))
-        if self.name == "o":
-            object.__setattr__(self, "name", "output")
-
 
 class Key(Option):
     """An option that is given in a labels file or a questions file."""

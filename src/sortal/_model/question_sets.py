@@ -31,7 +31,8 @@ from sortal._model.store import (
 )
 from sortal._text.questions import EXTRA_COLUMNS, check_names
 
-FORMAT, VERSION = "sortal-questions", 1
+FORMAT = "sortal-questions"
+VERSION = 1
 _INCOMING = re.compile(r"\.incoming-[0-9a-f]{16}")
 _MODEL_FILES = (MANIFEST, "arrays-*.safetensors")
 
@@ -59,13 +60,13 @@ def not_one_model(path: Path, names: Iterable[str]) -> InputError:
 def check_is_one_model(path: Path) -> None:
     """For the commands that change one question's model."""
     if is_set(path):
-        raise not_one_model(path, _entries(path))
+        raise not_one_model(path, _read_entries(path))
 
 
 def columns_of(model: Path) -> tuple[str, ...]:
     """Those that a model's question reads, if its folder is in a set."""
     model = model.resolve()
-    entries = _entries(model.parent) if is_set(model.parent) else {}
+    entries = _read_entries(model.parent) if is_set(model.parent) else {}
     return tuple(entries[model.name]["columns"]) if model.name in entries else ()
 
 
@@ -78,7 +79,7 @@ def check_set_destination(folder: Path, successors: Mapping[str, Model | None]) 
         raise InputError(f"{folder} exists and is not a set of questions. Choose another name.")
     for name in successors:
         check_model_destination(folder / name)
-    places = _places(folder, _manifest(folder))
+    places = _locate_models(folder, _read_manifest(folder))
     for name, place in [*places.items(), *((name, folder / name) for name in successors)]:
         check_no_lesson_is_lost(place, successors.get(name))
 
@@ -93,14 +94,14 @@ def save_set(questions: Mapping[str, SavedQuestion], folder: Path) -> None:
                 _write_models(part, models)
                 _write_manifest(part, questions)
             return
-        earlier = [*_entries(folder)] if is_set(folder) else None
+        earlier = [*_read_entries(folder)] if is_set(folder) else None
         for name in sorted({*earlier, *models}) if earlier else ():  # `teach` holds these
             locks.enter_context(writing_alone(folder / name, wait=True))
         check_set_destination(folder, models)
         incoming = f".incoming-{secrets.token_hex(8)}"
         with new_folder(folder / incoming) as part:
             _write_models(part, models)
-        replaces = {name: _stamp(folder / name) for name in models}
+        replaces = {name: _digest_model(folder / name) for name in models}
         _write_manifest(folder, questions, incoming={"folder": incoming, "replaces": replaces})
         for name in {*(earlier or ())} - {*models}:  # first, as `Topic` may be the folder `topic`
             _remove_model(folder / name)
@@ -124,14 +125,16 @@ def load_saved(path: Path) -> Model | dict[str, SavedQuestion]:
 
 def _load_set(folder: Path) -> dict[str, SavedQuestion]:
     while True:
-        manifest, problem = _manifest(folder), None
+        manifest, problem = _read_manifest(folder), None
         try:
-            models = {name: load_model(place) for name, place in _places(folder, manifest).items()}
+            models = {
+                name: load_model(place) for name, place in _locate_models(folder, manifest).items()
+            }
             if "incoming" in manifest:  # whose files are about to go
                 models = {name: outliving(model) for name, model in models.items()}
         except (InputError, FileNotFoundError) as error:
             problem = error
-        if manifest == _manifest(folder):  # or else a save has replaced it meanwhile
+        if manifest == _read_manifest(folder):  # or else a save has replaced it meanwhile
             break
     if problem:
         raise problem
@@ -176,47 +179,36 @@ def _remove_model(folder: Path) -> None:
         folder.rmdir()
 
 
-def _stamp(model: Path) -> str | None:
+def _digest_model(model: Path) -> str | None:
     with suppress(OSError):
         return hashlib.sha256((model / MANIFEST).read_bytes()).hexdigest()[:16]
     return None
 
 
-def _places(folder: Path, manifest: dict[str, Any]) -> dict[str, Path]:
+def _locate_models(folder: Path, manifest: dict[str, Any]) -> dict[str, Path]:
     """Each question's model. One that has not yet been put in its place is still aside."""
     places = {entry["name"]: folder / entry["name"] for entry in manifest["questions"]}
-    if incoming := manifest.get("incoming"):
+    incoming = manifest.get("incoming")
+    if incoming:
         for name, place in places.items():
-            if _stamp(place) in (incoming["replaces"].get(name), None):
+            if _digest_model(place) in (incoming["replaces"].get(name), None):
                 places[name] = folder / incoming["folder"] / name
     return places
 
 
-def _entries(folder: Path) -> dict[str, dict[str, Any]]:
-    return {entry["name"]: entry for entry in _manifest(folder)["questions"]}
+def _read_entries(folder: Path) -> dict[str, dict[str, Any]]:
+    return {entry["name"]: entry for entry in _read_manifest(folder)["questions"]}
 
 
-def _manifest(folder: Path) -> dict[str, Any]:
+def _read_manifest(folder: Path) -> dict[str, Any]:
     """Checked, so that no name in it leads out of the folder."""
-
-    def are_texts(values: Iterable[object]) -> bool:
-        return isinstance(values, list) and all(isinstance(value, str) for value in values)
-
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        entries, incoming = manifest.get("questions"), manifest.get("incoming")
-        if not (is_newer := manifest["version"] > VERSION):
-            check_names([entry["name"] for entry in entries or ()])
-            if (
-                not entries
-                or not all(
-                    are_texts(x["columns"]) and are_texts(x["extra_columns"]) for x in entries
-                )
-                or (incoming and not _INCOMING.fullmatch(incoming["folder"]))
-                or (incoming and not isinstance(incoming["replaces"], dict))
-            ):
-                raise ValueError
-            is_newer = any({*entry["extra_columns"]} - {*EXTRA_COLUMNS} for entry in entries)
+        is_newer = manifest["version"] > VERSION
+        if not is_newer:
+            _check_manifest(manifest)
+            extra = {name for entry in manifest["questions"] for name in entry["extra_columns"]}
+            is_newer = not extra.issubset(EXTRA_COLUMNS)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(
             f"The set of questions {folder} is damaged: its {MANIFEST} is truncated or altered. "
@@ -225,3 +217,20 @@ def _manifest(folder: Path) -> dict[str, Any]:
     if is_newer:
         raise InputError(f"The set of questions {folder} is a newer release's. Upgrade Sortal.")
     return manifest
+
+
+def _check_manifest(manifest: dict[str, Any]) -> None:
+    entries = manifest["questions"]
+    check_names([entry["name"] for entry in entries])
+    if not entries:
+        raise ValueError("no questions")
+    for entry in entries:
+        for names in (entry["columns"], entry["extra_columns"]):
+            if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                raise ValueError("columns that are no list of names")
+
+    incoming = manifest.get("incoming")
+    if incoming and not _INCOMING.fullmatch(incoming["folder"]):
+        raise ValueError("a folder that no save wrote")
+    if incoming and not isinstance(incoming["replaces"], dict):
+        raise ValueError("no record of the models that are replaced")

@@ -18,7 +18,7 @@ from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document
 from sortal._text.labels.files import labels_in
 from sortal._text.labels.writing import as_entry
 
-MAX_QUESTIONS = 100
+MAX_QUESTIONS = 100  # more than any questionnaire has, and each is a model in memory
 EXTRA_COLUMNS = (
     "scores",
     "wide",
@@ -64,7 +64,7 @@ def questions_in(document: object, folder: Path) -> dict[str, Wanted]:
     questions = {}
     for name, entry in document.items():
         with about(subject(name)):
-            questions[name] = _question(entry, folder)
+            questions[name] = _read_question(entry, folder)
     return questions
 
 
@@ -83,7 +83,8 @@ def check_names(names: Collection[object]) -> None:
                 f"{name!r:.70} cannot name a question, since it also names columns and a folder. "
                 "Give a short name, such as `urgency`, and put the wording under `question`."
             )
-        if (key := unicodedata.normalize("NFC", name).casefold()) in seen:
+        key = unicodedata.normalize("NFC", name).casefold()
+        if key in seen:
             raise InputError(
                 f"The questions {listed([seen[key], name])} have one name. Change one."
             )
@@ -110,7 +111,8 @@ def questions_as_yaml(questions: Mapping[str, Mapping[str, Any]]) -> str:
 
     def plain(value: Any) -> Any:
         if isinstance(value, Label):
-            return entry if len(entry := as_entry(value)) > 1 else value.name
+            entry = as_entry(value)
+            return entry if len(entry) > 1 else value.name
         return [*map(plain, value)] if isinstance(value, list | tuple) else value
 
     document = {
@@ -120,11 +122,11 @@ def questions_as_yaml(questions: Mapping[str, Mapping[str, Any]]) -> str:
     return yaml.safe_dump(document, allow_unicode=True, sort_keys=False, width=1000)
 
 
-def _question(entry: object, folder: Path) -> Wanted:
+def _read_question(entry: object, folder: Path) -> Wanted:
     if not isinstance(entry, Mapping):
         raise InputError(f"Expected its keys under its name, such as {_EXAMPLE}.")
     given: dict[str, Any] = {}
-    for key, value in _keyed(entry).items():
+    for key, value in _normalise_keys(entry).items():
         is_blank = isinstance(value, str) and value.strip() in NULLS
         if value is not None and (not is_blank or (key, value) == ("prompt", "")):
             with about(f"`{key}`", notices=False):
@@ -134,7 +136,8 @@ def _question(entry: object, folder: Path) -> Wanted:
     kind, (labels, file) = given.pop("kind", "classify"), given.pop("labels")
     if kind != "tag":
         given = {key: value for key, value in given.items() if (key, value) != ("sentiment", False)}
-        if misplaced := [key for key in given if key in TAG_KEYS]:
+        misplaced = [key for key in given if key in TAG_KEYS]
+        if misplaced:
             raise InputError(f"`{misplaced[0]}` is for tags. Add `kind: tag`, or remove it.")
     if "no_clean" in given:
         given["clean"] = not given.pop("no_clean")
@@ -142,69 +145,74 @@ def _question(entry: object, folder: Path) -> Wanted:
     return Wanted(kind, given.pop("column", ()), labels, file, extra, given)
 
 
-def _keyed(entry: Mapping[Any, Any]) -> dict[str, Any]:
+def _normalise_keys(entry: Mapping[Any, Any]) -> dict[str, Any]:
     """Under the keys' own spellings, on top of any that YAML's `<<: *other` brings in."""
     own: dict[str, Any] = {}
     for written, value in entry.items():
         key = re.sub("[- ]", "_", str(written).strip().lower().removeprefix("--"))
-        if (key := _SPELLINGS.get(key, key)) in own:
+        key = _SPELLINGS.get(key, key)
+        if key in own:
             raise InputError(f"`{key}` is given twice. Remove one.")
         if key not in _READERS and not (key == "<<" and isinstance(value, Mapping)):
             near = difflib.get_close_matches(key[:60], _READERS, 1, cutoff=0.75)
             mend = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(_READERS)}."
             raise InputError(f"`{str(written)[:60]}` is not a key of a question. {mend}")
         own[key] = value
-    return (_keyed(own.pop("<<")) if "<<" in own else {}) | own
+    return (_normalise_keys(own.pop("<<")) if "<<" in own else {}) | own
 
 
 # Each of these reads one key's value, which from YAML is always text.
 
 
-def _text(value: object, _: Path) -> str:
+def _read_text(value: object, _: Path) -> str:
     if not isinstance(value, str | os.PathLike):
         raise InputError("It must be text. Put it in quotes if it holds brackets or a colon.")
     return str(value)
 
 
-def _whole_number(value: Any, _: Path) -> int:
+def _read_whole_number(value: Any, _: Path) -> int:
     if isinstance(value, numbers.Integral) or re.fullmatch(r"-?[0-9]{1,18}", str(value).strip()):
         return int(value)
     raise InputError(f"It must be a whole number, not {value!r:.40}.")
 
 
-def _number(value: Any, _: Path) -> float:
+def _read_number(value: Any, _: Path) -> float:
     try:
         return float(value)
     except (TypeError, ValueError):
         raise InputError(f"It must be a number, such as 0.8, not {value!r:.40}.") from None
 
 
-def _truth(value: object, _: Path) -> bool:
-    if (truth := TRUTHS.get(str(value).strip().lower())) is None:
+def _read_truth(value: object, _: Path) -> bool:
+    truth = TRUTHS.get(str(value).strip().lower())
+    if truth is None:
         raise InputError(f"It must be true or false, not {value!r:.40}.")
     return truth
 
 
-def _kind(value: object, _: Path) -> object:
+def _read_kind(value: object, _: Path) -> object:
     if value not in ("classify", "tag"):
         raise InputError(f"It must be one of 'classify', 'tag', not {value!r}.")
     return value
 
 
-def _columns(value: object, folder: Path) -> tuple[str, ...]:
-    return tuple(_text(x, folder) for x in (value if isinstance(value, list | tuple) else [value]))
+def _read_columns(value: object, folder: Path) -> tuple[str, ...]:
+    return tuple(
+        _read_text(x, folder) for x in (value if isinstance(value, list | tuple) else [value])
+    )
 
 
-def _labels(value: Any, folder: Path) -> tuple[list[Label], Path | None]:
+def _read_labels(value: Any, folder: Path) -> tuple[list[Label], Path | None]:
     if isinstance(value, str | os.PathLike):
         if "," in str(value) and not os.path.lexists(folder / value):
             raise InputError("Put a list of labels in brackets, such as [billing, delivery].")
-        return gather(file := _path(value, folder)), file
+        file = _read_path(value, folder)
+        return gather(file), file
     is_list = isinstance(value, Iterable) and not isinstance(value, Mapping)
     return gather(labels_in(list(value) if is_list else value)), None
 
 
-def _teacher(value: object, _: Path) -> object:
+def _read_teacher(value: object, _: Path) -> object:
     if callable(value) or value in ("auto", "none", "local"):
         return value
     # What was given is not quoted, since a URL may hold a password.
@@ -218,31 +226,32 @@ def _teacher(value: object, _: Path) -> object:
     )
 
 
-def _path(value: object, folder: Path) -> Path:
-    if "://" in (name := _text(value, folder)):
+def _read_path(value: object, folder: Path) -> Path:
+    name = _read_text(value, folder)
+    if "://" in name:
         raise InputError("A URL is never read from the questions. Give a name or a path.")
     if "\0" in name or any(len(part.encode(errors="replace")) > 255 for part in Path(name).parts):
         raise InputError("That cannot be the name of a file.")
     return folder / name
 
 
-def _model(value: object, folder: Path) -> str:
+def _read_model(value: object, folder: Path) -> str:
     """A folder beside the questions, or else a name."""
-    path = _path(value, folder)
+    path = _read_path(value, folder)
     return str(path.absolute() if path.is_dir() else value)
 
 
 _READERS: dict[str, Callable[[Any, Path], Any]] = {
-    "kind": _kind,
-    "column": _columns,
-    "labels": _labels,
-    "teacher": _teacher,
-    "corpus": _path,
-    **dict.fromkeys(["encoder", "teacher_model", "fine_tune"], _model),
-    **dict.fromkeys(["question", "method", "speed", "prompt", "precision"], _text),
-    **dict.fromkeys(["text_embedding", "topic_embedding"], _text),
-    **dict.fromkeys(["budget", "max_tokens", "seed", "min_keywords"], _whole_number),
-    **dict.fromkeys(["agreement", "min_confidence", "threshold"], _number),
-    **dict.fromkeys(["sentiment", "clean", "no_clean", *EXTRA_COLUMNS], _truth),
+    "kind": _read_kind,
+    "column": _read_columns,
+    "labels": _read_labels,
+    "teacher": _read_teacher,
+    "corpus": _read_path,
+    **dict.fromkeys(["encoder", "teacher_model", "fine_tune"], _read_model),
+    **dict.fromkeys(["question", "method", "speed", "prompt", "precision"], _read_text),
+    **dict.fromkeys(["text_embedding", "topic_embedding"], _read_text),
+    **dict.fromkeys(["budget", "max_tokens", "seed", "min_keywords"], _read_whole_number),
+    **dict.fromkeys(["agreement", "min_confidence", "threshold"], _read_number),
+    **dict.fromkeys(["sentiment", "clean", "no_clean", *EXTRA_COLUMNS], _read_truth),
 }
 _SPELLINGS = {"columns": "column", "label": "labels"}

@@ -19,7 +19,7 @@ from sortal._io.messages import Advice, InputError, Option, notify
 if TYPE_CHECKING:
     from sortal._workflows.workers import Mapper, Task, Work
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS = 5  # a scheduler that is up answers at once
 _CHUNKS_A_WORKER = 3  # under way at once: enough to keep it busy, and the client's memory flat
 _SETTINGS = {
     "distributed.scheduler.allowed-failures": 10,

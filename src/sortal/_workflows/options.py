@@ -1,6 +1,7 @@
 """From what a command was given to what the library takes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,23 @@ from sortal._estimators.base import embedder_for
 from sortal._estimators.classifier import Classifier
 from sortal._io.messages import Advice, InputError, Option
 from sortal._text.labels import Label, gather
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How to run an encoder. None of it changes a result."""
+
+    threads: int | None = None
+    device: str = "cpu"
+    cache: bool = True
+
+    def open_embedder(self, spec: EncoderSpec) -> Embedder:
+        return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
+
+    def choose_embedder(self, texts: Sequence[str]) -> Embedder:
+        """That of the default encoder for these texts' language."""
+        estimator = Classifier([], threads=self.threads, cache=self.cache, device=self.device)
+        return embedder_for(estimator, texts)
 
 
 def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:

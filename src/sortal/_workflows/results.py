@@ -41,6 +41,7 @@ from sortal._workflows.analysis.questions import (
 )
 from sortal._workflows.analysis.tallies import Counts, tally_counts, tally_drivers
 from sortal._workflows.destinations import SAMPLE_COLUMNS, check_output
+from sortal._workflows.options import Machine
 from sortal._workflows.report.contents import Request, build_report
 from sortal._workflows.report.page import Page, check_destination, render_report
 from sortal._workflows.report.summaries import open_summariser
@@ -102,7 +103,7 @@ class Results:
     ) -> None:
         columns = _as_list(column)
         self._options = Options(model, labels, prefix, columns, sheet, encoding, header_row)
-        self._machine = {"threads": threads, "device": device, "cache": cache}
+        self._machine = Machine(threads, device, cache)
         self._sources = [Source(each, self._options) for each in list_tables(source)]
 
     def count(

@@ -15,7 +15,7 @@ from sortal._workflows.analysis.tallies import Counts
 
 # In characters: a crosstab is cut into pieces that fit the terminal.
 _LABEL_WIDTH = 24
-_CELL_WIDTH = 17
+_CELL_WIDTH = 17  # characters, for a share with its interval and its mark
 
 
 def show_counts(counts: Counts, output: Path | None) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 from sortal._apps.command.terminal import printable, show_table
 from sortal._workflows.analysis.evaluation import Evaluation, Scores
 
-_MOST_CONFUSIONS = 10
+_MOST_CONFUSIONS = 10  # which keep the scores on one screen
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
     for at, scores in enumerate(evaluation.scores):
         if at:
             print()
-        if len(evaluation.scores) > 1:
+        if evaluation.has_several_questions:
             print(f"== {printable(scores.question)} ==\n")
         _show_question(scores)
     if evaluation.has_intervals:

@@ -1,8 +1,8 @@
 """What changed between two sorted files: each label's share, an outcome, and the themes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from sortal._workflows.analysis.questions import notify_of_difference
 from sortal._workflows.analysis.shares import NO_CLAIM, count_shares
 from sortal._workflows.analysis.sorted_file import SortedFile, join_files
 from sortal._workflows.analysis.themes import THEME_LEVEL, NewTheme, search_for_themes
+from sortal._workflows.options import Machine
 
 # The chance of a false claim about any label. With the themes' it is half of 5%, so that luck
 # seldom takes a few hundred comparisons past that.
@@ -50,7 +51,7 @@ def compare_files(
     later: Sequence[SortedFile],
     weight: str | None,
     outcome: str | None,
-    machine: Mapping[str, Any] | None,
+    machine: Machine | None,
 ) -> Changes:
     """Both sides have the same questions and labels. With no `machine`, no text is read."""
     tables = earlier[0].table, later[0].table

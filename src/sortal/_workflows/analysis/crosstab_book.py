@@ -14,7 +14,9 @@ from sortal._io.files import replacing
 from sortal._workflows.analysis.crosstabs import HIGHER, LOWER, SIGNS, Cell, Crosstab, Group
 
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_DARK, _GREY, _RULE = "1F4E5A", "6B747C", Side("thin", "D5D9DC")
+_DARK = "1F4E5A"  # of the headings, as in the report
+_GREY = "6B747C"  # of what matters less, such as a base
+_RULE = Side("thin", "D5D9DC")  # between the rows
 _TINTS = {HIGHER: "D8EEE9", LOWER: "FBE5D8"}
 
 

@@ -16,7 +16,7 @@ from sortal._workflows.analysis.conditions import Condition, Mask, match_rows
 from sortal._workflows.analysis.passages import draw_rows
 from sortal._workflows.analysis.sorted_file import Given, SortedFile
 from sortal._workflows.ledger import digest_text
-from sortal._workflows.options import open_embedder
+from sortal._workflows.options import Machine
 from sortal._workflows.provenance import (
     SUFFIX,
     Provenance,
@@ -28,7 +28,7 @@ from sortal._workflows.provenance import (
 # A spreadsheet may have changed a few texts past knowing. The rest are still a random sample.
 _LEAST_RECALLED = 0.9
 _DRIFT_TEXTS = 1000  # of the later file: more would add little to an audit's few hundred
-_DRIFT_CHARACTERS = 1000
+_DRIFT_CHARACTERS = 1000  # of each text, which is enough to show its subject
 _SHUFFLES = 199  # so that the texts are called different by chance once in 200 times
 
 
@@ -115,7 +115,7 @@ def _look_up(
         return answers, shares if is_of_same_rows else None
 
     if file.model and file.provenance and file.provenance.model == identify_model(file.model):
-        embedder = open_embedder({}, file.model.encoder)
+        embedder = Machine(cache=False).open_embedder(file.model.encoder)
         settings = file.provenance.speed, file.provenance.min_confidence
         found = Predictor(file.model, embedder, *settings, fitted_on_these=True).batch(texts)
         answers = [

@@ -36,6 +36,7 @@ class Evaluation(Figures):
     """A row for each label. `scores` has each question's other tables too."""
 
     scores: Sequence[Scores] = ()
+    has_several_questions = False  # in the file, of which some may have no true labels
     has_intervals = False
 
     @property
@@ -64,6 +65,7 @@ def evaluate_questions(questions: Sequence[Question], gold: str | None) -> Evalu
         raise InputError("None of the audit's rows is among those that are to be scored.")
     evaluation = Evaluation.of_questions({each.question: each.labels for each in scores}, table)
     evaluation.scores = scores
+    evaluation.has_several_questions = len(questions) > 1
     evaluation.has_intervals = not gold
     return evaluation
 

@@ -12,7 +12,7 @@ from sortal._io.tables.cells import as_cell
 
 _INFERRED_ROWS = 100  # from which polars takes each column's type
 _SHOWN_ROWS = 60  # in a notebook, as pandas has it
-_SHOWN_CHARACTERS = 200
+_SHOWN_CHARACTERS = 200  # of a cell in a notebook, so that a long text keeps its row low
 
 
 class Figures(list[Row]):

@@ -1,20 +1,18 @@
 """A random part of a sorted file's texts, to be read."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.base import embedder_for
-from sortal._estimators.classifier import Classifier
 from sortal._io.messages import Advice, Option, notify
 from sortal._text.cleaning import message
 from sortal._text.labels import is_catch_all
 from sortal._text.texts import MAX_CHARACTERS, as_text
 from sortal._workflows.analysis.conditions import Mask
 from sortal._workflows.analysis.sorted_file import SortedFile
-from sortal._workflows.options import open_embedder
+from sortal._workflows.options import Machine
 
 MOST_READ = 2000  # texts: enough to show a theme of one in a hundred, and seconds to encode
 LONGEST_QUOTE = 260  # characters, which are four lines of a column
@@ -77,11 +75,9 @@ def check_quotable(file: SortedFile) -> bool:
     return bool(file.text_columns)
 
 
-def open_files_embedder(
-    file: SortedFile, texts: Sequence[str], machine: Mapping[str, Any]
-) -> Embedder:
+def open_files_embedder(file: SortedFile, texts: Sequence[str], machine: Machine) -> Embedder:
     """With the encoder that sorted the file or, if that is not known, one for its language."""
     known = file.model or file.provenance
     if known:
-        return open_embedder(dict(machine), known.encoder)
-    return embedder_for(Classifier([], **machine), texts)
+        return machine.open_embedder(known.encoder)
+    return machine.choose_embedder(texts)

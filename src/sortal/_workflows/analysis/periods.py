@@ -35,7 +35,7 @@ def find_date_columns(table: Table, never: Collection[str] = ()) -> list[str]:
     """Those that hold dates, the fullest first, and of those the leftmost."""
     rows, filled = list(islice(table.rows(), _LOOKED_AT)), {}
     for column in (name for name in table.columns if name not in never):
-        cells = [cell for row in rows if (cell := as_cell(row.get(column)).strip())]
+        cells = list(filter(None, (as_cell(row.get(column)).strip() for row in rows)))
         dates = sum(looks_like_date(cell, column) for cell in cells)
         if dates and dates >= (1 - _MOST_ODD) * len(cells):
             filled[column] = round(dates / len(rows) / 2, 1)  # so that a few gaps decide nothing

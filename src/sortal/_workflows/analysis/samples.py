@@ -1,9 +1,8 @@
 """Drawing rows for a person to label: at random for an audit, or those most worth teaching."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from sortal._workflows.analysis.passages import (
 from sortal._workflows.analysis.sorted_file import SortedFile
 from sortal._workflows.destinations import DRAWN_WHERE, GOLD, PICKED, ROW, SAMPLE_COLUMNS
 from sortal._workflows.ledger import Ledger
+from sortal._workflows.options import Machine
 from sortal._workflows.provenance import Provenance, Record, save_with_record
 
 _UNTAGGED = 0.6  # the confidence that stands for a row with no tags: a little doubtful
@@ -70,9 +70,7 @@ def draw_audit(
     return sample
 
 
-def draw_lessons(
-    file: SortedFile, kept: Mask, count: int, seed: int, machine: Mapping[str, Any]
-) -> Sample:
+def draw_lessons(file: SortedFile, kept: Mask, count: int, seed: int, machine: Machine) -> Sample:
     """Without the model, the choice rests on the file's confidence and not on all the scores."""
     if file.is_search and f"{file.prefix}rank" in file.table.columns:
         return _as_sample([file], _choose_likeliest(file, kept, count), {PICKED: "to teach"})

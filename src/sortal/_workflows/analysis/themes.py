@@ -1,8 +1,8 @@
 """Themes that no label names: those that are new in a later file, and those left unplaced."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from sortal._workflows.analysis.passages import (
     shorten,
 )
 from sortal._workflows.analysis.sorted_file import NO_LABEL, SortedFile
+from sortal._workflows.options import Machine
 
 # The chance of a false claim about any new theme.
 THEME_LEVEL = 0.01
@@ -62,7 +63,7 @@ class NewTheme(NamedTuple):
 
 
 def search_for_themes(
-    earlier: SortedFile, later: SortedFile, machine: Mapping[str, Any], level: float
+    earlier: SortedFile, later: SortedFile, machine: Machine, level: float
 ) -> list[NewTheme] | None:
     if not (check_quotable(earlier) and check_quotable(later)):
         return None

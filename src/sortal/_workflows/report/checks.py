@@ -16,7 +16,7 @@ from sortal._workflows.analysis.truths import Checked
 from sortal._workflows.provenance import Provenance
 
 _MOST_IN_GRID = 8  # labels: more would not fit a phone or a page
-_MOST_MIX_UPS = 5
+_MOST_MIX_UPS = 5  # named in words, where the grid cannot show them
 _ANY_OTHER = "(any other label)"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sortal._io.messages import InputError, Option, notify
 from sortal._methods.head import Floats
@@ -23,6 +23,7 @@ from sortal._workflows.analysis.shares import NO_CLAIM, count_shares
 from sortal._workflows.analysis.sorted_file import SortedFile
 from sortal._workflows.analysis.themes import FEWEST_TEXTS, Theme, find_unplaced_themes
 from sortal._workflows.analysis.truths import Checked, read_gold
+from sortal._workflows.options import Machine
 from sortal._workflows.report import bars, checks, layout, quotes
 from sortal._workflows.report.bars import Bar
 from sortal._workflows.report.outcome import OutcomeFindings, study_outcome
@@ -30,9 +31,9 @@ from sortal._workflows.report.summaries import Summariser, write_summaries
 
 LEVEL = 0.025  # the chance of a false claim about time, and likewise about groups
 _DRIVER_LEVEL = 0.05  # as in `drivers`, so that the two agree
-_MOST_CHARTS = 8
-_MOST_THEMES = 4
-_MOST_PAIRS = 5
+_MOST_CHARTS = 8  # which fill half a page
+_MOST_THEMES = 4  # since the lesser ones are seldom real
+_MOST_PAIRS = 5  # of overlapping labels, as many as anyone would merge at once
 _MOST_QUOTED = 24  # labels, which fill two pages
 _FEW_LABELS = 12  # with more, each gets two quotes and not three
 _MOST_SUMMARISED = 8  # labels
@@ -43,7 +44,7 @@ class Request(NamedTuple):
     """What the user has asked of a report."""
 
     title: str
-    machine: Mapping[str, Any]  # the options that an encoder is opened with
+    machine: Machine
     by: Sequence[str] = ()
     date_order: str | None = None
     weight: str | None = None

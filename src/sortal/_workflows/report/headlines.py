@@ -14,7 +14,7 @@ from sortal._workflows.report.layout import SMALLER_GROUPS
 from sortal._workflows.report.wording import percent
 
 _MOST = 6  # or one for each question, if that is more
-_MOST_OF_A_KIND = 2
+_MOST_OF_A_KIND = 2  # so that no kind of finding crowds out the others
 _FEWEST_FELT = 5  # rows that complain of a tag, or praise it
 _Z = 1.96  # standard errors, for a lead that is more than chance
 

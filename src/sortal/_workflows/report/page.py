@@ -10,6 +10,7 @@ from sortal._io.files import replacing
 from sortal._io.messages import Command, InputError, Option, Wording, counted
 from sortal._workflows.analysis.crosstabs import SIGNS
 from sortal._workflows.analysis.shares import SMALL_BASE
+from sortal._workflows.analysis.sorted_file import NO_LABEL
 from sortal._workflows.destinations import check_output
 from sortal._workflows.report import scatter, wording
 from sortal._workflows.report.bars import find_scale
@@ -42,6 +43,7 @@ _TEMPLATES.filters |= {
     "change_description": wording.describe_change,
 }
 _TEMPLATES.globals |= {
+    "NO_LABEL": NO_LABEL,
     "SIGNS": SIGNS,
     "SMALL_BASE": SMALL_BASE,
     "MOST_DOUBTED": _MOST_DOUBTED,

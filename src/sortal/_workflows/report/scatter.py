@@ -8,7 +8,11 @@ from typing import NamedTuple
 from sortal._workflows.analysis.drivers import Driver
 
 # In the chart's own units, which are about pixels.
-_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 16, 26, 42  # margins, for the axes' words
+# The margins, which leave room for the axes' words.
+_LEFT = 46
+_RIGHT = 16
+_TOP = 26
+_BOTTOM = 42
 _LETTER = 7.2  # a letter's width, on the generous side
 _LINE = 16  # a name's height
 _DOT = 5  # a dot's radius
