@@ -80,9 +80,9 @@ def test_a_column_by_its_code_or_its_question(tmp_path, name, has_ids, titles):
 
 def test_a_question_with_a_column_for_each_choice():
     table = read_table(EXPORTS / "surveymonkey.csv")
-    assert find_column(table, "App", "--by") == "Which did you use? - App"
+    assert find_column(table, "App", "by") == "Which did you use? - App"
     with pytest.raises(InputError, match="no column 'Fax'"):
-        find_column(table, "Fax", "--by")
+        find_column(table, "Fax", "by")
 
 
 @pytest.mark.parametrize(
@@ -253,7 +253,7 @@ def chose(*labels, question="topic", **more):
 )
 def test_gold_labels_from_annotation_tools(tmp_path, row, name, labels):
     (path := tmp_path / "in.jsonl").write_text(json.dumps(row))
-    assert as_names(cell_of(row, find_column(read_table(path), name, "--gold"))) == labels
+    assert as_names(cell_of(row, find_column(read_table(path), name, "gold"))) == labels
 
 
 def test_gold_for_several_questions_is_refused():

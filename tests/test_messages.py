@@ -1,6 +1,9 @@
 """A message is data, which each app words for its own user."""
 
+import ast
 import pickle
+import re
+from pathlib import Path
 
 import pytest
 
@@ -63,3 +66,19 @@ def test_a_notice_keeps_the_data_of_an_error_that_it_passes_on():
 def test_plain_words_are_the_same_in_every_app():
     for said in ("Use --this.", InputError("Use --this."), Message("Use ", "--this.")):
         assert Flags().say(said) == Page().say(said) == str(said) == "Use --this."
+
+
+def find_flags(source):
+    """The strings in it, docstrings too, that name a flag or a command as a terminal has it."""
+    named = re.compile(r"(?<![\w-])--[a-z]+\b|(?<![\w-])-o\b|`sortal [a-z]")
+    strings = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
+    return [x.lineno for x in strings if isinstance(x.value, str) and named.search(x.value)]
+
+
+def test_no_string_below_the_apps_names_a_flag():
+    assert find_flags('f"Give {a} --b"\n"a--b -- c"\n"Use -o."\n"`sortal tag`"') != []
+    package = Path(sortal.__file__).parent
+    paths = [path for path in package.rglob("*.py") if "_apps" not in path.parts]
+    assert len(paths) > 100
+    found = [f"{path}:{line}" for path in paths for line in find_flags(path.read_text("utf-8"))]
+    assert found == []

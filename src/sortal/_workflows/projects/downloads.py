@@ -193,7 +193,7 @@ def _write_questions(workspace: Workspace, project: Project, choices: Choices) -
 
 
 def _write_model(workspace: Workspace, project: Project, choices: Choices) -> Download:
-    """Of one question, its model; of several, the folder that `sortal run` would save."""
+    """Of one question, its model; of several, the folder of a set of questions."""
     saved = {
         each.name: SavedQuestion(_complete_model(each), tuple(each.view.question.columns))
         for each in wait_for_all(workspace, project.id)

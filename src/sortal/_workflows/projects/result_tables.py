@@ -77,14 +77,14 @@ class Finished:
         return {self.prefix + name: cells for name, cells in columns.items()}
 
     def _rank(self, file: DataFile, predictions: Predictions) -> dict[str, list[Any]]:
-        """The columns of `sortal find`."""
+        """The columns that a finder adds."""
         criterion = self.view.question.criterion.id
         matches = self.view.labels.having(lambda labels: criterion in labels)[file.places].tolist()
         scores = self.view.sorter.copy_scores(criterion)[file.places]
         return {"match": matches, "rank": rank_rows(matches, scores, predictions.decided_by)}
 
     def make_audit(self, first: Table) -> Table | None:
-        """As `sortal sample` would draw it from the `first` file's table, and filled in."""
+        """As `Results.sample` would draw it from the `first` file's table, and filled in."""
         question = self.view.question
         answers = {row: answer for row, answer in list_drawn(self.view).items() if answer}
         if not answers:
