@@ -10,7 +10,7 @@ REVIEWS = ["find_ace", "find_nudging"]
 # Each of these gives a task: the label whose share of the rows is nearest to this.
 OTHERS = [
     *("banking77", "sentihood", "ride_reviews", "emotion"),
-    *("survey_problems", "goemotions", "20news", "survey_candidates"),
+    *("survey_problems", "goemotions", "situation", "survey_candidates"),
 ]
 SHARE = 0.03
 
