@@ -15,11 +15,16 @@ from sortal._methods.scopes import ENGLISH, Roles
 from sortal._methods.student import Company, Student
 from sortal._model import Model
 from sortal._model.model import Assessed
+from sortal._model.passage_scorer import PassageScorer
 from sortal._text.bundled import background_texts
 
 # This share of the texts, up to this many, is kept from the student in order to test it.
 _TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.2, 500, 20
 _MOST_TRIED = 2000  # texts, which are enough to tell which kind of student suits the labels
+_MOST_PASSAGES = 4000  # that a tagger's student learns from, besides the texts
+# A regression's answers fall short of the truth. That tips no choice among labels, but it leaves a
+# tagger's scores under their thresholds, so its student is stretched by this factor.
+_TAGGERS_STRETCH = 1.25
 _FEW_TEXTS = 800  # with fewer, the student learns from general text too
 _TOLERATED_LOSS = 0.012  # of accuracy, at `balanced`. The loss against true labels is less
 # It sends at least this share to the encoder, and this many of the tested texts, since a small
@@ -41,7 +46,7 @@ def distilled(
     tests = int(np.clip(_TESTED_SHARE * len(texts), _FEWEST_TESTED, _MOST_TESTED))
     tests = tests if len(texts) >= 2 * tests else 0
     tested, rest = texts[:tests], texts[tests:]
-    school = _School(rest, tested, unread, embedder)
+    school = _School(rest, tested, unread, embedder, _passages_of(model, rest))
     if not tested:
         return replace(model, student=school.student(len(rest), scoped=False))
 
@@ -63,6 +68,15 @@ def distilled(
     return replace(model, student=replace(student, agreement=float(agreed.mean()), cut_off=cut_off))
 
 
+def _passages_of(model: Model, texts: Sequence[str]) -> list[str]:
+    """The clauses and sentences that a tagger scores, which the student has to read too."""
+    if not isinstance(model.scorer, PassageScorer):
+        return []
+    passages = dict.fromkeys(model.scorer.passages_of(texts[:_MOST_TRIED]))
+    whole = set(texts)
+    return [passage for passage in passages if passage not in whole][:_MOST_PASSAGES]
+
+
 def _cut_off(model: Model, ours: Assessed, theirs: Assessed) -> float:
     """The lowest margin above which the student's answers lose no more than is tolerated.
 
@@ -81,20 +95,31 @@ class _School:
     """Makes students of one collection. The tested texts are the last that they learn from."""
 
     def __init__(
-        self, rest: Sequence[str], tested: Sequence[str], unread: Sequence[str], embedder: Embedder
+        self,
+        rest: Sequence[str],
+        tested: Sequence[str],
+        unread: Sequence[str],
+        embedder: Embedder,
+        passages: Sequence[str],
     ) -> None:
+        self._passages = passages
         self._texts, self._untested = [*rest, *tested], [*rest, *unread]
         self._embedder, self._lexicon = embedder, lexicon_of(embedder.spec)
         self._general = background_texts() if len(rest) < _FEW_TEXTS else []
-        self._students = _made.setdefault(embedder, {}).setdefault((*self._texts, *unread), {})
+        material = (*self._texts, *unread, *passages)
+        self._students = _made.setdefault(embedder, {}).setdefault(material, {})
 
     def student(self, count: int, scoped: bool) -> Student:
         """One that learned from the first `count` texts. If `scoped`, it heeds negation."""
         if (count, scoped) not in self._students:
             blank, company, embeddings = self._start
             blank = replace(blank, roles=self._roles() if scoped else None)
-            learned = blank.updated(*self._examples(self._texts[:count]), embeddings)
-            self._students[count, scoped] = learned.absorbing(company)
+            examples = self._examples([*self._texts[:count], *self._passages])
+            learned = blank.updated(*examples, embeddings).absorbing(company)
+            if self._passages:
+                rows, mapping = _TAGGERS_STRETCH * learned.rows, _TAGGERS_STRETCH * learned.mapping
+                learned = replace(learned, rows=rows, mapping=mapping)
+            self._students[count, scoped] = learned
         return self._students[count, scoped]
 
     def _examples(self, texts: list[str]) -> tuple[Sparse, Floats]:

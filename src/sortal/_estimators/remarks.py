@@ -35,8 +35,10 @@ def relate_to_remarks(labels: Sequence[Label], embedder: Embedder) -> Floats:
 
     It is 0 for a feeling, which only some of them show.
     """
-    meant = np.array([_closeness(labels, _NAMES[kind], embedder) >= _SAME for kind in KINDS])
-    is_feeling = _closeness(labels, _FEELINGS, embedder) >= _RELATED
+    meant = np.array(
+        [_measure_closeness(labels, _NAMES[kind], embedder) >= _SAME for kind in KINDS]
+    )
+    is_feeling = _measure_closeness(labels, _FEELINGS, embedder) >= _RELATED
     relations = np.where(meant, 1, -1)
     relations[:, is_feeling & ~meant.any(axis=0)] = 0
     return relations.astype(np.float32)
@@ -45,7 +47,7 @@ def relate_to_remarks(labels: Sequence[Label], embedder: Embedder) -> Floats:
 def fit_non_answers(labels: Sequence[Label], embedder: Embedder) -> Resemblance | None:
     """What `find_non_answers` needs, or None where one of the labels is meant for non-answers."""
     topics = named(labels)
-    if _closeness(topics, _NAMES["non-answer"], embedder).max() >= _SAME:
+    if _measure_closeness(topics, _NAMES["non-answer"], embedder).max() >= _SAME:
         return None
     others = [
         _embed_samples("praise", embedder),
@@ -64,7 +66,7 @@ def _embed_subjects(embedder: Embedder) -> Floats:
     return embedder.bundled([*sample_remarks()["subject"], *everyday_topics()])
 
 
-def _closeness(labels: Sequence[Label], names: Sequence[str], embedder: Embedder) -> Floats:
+def _measure_closeness(labels: Sequence[Label], names: Sequence[str], embedder: Embedder) -> Floats:
     """Each label's cosine with the nearest of `names`, by its own name or all that describes it."""
     ordinary = embedder.decoys().mean(axis=0)
     wanted = unit(embedder.bundled_labels(names) - ordinary)

@@ -81,14 +81,12 @@ class Tagger(Estimator):
 
     def explain(self, texts: Iterable[object]) -> list[list[dict[str, Any]]]:
         """For each text's tags: the `label`, its `confidence`, `sentence` and `keywords`."""
-        return [
-            [
-                {"label": tag, "confidence": score, "sentence": sentence, "keywords": keywords}
-                for tag, score, (sentence, keywords) in zip(*(x or [] for x in row), strict=True)
-            ]
-            for found, reasons, *_ in replace(predictor_of(self), explain=True).batches(texts)
-            for row in zip(found.labels, found.confidence, reasons, strict=True)
-        ]
+        explained = []
+        for batch in replace(predictor_of(self), explain=True).batches(texts):
+            found = batch.predictions
+            for row in zip(found.labels, found.confidence, batch.reasons, strict=True):
+                explained.append(_explain_tags(*row) if row[0] else [])
+        return explained
 
     def suggest_keywords(self, texts: Iterable[object], count: int = 5) -> dict[str, list[str]]:
         """For each label, the words that mark the texts which get it, best first."""
@@ -187,6 +185,15 @@ class Tagger(Estimator):
             budget = self.budget // 3
         asking = Asking(self.teacher, self.teacher_model, budget)
         return add_sentiment(model, fitting.texts, fitting.embedder, asking)
+
+
+def _explain_tags(
+    tags: list[str], confidences: list[float], reasons: list[tuple[str, list[str]]]
+) -> list[dict[str, Any]]:
+    return [
+        {"label": name, "confidence": confidence, "sentence": sentence, "keywords": keywords}
+        for name, confidence, (sentence, keywords) in zip(tags, confidences, reasons, strict=True)
+    ]
 
 
 def tag(texts: Iterable[object], labels: Labels, **options: Any) -> list[list[str] | None]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sortal._methods.head import Floats, Sparse
 
 # Saved students were fitted with these figures, so they never change.
-_NEGATED, _REACH = -0.5, 5  # "not good" is milder than "bad", and "not" governs so many tokens
+_NEGATED = -0.5  # "not good" is milder than "bad"
+_REACH = 5  # the tokens that "not" governs
 _CONCEDED = 0.5  # what comes before "but" matters less than what follows it
 
 Roles = NDArray[np.uint8]  # the `Role` of each token of a vocabulary

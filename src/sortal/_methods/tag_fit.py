@@ -29,10 +29,13 @@ _EVERYDAY_WEIGHT = 1.3
 
 # A label learns from the best of the passages that it wins with at least this strength.
 _CLEAR = 2.0
+# It takes this share of them,
 _LEARNED_SHARE = 0.25
+# but at least this many if there are so many.
 _FEWEST_LEARNED = 12
-# The greatest weight of those passages beside the name, and the number that earns half of it.
+# The greatest weight of those passages beside the name.
 _MOST_PULL = 1.0
+# The number of them that earns half of that weight.
 _PASSAGES_FOR_HALF = 5
 
 # The threshold with no collection to go by.
@@ -88,7 +91,7 @@ def fit_tag_head(
     say = len(passages.texts) / (len(passages.texts) + _TEXTS_FOR_HALF)
     has_subject = remarks(passages.sentences).sum(axis=1) < 0.5
     is_barred = ~has_subject[:, None] & (passages.mentions <= 0) & (remark_effects.max(axis=0) < 0)
-    spaces = [_measure(view, has_subject, say) for view in views]
+    spaces = [_measure_from_collection(view, has_subject, say) for view in views]
 
     # A passage has to stand out from general text too, or a label that fits nothing here would go
     # to the texts that are least unlike it.
@@ -97,7 +100,7 @@ def fit_tag_head(
     def build_head(spaces: Sequence[_Space]) -> TagHead:
         first = spaces[0]
         directions = _join_views(spaces, is_barred)
-        everyday = _everyday_scores(first.points[has_subject] @ directions.T)
+        everyday = _estimate_everyday_scores(first.points[has_subject] @ directions.T)
         weights = directions / first.scale
         biases = -(weights @ first.centre) - say * everyday - remoteness
         thresholds = np.full(len(weights), _THRESHOLD, np.float32)
@@ -106,12 +109,12 @@ def fit_tag_head(
     head = build_head(spaces)
     if not len(passages.texts):
         return head
-    best = _best_passages(head.strengths(passages.sentences, passages.mentions.clip(0)))
+    best = _choose_best_passages(head.strengths(passages.sentences, passages.mentions.clip(0)))
     head = build_head([_pull_labels(space, best) for space in spaces])
     return _set_thresholds(head, passages, say)
 
 
-def _measure(view: TagView, has_subject: NDArray[np.bool_], say: float) -> _Space:
+def _measure_from_collection(view: TagView, has_subject: NDArray[np.bool_], say: float) -> _Space:
     """Step 1. A few texts cannot show what they all share, so general text stands in for more."""
     ordinary = view.decoys.mean(axis=0)
     decoys = unit(view.decoys - ordinary)
@@ -148,14 +151,14 @@ def _join_views(spaces: Sequence[_Space], is_barred: NDArray[np.bool_]) -> Float
     return np.asarray(first.directions + change.T, np.float32)
 
 
-def _everyday_scores(scores: Floats) -> Floats:
+def _estimate_everyday_scores(scores: Floats) -> Floats:
     """What each label scores where it is not the subject: below the mean, if it is common."""
     elsewhere = (scores < scores.max(axis=1, keepdims=True)) | (scores < 0)
     mean = (scores * elsewhere).sum(axis=0) / (elsewhere.sum(axis=0, dtype=np.float32) + 1)
     return np.asarray(_EVERYDAY_WEIGHT * mean)
 
 
-def _best_passages(strengths: Floats) -> NDArray[np.bool_]:
+def _choose_best_passages(strengths: Floats) -> NDArray[np.bool_]:
     """For each passage and label, whether the label is to learn from it."""
     wins = (strengths >= strengths.max(axis=1, keepdims=True)) & (strengths > _CLEAR)
     for label, column in enumerate(wins.T):

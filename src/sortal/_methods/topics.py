@@ -1,6 +1,6 @@
 """The head that taggers from release 0.1 hold. It scores as it did, so that they tag as they did.
 
-That release's pickles name this module and class. New taggers are fitted in `clauses`.
+That release's pickles name this module and class. New taggers are fitted in `tag_fit`.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,8 @@ from sortal._methods.head import Floats
 from sortal._methods.logistic import expit
 
 _MENTION = 2.1  # what it adds to name the topic
-# The most that a label loses to a stronger one in the same passage, and how much of that a
-# mention spares it.
-_MOST_RIVALRY, _SPARED = 1.5, 0.6
+_MOST_RIVALRY = 1.5  # the most that a label loses to a stronger one in the same passage
+_SPARED = 0.6  # the share of that loss which a mention spares it
 _LUCK = 0.15  # what the best sentence gains by chance, for each e-fold of their number
 _MOST_DILUTION = 1.5  # the most that the rest of a text takes from its best sentence
 

@@ -16,18 +16,24 @@ from sortal._methods.evidence import Passages
 from sortal._methods.head import Floats
 from sortal._methods.tag_head import TagHead
 from sortal._methods.topics import TopicHead
-from sortal._model.passages import Part, PassageReader, Unit
+from sortal._model.passages import Part, PassageReader, Unit, flatten
 from sortal._model.rules import AnyLabels
 from sortal._model.scorer import Scored
 from sortal._text.labels import Label, is_catch_all
 from sortal._text.sentences import MAX_SENTENCES
 
-# Besides a tag's best clause, so many count at most, and only if they have this share of the way
-# from the threshold to certainty: a chance hit would turn a plain sentiment into a mixed one.
-_MOST_POINTS, _CLEARLY = 6, 0.6
-_SEARCHED_AT_ONCE = 4096  # passages, so that the arrays stay small
+# The most clauses that count for a tag's sentiment, besides its best.
+_MOST_POINTS = 6
+# Each has to come this share of the way from the threshold to certainty, since a chance hit would
+# turn a plain sentiment into a mixed one.
+_CLEARLY = 0.6
+# In passages, so that the arrays stay small.
+_SEARCHED_AT_ONCE = 4096
 
-Search = tuple[int, list[Part]]  # a label's position, and where to look for it
+
+class Search(NamedTuple):
+    label: int  # its position
+    parts: list[Part]  # where to look for it
 
 
 class Point(NamedTuple):
@@ -65,16 +71,22 @@ class PassageScorer:
         if not self.head.reads_sentences:
             encoded = encoder.encode(texts)
             return Scored(self.score_vectors(encoded.vectors), encoded.vectors, encoded.truncated)
-        parts = [*map(self._reader.split, texts)]
+        parts = [self._reader.split(text) for text in texts]
         passages = self._reader.read(texts, parts, encoder.encode)
         truncated = np.array([len(each) > MAX_SENTENCES for each in parts])
         truncated |= [len(text) >= self.max_characters for text in texts]
         return Scored(self._scores(passages), passages.texts, truncated)
 
-    def score_vectors(self, vectors: Floats) -> Floats:
-        return self._each_alone(vectors, np.zeros((len(vectors), self._topics), np.float32))
+    def passages_of(self, texts: Sequence[str]) -> list[str]:
+        """Those that it scores, besides the whole texts."""
+        if not self.head.reads_sentences:
+            return []
+        return flatten([self._reader.split(text) for text in texts])
 
-    def _each_alone(self, vectors: Floats, mentions: Floats) -> Floats:
+    def score_vectors(self, vectors: Floats) -> Floats:
+        return self._score_each_alone(vectors, np.zeros((len(vectors), self._topics), np.float32))
+
+    def _score_each_alone(self, vectors: Floats, mentions: Floats) -> Floats:
         return self._scores(Passages(vectors, vectors, np.arange(len(vectors)), mentions))
 
     def _scores(self, passages: Passages) -> Floats:
@@ -87,46 +99,55 @@ class PassageScorer:
 
     def reasons(self, text: str, labels: Sequence[int], encoder: Encoder) -> list[tuple[Any, ...]]:
         """For each of a text's tags, its best sentence and the label's words in the text."""
-        if not (topics := [at for at in labels if at < self._topics]):
+        topics = [label for label in labels if label < self._topics]
+        if not topics:
             return [("", []) for _ in labels]
-        parts, found = self._reader.split(text), self._reader.mentions.found(text)
-        earning = self._earning([(at, parts) for at in topics], encoder)
+        parts = self._reader.split(text)
+        mentions = self._reader.mentions.found(text)
         return [
-            (best.sentence, [word for label, word in found if label == at])
-            for at, (best, *_) in zip(topics, earning, strict=True)
+            (found.parts[0].sentence, [word for label, word in mentions if label == found.label])
+            for found in self._narrow([Search(label, parts) for label in topics], encoder)
         ]
 
     def points(
         self, texts: Sequence[str], tags: Sequence[Sequence[str]], encoder: Encoder
     ) -> list[list[Point]]:
         """For each tag of each text in turn, the clauses that earn it, the best first."""
-        keys, reader, searches = self.rule.keys, self._reader, list[Search]()
+        keys = self.rule.keys
+        searches = []
         for text, own in zip(texts, tags, strict=True):
-            parts = reader.split(text) if own else []
-            searches += [(keys.index(tag), parts) for tag in own]
+            parts = self._reader.split(text) if own else []
+            searches += [Search(keys.index(tag), parts) for tag in own]
         # Of a long text, only the sentences that earn a tag are cut into clauses.
         searches = [
-            (at, [Part(clause, x.sentence) for x in parts for clause in reader.clauses(x.passage)])
-            for (at, _), parts in zip(searches, self._earning(searches, encoder), strict=True)
+            Search(label, self._reader.cut_into_clauses(parts))
+            for label, parts in self._narrow(searches, encoder)
         ]
         return [
-            [Point(keys[at], *part) for part in parts]
-            for (at, _), parts in zip(searches, self._earning(searches, encoder), strict=True)
+            [Point(keys[label], *part) for part in parts]
+            for label, parts in self._narrow(searches, encoder)
         ]
 
-    def _earning(self, searches: list[Search], encoder: Encoder) -> Iterator[list[Part]]:
-        """For each search, the label's best part, and then any others that clearly earn it."""
+    def _narrow(self, searches: list[Search], encoder: Encoder) -> Iterator[Search]:
+        """Each search, with only the label's best part and then any others that clearly earn it."""
         clearly = self.head.threshold + _CLEARLY * (1 - self.head.threshold)
-        for chunk in chunks(searches, _SEARCHED_AT_ONCE, lambda x: len(x[1]), _SEARCHED_AT_ONCE):
-            distinct = {x.passage: None for _, parts in chunk if parts[1:] for x in parts}
-            rows = {passage: row for row, passage in enumerate(distinct)}
-            if rows:
-                mentions = self._reader.mentions.table([*rows])
-                scores = self._each_alone(encoder.encode([*rows]).vectors, mentions)
-            for at, parts in chunk:
-                own = scores[[rows[x.passage] for x in parts], at] if parts[1:] else np.ones(1)
-                best, *rest = np.argsort(-own, kind="stable")[: 1 + _MOST_POINTS]
-                yield [parts[best], *(parts[row] for row in rest if own[row] >= clearly)]
+        for chunk in chunks(searches, _SEARCHED_AT_ONCE, lambda x: len(x.parts), _SEARCHED_AT_ONCE):
+            # Where there is only one part to choose, it need not be scored.
+            passages = [part.passage for _, parts in chunk if len(parts) > 1 for part in parts]
+            scores = self._score_passages(list(dict.fromkeys(passages)), encoder)
+            for label, parts in chunk:
+                if len(parts) > 1:
+                    own = np.array([scores[part.passage][label] for part in parts])
+                    best, *rest = np.argsort(-own, kind="stable")[: 1 + _MOST_POINTS]
+                    parts = [parts[best], *(parts[at] for at in rest if own[at] >= clearly)]
+                yield Search(label, parts)
+
+    def _score_passages(self, passages: list[str], encoder: Encoder) -> dict[str, Floats]:
+        if not passages:
+            return {}
+        mentions = self._reader.mentions.table(passages)
+        scores = self._score_each_alone(encoder.encode(passages).vectors, mentions)
+        return dict(zip(passages, scores, strict=True))
 
     def limit(self, max_tokens: int) -> str:
         if not self.head.reads_sentences:

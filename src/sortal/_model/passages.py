@@ -41,9 +41,13 @@ class PassageReader:
         if self.unit == "text":
             return [Part(text, text)]
         found = sentences(text)[: MAX_SENTENCES + 1]
+        parts = [Part(sentence, sentence) for sentence in found]
         if self.unit == "sentence" or len(text) > LONG:
-            return [Part(sentence, sentence) for sentence in found]
-        return [Part(clause, sentence) for sentence in found for clause in self.clauses(sentence)]
+            return parts
+        return self.cut_into_clauses(parts)
+
+    def cut_into_clauses(self, parts: Sequence[Part]) -> list[Part]:
+        return [Part(clause, x.sentence) for x in parts for clause in self.clauses(x.passage)]
 
     def read(
         self,
@@ -53,13 +57,13 @@ class PassageReader:
     ) -> Passages:
         flat = flatten(parts)
         starts = np.cumsum([0, *(min(len(each), MAX_SENTENCES) for each in parts)])[:-1]
-        averaged = np.array([self.unit == "clause" and len(text) > LONG for text in texts], bool)
-        whole = [text for text, is_mean in zip(texts, averaged, strict=True) if not is_mean]
+        is_long = np.array([self.unit == "clause" and len(text) > LONG for text in texts], bool)
+        whole = [text for text, long in zip(texts, is_long, strict=True) if not long]
         vectors, passages = np.split(encode([*whole, *flat]).vectors, [len(whole)])
-        if averaged.any():
-            lengths = np.array([*map(len, flat)], np.float32)[:, None]
+        if is_long.any():
+            lengths = np.array([len(passage) for passage in flat], np.float32)[:, None]
             means = unit(np.add.reduceat(passages * lengths, starts))
-            means[~averaged] = vectors
+            means[~is_long] = vectors
             vectors = means
         mentions = self.mentions.table(flat, denials=self.unit == "clause")
         return Passages(vectors, passages, starts, mentions)
