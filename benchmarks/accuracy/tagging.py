@@ -1,36 +1,106 @@
-"""`tag` from the names alone, with its own thresholds, and with each of its steps taken out."""
+"""`tag` from the names alone, with its own thresholds, and with each of its steps taken out.
 
+With --judge, it compares the teachers `none`, `auto` and `local` instead.
+"""
+
+from contextlib import ExitStack
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
-from sklearn.metrics import f1_score, precision_recall_curve
+from scipy.stats import spearmanr
+from sklearn.metrics import precision_recall_curve, precision_recall_fscore_support
 
-import sortal
 from benchmarks import sets
 from benchmarks.papers import baselines
-from benchmarks.results import publish
+from benchmarks.results import publish, publish_some
+from sortal._estimators import tag_evidence
 from sortal._estimators.base import fitted_predictor
-from sortal._methods import clauses
+from sortal._methods import tag_fit, tag_head
 from sortal._model.passages import PassageReader
-from sortal._text.labels import gather
-from sortal._text.labels.phrasing import named, phrases
+from sortal._text.labels.phrasing import named
 
 REVIEWS = [f"huliu_{name}" for name in ("camera1", "camera2", "cellphone", "dvd", "mp3")]
-SETS = ["situation", "comment", "reuters21578", *REVIEWS]
-ASPECTS = "sentihood"  # stands apart from the mean, and is the one set with sentiment
+ONE_SUBJECT = ["ride_reviews", "survey_problems", "survey_candidates", "medical_abstracts"]
+SETS = [*ONE_SUBJECT, "situation", "sentihood", "reuters21578", "comment", *REVIEWS]
+# Tasks with a few common labels. Each takes in a set's labels that have any of these words.
+MERGED = {
+    "ride_reviews": {
+        "price": "prices overcharging affordable refunds",
+        "drivers": "driver",
+        "waiting time": "wait",
+        "customer support": "support",
+    },
+    "survey_problems": {
+        "war and foreign affairs": "Afghanistan war terrorism military foreign",
+        "the economy": "gas jobs housing income deficit taxes spending economy inflation bailouts",
+        "health, education and welfare": "education health welfare poverty social",
+        "politicians and government": "partisanship politician elections",
+    },
+    "sentihood": {
+        "going out": "dining nightlife shopping",
+        "price": "price",
+        "safety": "safety",
+        "transport": "transport",
+    },
+    "huliu_mp3": {
+        "sound": "sound eax earbud",
+        "software": "software transfer playlist",
+        "controls": "navigation scroll control interface button",
+        "size and weight": "size weight",
+    },
+}
+# Tasks with a few rare labels, which leave most of a set's subjects unnamed.
+RARE = {
+    "ride_reviews": ["safety", "app bugs", "long wait"],
+    "survey_problems": ["abortion", "immigration", "education"],
+    "sentihood": ["nightlife", "safety"],
+}
 # The constants that switch each step off.
 STEPS = {
-    "mentions": {"_MENTION": 0},
-    "rivalry": {"_MOST_RIVALRY": 0},
-    "the allowance for chance": {"_LUCK": 0},
-    "the whole text": {"_WHOLE_TEXT": 0},
-    "the cap on dilution": {"_MOST_DILUTION": np.inf},
+    "nothing": {},
+    "the second encoder": {"_SECOND_VIEW_WEIGHT": 0},
     "the everyday score": {"_EVERYDAY_WEIGHT": 0},
-    "the strongest texts": {"_PEAK_WEIGHT": 0},
-    "the share": {"_SHARE_WEIGHTS": (0, 0)},
-    "how often texts name it": {"_EXPLICIT_WEIGHTS": (0, 0)},
-    "learned directions": {"_MOST_LEARNED": 0},
+    "the best passages": {"_MOST_PULL": 0},
+    "mentions": {"_MENTION": 0},
+    "rivalry between neighbours": {"_NEIGHBOUR_RIVALRY": 0},
+    "remarks": {"_REMARK_SLOPE": 0},
+    "the whole text": {"_WHOLE_TEXT": 0},
+    "the spread": {"_SPREAD_WEIGHT": 0},
+    "how often texts name labels": {"_NAMING_WEIGHT": 0},
 }
+
+
+def merge_labels(data):
+    """Only the texts that have one of the merged labels are kept, so that those are common."""
+    groups = {name: set(words.split()) for name, words in MERGED[data.name].items()}
+    gold = [
+        [name for name, words in groups.items() if words & set(" ".join(tags).split())]
+        for tags in data.gold
+    ]
+    return replace(
+        data,
+        name=f"{data.name}, merged",
+        texts=[text for text, tags in zip(data.texts, gold, strict=True) if tags],
+        gold=[tags for tags in gold if tags],
+        labels=[{"name": name} for name in groups],
+    )
+
+
+def keep_rare_labels(data):
+    kept = RARE[data.name]
+    return replace(
+        data,
+        name=f"{data.name}, rare",
+        gold=[[tag for tag in tags if tag in kept] for tags in data.gold],
+        labels=[label for label in data.labels if label["name"] in kept],
+    )
+
+
+def load_tasks(folder):
+    loaded = {name: sets.load(folder, name) for name in SETS}
+    merged = [merge_labels(loaded[name]) for name in MERGED]
+    return [*loaded.values(), *merged, *(keep_rare_labels(loaded[name]) for name in RARE)]
 
 
 def best_micro_f1(gold, scores):
@@ -39,61 +109,80 @@ def best_micro_f1(gold, scores):
     return 100 * (2 * precision * recall / (precision + recall + 1e-12)).max()
 
 
-def figures(gold, scores):
-    tagged, several = scores >= 0.5, gold.sum(axis=1) > 1
+def measure(gold, scores):
+    tagged = scores >= 0.5
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        gold.ravel(), tagged.ravel(), average="binary", zero_division=0
+    )
     return {
-        "micro F1": 100 * f1_score(gold.ravel(), tagged.ravel()),
+        "micro F1": 100 * f1,
+        "precision": round(100 * precision),
+        "recall": round(100 * recall),
         "at the best threshold": best_micro_f1(gold, scores),
-        "recall, several tags": 100 * tagged[several][gold[several]].mean(),
     }
 
 
-def default_row(data, embedder):
-    tagger = sortal.Tagger(data.labels, teacher="none")
-    predictor = fitted_predictor(tagger, data.texts, embedder=embedder)
-    found = predictor.predictions(data.texts)
+def score_task(data, found):
     topics = [at for at, name in enumerate(data.names) if name not in data.catch_alls]
-    row = {"set": data.name, "metric": data.metric_name}
-    row["score"] = data.score(found.labels, found.scores)
-    return row | figures(data.marks(data.gold)[:, topics], found.scores[:, topics]), predictor.model
+    gold, scores = data.marks(data.gold)[:, topics], found.scores[:, topics]
+    row = {"set": data.name} | measure(gold, scores)
+    correlation = spearmanr(gold.sum(axis=0), (scores >= 0.5).sum(axis=0)).statistic
+    row["counts"] = f"{correlation:.2f}" if len(topics) >= 10 else ""
+    own = f"{data.score(found.labels, found.scores):.1f} {data.metric_name}"
+    return row | {"own metric": "" if data.metric == "micro_f1" else own}
 
 
-def steps_taken_out(data, model, embedder):
-    """The figures with all of the steps, and without each."""
-    labels, texts = gather(data.labels), [model.prepare(text) or "-" for text in data.texts]
-    gold = np.array([[x.name in tags for x in named(labels)] for tags in data.gold])
-    vectors = embedder.means([phrases(label) for label in named(labels)])
-    fixed = (vectors, embedder.decoys(), embedder.background())
-
-    def scored(passages):
-        return figures(gold, clauses.fit_clauses(*fixed, passages).scores(passages))
-
-    reader = PassageReader(labels, 2, "clause")
-    passages = reader.read(texts, [*map(reader.split, texts)], embedder.hold)
-    reader.clauses = lambda sentence: [sentence]
-    by_sentence = reader.read(texts, [*map(reader.split, texts)], embedder.hold)
-    table = {"nothing": scored(passages), "clauses": scored(by_sentence)}
+def take_steps_out(data, predictor, evidence):
+    """The figures without each step. `evidence` is what the head was fitted on."""
+    model = predictor.model
+    texts = [model.prepare(text) or "-" for text in data.texts]
+    gold = np.array([[label.name in tags for label in named(model.labels)] for tags in data.gold])
+    reader = PassageReader(model.labels, 2, "clause")
+    passages = reader.read(texts, [*map(reader.split, texts)], predictor.embedder.hold)
+    table = {}
     for step, constants in STEPS.items():
-        with mock.patch.multiple(clauses, **constants):
-            table[step] = scored(passages)
+        with ExitStack() as stack:
+            for name, value in constants.items():
+                module = tag_fit if hasattr(tag_fit, name) else tag_head
+                stack.enter_context(mock.patch.object(module, name, value))
+            table[step] = measure(gold, tag_fit.fit_tag_head(*evidence).scores(passages))
     return table
 
 
+def publish_names_alone(tasks):
+    rows, tables = [], []
+    for data in tasks:
+        tagger = data.estimator(teacher="none")
+        with mock.patch.object(tag_evidence, "fit_tag_head", wraps=tag_fit.fit_tag_head) as fit:
+            predictor = fitted_predictor(tagger, data.texts, embedder=baselines.embedder())
+        rows.append(score_task(data, predictor.predictions(data.texts)))
+        tables.append(take_steps_out(data, predictor, fit.call_args.args))
+    publish("tagging", rows)
+    columns = ("micro F1", "at the best threshold")
+    means = [
+        {"without": step} | {x: np.mean([table[step][x] for table in tables]) for x in columns}
+        for step in STEPS
+    ]
+    publish("tagging_steps", means)
+
+
+def compare_teachers(data):
+    row, embedder = {"set": data.name}, baselines.embedder()
+    for teacher in ("none", "auto", "local"):
+        predictor = fitted_predictor(data.estimator(teacher=teacher), data.texts, embedder=embedder)
+        row[teacher] = data.score(predictor.predictions(data.texts).labels)
+    return row
+
+
 def main():
-    folder, rows, tables = sets.data_folder(__doc__), [], []
-    for data in (sets.load(folder, name) for name in (*SETS, ASPECTS)):
-        row, model = default_row(data, embedder := baselines.embedder())
-        rows.append(row)
-        tables.append(steps_taken_out(data, model, embedder))
-    columns = list(tables[0]["nothing"])
-    publish("tagging", [*rows[:-1], sets.mean_row(rows[:-1], *columns), rows[-1]])
-    publish(
-        "tagging_steps",
-        [
-            {"without": step} | {x: np.mean([each[step][x] for each in tables]) for x in columns}
-            for step in tables[0]
-        ],
-    )
+    parser = sets.parser(__doc__)
+    parser.add_argument("--judge", nargs="+", metavar="SET", help="as the table names them")
+    given = parser.parse_args()
+    tasks = {data.name: data for data in load_tasks(given.data)}
+    if not given.judge:
+        publish_names_alone(tasks.values())
+    for name in given.judge or []:
+        publish_some("tagging_judge", [compare_teachers(tasks[name])], list(tasks))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The topic-inference paper's baselines, GFLM and GloVe, and its table of encoders' times."""
+"""The topic-inference paper's baselines, GFLM and GloVe."""
 
 from pathlib import Path
 
@@ -8,10 +8,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import sets
 from benchmarks.accuracy.tagging import best_micro_f1
-from benchmarks.papers import baselines
 from benchmarks.papers.figures import TOPIC_BASELINES
-from benchmarks.papers.topic_pairs import ENCODERS, PAPER_SETS
-from benchmarks.processes import timed
+from benchmarks.papers.topic_pairs import PAPER_SETS
 from benchmarks.results import publish
 from sortal._engines.encoders.families.word_vectors import WordVectors, tokens
 from sortal._text.labels import gather
@@ -70,14 +68,6 @@ def main():
         row = {k: f"{ours:.1f}" + (f" ({x[at]})" if at < len(x) else "") for (k, x), ours in cells}
         table.append({"set": data.name, **row})
     publish("word_models", table)
-
-    texts, table = sets.load(given.data, "huliu_mp3").texts, []
-    for name in (*ENCODERS.values(), "multilingual", f"glove:{given.glove}"):
-        embedder = baselines.embedder(name, cache=False)
-        embedder.encode(["Getting ready."])
-        milliseconds = 1000 * timed(embedder.encode, texts) / len(texts)
-        table.append({"encoder": name.partition(":")[0], "ms a sentence": f"{milliseconds:.2f}"})
-    publish("encoder_times", table)
 
 
 if __name__ == "__main__":
