@@ -69,14 +69,15 @@ class RowLabels:
     ) -> None:
         """Note the model's predictions for these places. `ids` has each label's id, by its key."""
         rule = model.rule
-        self.margin[places] = rule.margin(found.scores[:, [*map(found.classes.index, rule.keys)]])
+        columns = [found.classes.index(key) for key in rule.keys]
+        self.margin[places] = rule.margin(found.scores[:, columns])
         untagged = 1 - found.scores.max(axis=1)
         for n, at in enumerate(places):
             keys = rule.as_list(found.labels[n])
-            sure = rule.as_list(found.confidence[n])
-            felt = (found.sentiment and found.sentiment[n]) or [None] * len(keys)
-            given = tuple(map(Given, map(ids.__getitem__, keys), sure, felt))
-            least = min(sure, default=untagged[n]) if found.decided_by[n] else np.nan
+            confidences = rule.as_list(found.confidence[n])
+            sentiments = (found.sentiment and found.sentiment[n]) or [None] * len(keys)
+            given = tuple(map(Given, [ids[key] for key in keys], confidences, sentiments))
+            least = min(confidences, default=untagged[n]) if found.decided_by[n] else np.nan
             self._put(at, given, _FROM_THE_MODEL[found.decided_by[n] or "nobody"], least)
 
     def hide(self, places: slice) -> None:
@@ -102,20 +103,20 @@ class RowLabels:
         for row in question.narrowed:
             if self.decider[row - 1] == _NUMBER["match"]:
                 self.decider[row - 1] = _NUMBER["model"]
-        for row, sure in question.moved.items():
+        for row, confidences in question.moved.items():
             if self.decider[row - 1] == _NUMBER["match"]:
                 given = tuple(
-                    x._replace(confidence=sure.get(x.label, x.confidence))
+                    x._replace(confidence=confidences.get(x.label, x.confidence))
                     for x in self.given[row - 1]
                 )
                 least = min((x.confidence for x in given), default=1.0)
                 self._put(row - 1, given, _NUMBER["merge"], least)
 
     def _put_answer(self, at: int, answer: Answer, question: Question) -> None:
-        felt: dict[int | None, str | None] = {x.label: x.sentiment for x in self.given[at]}
+        sentiments: dict[int | None, str | None] = {x.label: x.sentiment for x in self.given[at]}
         if question.sentiment and question.multi_label:
-            felt |= {question.heir(int(x)): y for x, y in answer.sentiment.items()}
-        given = [Given(label, 1.0, felt.get(label)) for label in answer.labels]
+            sentiments |= {question.heir(int(x)): y for x, y in answer.sentiment.items()}
+        given = [Given(label, 1.0, sentiments.get(label)) for label in answer.labels]
         for guess in self.given[at]:
             is_spare_catch_all = answer.labels and question.labels[guess.label].other
             if guess.label in answer.unknown and not is_spare_catch_all:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sortal._estimators.choosing import texts_to_teach
 from sortal._io.messages import collecting_notices
 from sortal._io.values import CELL_BREAK
-from sortal._workflows.projects.answer_actions import MAX_ROWS_AT_ONCE
+from sortal._workflows.projects.answer_edits import MAX_ROWS_AT_ONCE
 from sortal._workflows.projects.audit import order_for_audit
 from sortal._workflows.projects.workspace import View
 

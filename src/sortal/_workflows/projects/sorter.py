@@ -210,7 +210,7 @@ class Sorter:
                 self._changed.notify_all()
 
     def _step(self, plan: Plan) -> bool:
-        """A few seconds' work. Whether that was the last."""
+        """Does a few seconds' work, and says whether that was the last."""
         with self._changed:
             if not plan.task.is_complete:
                 self._clear()
@@ -218,11 +218,13 @@ class Sorter:
                 self.notices = []
                 self._taught_for = None
                 return True
-            self._stale[: self._read] |= self._was_cleared
-            self._was_cleared = False
+            if self._was_cleared:
+                self._stale[: self._read] = True
+                self._was_cleared = False
         with self.tools.open_embedder().bounded():
             start = time.monotonic()
             sample = self._choose_sample()
+            # A teacher's model was fitted on the whole file, so a larger sample changes nothing.
             fitted_for = (plan.task, 0 if plan.task.opinion else len(sample))
             if fitted_for != self._fitted_for:
                 self._fit(plan.task, sample)
@@ -233,7 +235,8 @@ class Sorter:
             self._sort_again(max(_TURN_SECONDS, time.monotonic() - start))
             has_new_rows = self._read < len(self.texts)
             if has_new_rows:
-                end = min(self._read + _NEW_ROWS, len(self.texts)) if self._read else len(sample)
+                count = _NEW_ROWS if self._read else len(sample)  # whose vectors the fit has made
+                end = min(self._read + count, len(self.texts))
                 self._sort(self._read, end)
                 self._read = end
         if not self._stale.any():
