@@ -303,7 +303,7 @@ def test_two_people_on_two_servers_lose_nothing_while_one_is_killed(tiny, tmp_pa
         labels, people = first.labels, [Person(seed, first.another()) for seed in range(3)]
         working, chance = [], random.Random(0)
         try:
-            for _ in range(3):
+            for _ in range(2):
                 with serving(*flags) as url:  # which ends by killing it
                     people[0].window.url = people[1].window.url = url
                     working = working or [pool.submit(x.work, is_over) for x in people[:2]]

@@ -5,7 +5,7 @@ from typing import Any
 from sortal._io.messages import Command, Message, Option, Wording
 
 # The options that the page has a control for, by keyword and value. None is any value.
-_CONTROLS = {
+_CONTROLS: dict[tuple[str, object], str] = {
     ("sheet", None): "“Sheet”",
     ("encoding", None): "“Encoding”",
     ("header_row", None): "“Header row”",

@@ -30,6 +30,10 @@ class Change(NamedTuple):
     old: Any
     new: Any
 
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.kind, self.owner, self.field
+
 
 def list_actions(db: Database, project: str, before: int, most: int) -> list[dict[str, Any]]:
     """The actions that changed something before this revision, the latest first."""
@@ -81,9 +85,13 @@ def describe_place(project: Project, action: dict[str, Any]) -> str:
 
 def read_changes(db: Database, project: str, revision: int) -> list[Change]:
     query = "SELECT kind, owner, field, old, new FROM changes WHERE project = ? AND revision = ?"
+    return _as_changes(db.execute(query, (project, revision)).fetchall())
+
+
+def _as_changes(records: list[Any]) -> list[Change]:
     return [
         Change(kind, owner, name, json.loads(old), json.loads(new))
-        for kind, owner, name, old, new in db.execute(query, (project, revision)).fetchall()
+        for kind, owner, name, old, new in records
     ]
 
 
@@ -132,7 +140,7 @@ class Step:
 
         changes = read_changes(db, project, earlier["revision"])
         blocked = _find_blocked(edit, earlier["revision"], changes)
-        free = [change for change in changes if change[:3] not in blocked]
+        free = [change for change in changes if change.place not in blocked]
         # Rows can be put back one by one. Any other action is put back whole, or not at all.
         if not free or (blocked and any(change.kind != "answers" for change in changes)):
             store.write_value(db, "actions", earlier["id"], "passed_over", True)
@@ -168,13 +176,13 @@ def _find_blocked(edit: Edit, revision: int, changes: list[Change]) -> set[tuple
         f"WHERE project = ? AND revision > ? AND client != ? AND {_STANDS} AND {_IS_NO_UNDOING}"
     )
     found = edit.db.execute(query, (edit.project.id, revision, edit.sender.client)).fetchall()
-    theirs = [Change(*x[:3], json.loads(x[3]), json.loads(x[4])) for x in found]
-    fields = {change[:3] for change in theirs}
+    theirs = _as_changes(found)
+    fields = {change.place for change in theirs}
     used = {record for change in theirs for record in _list_records_used(edit.project, change)}
     return {
-        (change.kind, change.owner, change.field)
+        change.place
         for change in changes
-        if change[:3] in fields
+        if change.place in fields
         or (change.field == "removed" and change.old and (change.kind, change.owner) in used)
         or _has_changed(edit, change)
     }

@@ -52,7 +52,7 @@ def suggest_labels(view: View, within: int | None) -> dict[str, Any]:
             codebook = write_codebook(sample, embedder, known, inside=parent)
 
     # A theme's examples explain it. Nobody has said that they are right, so they are not taught.
-    labels = [
+    labels: list[dict[str, Any]] = [
         entry
         | {"share": codebook.shares[entry["name"]], "quotes": entry["examples"], "examples": []}
         for entry in _as_entries(codebook)

@@ -154,7 +154,7 @@ def _describe_row(view: View, row: int, is_blind: bool) -> dict[str, Any]:
     """To an auditor, nothing of the model's opinion is even sent."""
     if not view.project.file_of(row):
         return {"row": row, "labels": [], "decided_by": "absent"}
-    described = {"row": row} | view.labels.describe(row)
+    described: dict[str, Any] = {"row": row} | view.labels.describe(row)
     if is_blind and described["decided_by"] != "person":
         answer = view.question.answers.get(row)
         own = [x for x in described["labels"] if answer and x["label"] in answer.labels]

@@ -74,7 +74,7 @@ class Tools:
         """The first call may download the encoder, and so take long or fail."""
         with self._opening:
             if self._embedder is None:
-                self._embedder = open_embedder(self.options)
+                self._embedder = open_embedder(dict(self.options))
             return self._embedder
 
 
