@@ -16,17 +16,20 @@ LABELS = ["billing", "cards", "transfers", "account"]
 def main():
     texts = list(dict.fromkeys(sets.load(sets.data_folder(__doc__), "banking77", ROWS).texts))
     sys.path.append(str(ROOT / "tests"))
+    import tiny_encoder
     from chat_server import chat_server
     from services import FailingEndpoint
 
     rows = []
     with scratch_folder() as cache:
-        os.environ |= {"SORTAL_CACHE": str(cache), "SORTAL_TEACHER_TIMEOUT": "1"}
+        os.environ |= {"SORTAL_CACHE": str(cache), "SORTAL_TEACHER_TIMEOUT": "5"}
+        encoder = tiny_encoder.build(cache / "encoder")
         for seed in SEEDS:
             endpoint = FailingEndpoint([" ".join(text.split()) for text in texts], LABELS, seed)
+            options = {"budget": BUDGET, "seed": seed, "encoder": encoder}
             with chat_server(endpoint.respond) as server:
-                sent, taught, wrong = endpoint.teach(server, {"budget": BUDGET, "seed": seed})
-                resent, _, wrong_again = endpoint.teach(server, {"budget": BUDGET, "seed": seed})
+                sent, taught, wrong = endpoint.teach(server, options)
+                resent, _, wrong_again = endpoint.teach(server, options)
             rows.append(
                 {
                     "seed": seed,
