@@ -4,6 +4,7 @@ The teacher is the recorded LLM of banking77. The second teacher gives the true 
 """
 
 import random
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,10 +15,26 @@ from sortal._estimators.base import fitted_predictor, predictor_of
 from sortal._estimators.cascade import run_cascade
 from sortal._estimators.consulting import Asking, Consultation
 from sortal._io.messages import collecting_notices
+from sortal._model.lessons import digests, recall_labels
+from sortal._model.model import Assessed
+from sortal._model.predictor import Predictor
 
 DRAWS = 200
 AGREEMENT = 0.95
 MISSING_LABELS = 10  # that `relabel` adds
+
+
+@dataclass(frozen=True)
+class Remembering(Predictor):
+    """It scores each text once for all the draws."""
+
+    known: dict = field(default_factory=dict)
+
+    def assess(self, texts):
+        new = [text for text in texts if text not in self.known]
+        if new:
+            self.known.update(zip(new, zip(*super().assess(new), strict=True), strict=True))
+        return Assessed(*map(np.array, zip(*(self.known[text] for text in texts), strict=True)))
 
 
 def as_teacher(answers, unusable=0.0, seed=0):
@@ -30,13 +47,17 @@ def as_teacher(answers, unusable=0.0, seed=0):
 def row(case, predictor, texts, answers, name, draws, unusable=0.0):
     """A row that the recorded LLM did not answer counts as a disagreement."""
     truths = [answers.get(spaced(text)) for text in texts]
+    predictor = Remembering(predictor.model, predictor.embedder, fitted_on_these=True)
+    prepared = [predictor.model.prepare(text) for text in texts]
+    no_catch_all = np.zeros(len(predictor.classes), bool)
     promised, agreements, asked = [], [], []
     for seed in range(draws):
         asking = Asking(as_teacher(answers, unusable, seed), name, agreement=AGREEMENT)
         teacher = Consultation(asking, predictor.model.rule, predictor.embedder)
         with collecting_notices() as notices:
             model = run_cascade(predictor, texts, teacher, seed)
-        scores = model.assess([model.prepare(text) for text in texts], predictor.embedder).scores
+        scores = predictor.assess(prepared).scores
+        scores, _ = recall_labels(model.lessons, digests(prepared), scores, no_catch_all)
         given, _ = model.rule.decide(scores, scores, None)
         promised.append(any(notice.code == "promise" for notice in notices))
         agreements.append(sets.accuracy(truths, given))
@@ -53,11 +74,11 @@ def row(case, predictor, texts, answers, name, draws, unusable=0.0):
 
 def taught(recorded, labels, answers):
     """A model that holds the answers which a promise of its own took."""
-    options = {"teacher_model": "recorded", "agreement": AGREEMENT, "clean": False, "cache": False}
+    options = {"teacher_model": "recorded", "agreement": AGREEMENT, "clean": False}
     estimator = recorded.data.estimator(teacher=as_teacher(answers), **options)
     estimator.set_params(labels=labels)
     fitted_predictor(estimator, recorded.data.texts, embedder=recorded.embedder)
-    return estimator.set_params(teacher="none", agreement=None, cache=True)
+    return estimator.set_params(teacher="none", agreement=None)
 
 
 def rows(recorded, draws):

@@ -13,7 +13,9 @@ from sortal._estimators.learning import Lesson, learn
 from sortal._model import Source
 from sortal._model.predictor import Predictor
 
-BUDGETS, SEEDS, AGREEMENT = (200, 400, 800, 1600, 2400), range(3), 0.95
+BUDGETS = (200, 400, 800)
+SEEDS = range(3)
+AGREEMENT = 0.95
 
 
 class Collection:

@@ -19,7 +19,7 @@ from sortal._model.predictor import Predictor
 # With neither a budget nor an agreement, the rows that are surer than this stay unasked.
 _DOUBTFUL = 0.5
 # Neighbours outvote a teacher, and look sure in doing so. For agreement, they keep this weight.
-_NEIGHBOURS_WEIGHT = 0.5
+_NEIGHBOURS_WEIGHT = 0.25
 # A label is rare if it has fewer rows than this many times those that may disagree. The promise
 # then says little about it.
 _RARE = 2

@@ -169,7 +169,12 @@ class Asking:
         None
     )
     agreement: Annotated[
-        float | None, flag("0..1", "Ask as little as gives this agreement with the teacher.")
+        float | None,
+        flag(
+            "0..1",
+            "Ask as little as gives this agreement with the teacher, over all rows. For a rare "
+            "label, a no on every row can meet it.",
+        ),
     ] = None
     question: Annotated[str | None, flag("TEXT", "What is being asked, in words.")] = None
 
