@@ -19,7 +19,7 @@ from sortal._model.lessons import digests, recall_labels
 from sortal._model.model import Assessed
 from sortal._model.predictor import Predictor
 
-DRAWS = 200
+DRAWS = 100
 AGREEMENT = 0.95
 MISSING_LABELS = 10  # that `relabel` adds
 
