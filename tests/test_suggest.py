@@ -140,6 +140,12 @@ def test_given_labels_it_proposes_only_what_they_miss(tickets, model):
     assert {"account access"} not in whole
 
 
+def test_missing_value_codes_are_counted_as_no_answer():
+    codes = ["<DK>", "-99", "#N/A", "I really have no idea"]
+    labels = sortal.suggest([*codes, *ISSUES["login"], *ISSUES["customer"]])
+    assert labels.unanswered == pytest.approx(1 / 3)
+
+
 def test_a_few_dozen_answers_get_their_subjects_names(cli):
     names = names_in(cli("suggest", SURVEY, "--column=answer"))
     assert {"pay", "managers", "training"} <= {*names}

@@ -14,7 +14,10 @@ from benchmarks.results import publish
 
 RECOVERED = 0.4
 FEEDBACK = ("ride_reviews", "survey_problems", "survey_candidates")
-NAMED_TOO = ("huliu_cellphone", "banking77", "medical_abstracts", "gnad10_de")
+NAMED_TOO = ("huliu_cellphone", "banking77", "github_issues", "medical_abstracts")
+NAMED_ROWS = 500
+MOST_LISTED = 20  # of BERTopic's topics, which come with the largest first
+LEFT_OUT = 8  # of each set's commonest labels
 
 
 def score_codes(data, marks):
@@ -55,10 +58,11 @@ def measure_recovery(folder, topics, threads):
         rows.append(describe(data, "BERTopic's own clusters", theirs, members))
         labels = [sortal.Label(**topic) for topic in found["topics"]]
         rows.append(describe(data, "BERTopic, then `tag`", theirs, tag_with(data, labels, threads)))
-        names.append({"set": data.name, "method": "BERTopic", "names": "; ".join(theirs)})
+        largest = "; ".join(name.partition(" ")[2] for name in theirs[:MOST_LISTED])
+        names.append({"set": data.name, "method": "BERTopic", "names": largest})
     publish("suggesting", rows)
 
-    for data in (sets.load(folder, name) for name in NAMED_TOO):
+    for data in (sets.load(folder, name, NAMED_ROWS) for name in NAMED_TOO):
         own = "; ".join(label.name for label in sortal.suggest(data.texts, threads=threads))
         names.append({"set": data.name, "method": "`suggest`", "names": own})
     publish("suggested_names", names)
@@ -67,7 +71,7 @@ def measure_recovery(folder, topics, threads):
 def measure_left_out(data, threads):
     """Each of the set's commonest labels is left out in turn, and then none is."""
     gold = data.marks(data.gold)
-    commonest = np.argsort(-gold.sum(axis=0))[:10]
+    commonest = np.argsort(-gold.sum(axis=0))[:LEFT_OUT]
     found = 0
     for at in commonest:
         known = [label for label in data.labels if label["name"] != data.names[at]]
@@ -90,7 +94,7 @@ def main():
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     measure_recovery(arguments.data, json.loads(arguments.topics.read_text()), arguments.threads)
-    names = ("ride_reviews", "survey_problems", "agnews")
+    names = ("ride_reviews", "survey_problems")
     rows = [measure_left_out(sets.load(arguments.data, name), arguments.threads) for name in names]
     publish("left_out", rows)
 

@@ -25,14 +25,15 @@ _ENCODER_OPTIONS = {"encoder", "prompt", "max_tokens", "precision", "threads", "
 class Codebook(list[Label]):
     """Suggested labels, and what is known of the rows that they were drawn from."""
 
-    def __init__(self, themes: Sequence[Theme], sample: RowSample) -> None:
+    def __init__(self, themes: Sequence[Theme], sample: RowSample, non_answers: int) -> None:
+        """`non_answers` are the rows that the sample kept, but that say nothing."""
         super().__init__(theme.label for theme in themes)
         covered = {text for theme in themes for text in theme.texts}
         self.rows = sample.rows
         self.shares = {theme.label.name: theme.rows / sample.rows for theme in themes}
         self.texts = {theme.label.name: theme.texts for theme in themes}
         self.coverage = sum(sample.texts[text] for text in covered) / sample.rows
-        self.unanswered = 1 - sample.texts.total() / sample.rows
+        self.unanswered = 1 - (sample.texts.total() - non_answers) / sample.rows
 
 
 def suggest(
@@ -122,14 +123,15 @@ def write_codebook(
         if remark.label.name not in names:
             themes.append(remark._replace(label=replace(remark.label, group=heading)))
     if not themes and not known:
+        advice = Advice("Give ", Option("number"), " to have labels for the most alike of them.")
         raise InputError(
             f"No theme recurs in these {len(sample.texts):,} different texts. Check that the "
             "column holds words.",
-            Advice("Give ", Option("number"), " to have labels for the most alike of them."),
+            "" if number else advice,
         )
     if number and len(themes) < number and not known:
         notify(f"Only {counted(len(themes), 'theme')} could be told apart, and not {number}.")
-    return Codebook(themes, sample)
+    return Codebook(themes, sample, collection.count_non_answers())
 
 
 def _check_enough(sample: RowSample) -> None:

@@ -148,6 +148,11 @@ class Collection:
     def count_rows(self, clauses: Ints) -> int:
         return int(self.rows[self.find_texts(clauses)].sum())
 
+    def count_non_answers(self) -> int:
+        """The rows that have no subject, and neither praise nor blame."""
+        says_something = self.has_subject | np.isin(self.kinds, ["praise", "blame"])
+        return int(self.rows.sum()) - self.count_rows(np.flatnonzero(says_something))
+
     def _find_remarks(self, vectors: Floats) -> NDArray[np.str_]:
         """For each clause, "praise", "blame" or "non-answer" if it is no more than that, or ""."""
         embedder, samples = self._embedder, sample_remarks()
