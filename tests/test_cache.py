@@ -12,7 +12,6 @@ from conftest import EXAMPLES, TOPICS, run_python
 import sortal
 from sortal._engines import cache
 
-
 # These tests are not about how well the tiny encoder sorts.
 pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 TEXTS = ["A private note about a late parcel", "A private note about a wrong invoice"]

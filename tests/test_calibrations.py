@@ -14,7 +14,6 @@ from sortal._engines.encoders import open_encoder, resolve
 from sortal._engines.encoders.batches import JOINED_BATCHES, batch_by_length, join_batches
 from sortal._engines.encoders.calibrations import DIGESTS, file_for
 from sortal._engines.encoders.hub import JUDGE
-from sortal._estimators.base import model_of
 from sortal._io.defaults import ENCODER
 
 ENCODERS = [name for name in DIGESTS if name != JUDGE]
@@ -47,9 +46,9 @@ def test_fixed_scales_are_nearer_to_fp32_than_each_texts_own(tickets, encoder):
 
 
 def test_a_saved_model_keeps_the_scales_that_it_was_fitted_with(saved_model):
-    assert model_of(sortal.load(saved_model)).encoder.calibrated
+    assert sortal.load(saved_model).model_.encoder.calibrated
     released = sortal.load(FIXTURES / "release-1" / "classifier.sortal")
-    assert not model_of(released).encoder.calibrated
+    assert not released.model_.encoder.calibrated
 
 
 def test_the_scales_never_change():

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal._estimators.base import model_of
 from sortal._text.cleaning import learn_boilerplate, message
 from sortal._text.texts import as_text
 
@@ -67,8 +66,8 @@ def test_each_saved_model_cleans_as_it_did_when_it_was_taught(tiny_model, tmp_pa
     text = "Order 12\nThanks\nPlease cancel my account"
     released = sortal.load(FIXTURES / "release-1" / "classifier.sortal")
     released.save(tmp_path / "again")
-    assert model_of(sortal.load(tmp_path / "again")).prepare(text) == "Order 12"
-    assert model_of(sortal.load(tiny_model)).prepare(text) == "Order 12 Please cancel my account"
+    assert sortal.load(tmp_path / "again").model_.prepare(text) == "Order 12"
+    assert sortal.load(tiny_model).model_.prepare(text) == "Order 12 Please cancel my account"
 
 
 def test_a_passage_that_the_writer_cites_stays():

@@ -9,7 +9,6 @@ from conftest import TICKETS, start_sortal, varied, wait_until
 
 import sortal
 from sortal._engines.corpus import Corpus
-from sortal._estimators.base import model_of
 from sortal._workflows.cluster import _local
 
 pytestmark = pytest.mark.slow
@@ -60,7 +59,7 @@ def test_index_on_a_local_cluster(cli, tiny, tiny_model, tmp_path):
     command = ["index", TICKETS, "--encoder", tiny["encoder"], "-o"]
     assert cli(*command, "shared", "--cluster=local", "--threads=1").status == 0
     cli(*command, "alone")
-    encoder = model_of(sortal.load(tiny_model)).encoder
+    encoder = sortal.load(tiny_model).model_.encoder
     shared, alone = (Corpus(tmp_path / name, encoder) for name in ("shared", "alone"))
     assert (shared.vectors(range(60)) == alone.vectors(range(60))).all()
 

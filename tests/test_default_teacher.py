@@ -7,7 +7,6 @@ import sortal
 from sortal._engines.encoders.hub import folder_of
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._engines.teachers.judge import Judge
-from sortal._estimators.base import model_of
 
 OUTAGE, LATER = (
     "The whole site is down for every customer!",
@@ -55,7 +54,7 @@ def test_without_the_judge_a_run_goes_on_unless_it_was_asked_for(no_judge):
 def test_offline_a_judge_that_is_not_cached_is_left_out(tmp_path, model):
     (tmp_path / "in.txt").write_text(f"{OUTAGE}\n{LATER}\n")
     (hub := tmp_path / "hub").mkdir()
-    encoder = folder_of(model_of(model).encoder).parent.parent
+    encoder = folder_of(model.model_.encoder).parent.parent
     (hub / encoder.name).symlink_to(encoder)
     command = ["-m", "sortal", "classify", tmp_path / "in.txt", "--label=urgent", "--label=later"]
     offline = {"HF_HUB_OFFLINE": 1, "HF_HUB_CACHE": hub, "SORTAL_CACHE": tmp_path / "cache"}

@@ -15,7 +15,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
 import sortal
-from sortal._estimators.base import embedder_for
 
 # Texts that the tiny encoder can tell apart, of two kinds in turn.
 PAIRS = [f"{words} {letter}" for letter in "uvwxyz" for words in ("late parcel", "wrong invoice")]
@@ -33,7 +32,7 @@ def test_names_alone(tickets):
 
 def test_similarity_is_the_plain_cosine_with_the_bare_name(tiny, tickets):
     model = sortal.Classifier(TOPICS, method="similarity", **tiny).fit(tickets[0])
-    embedder = embedder_for(model)
+    embedder = model.open_embedder()
     nearest = (embedder.hold(tickets[0]).vectors @ embedder.hold(TOPICS).vectors.T).argmax(axis=1)
     assert model.predict(tickets[0]) == [TOPICS[index] for index in nearest]
 
@@ -207,8 +206,8 @@ def test_an_unfitted_model_says_so():
     [
         ({"method": "best"}, "'auto', 'similarity'"),
         ({"precision": "int4"}, "int8 or fp32"),
-        ({"threads": 0}, "--threads"),
-        ({"seed": -1}, "--seed"),
+        ({"threads": 0}, "threads="),
+        ({"seed": -1}, "seed="),
         ({"max_tokens": 513}, "16 to 512"),
         ({"encoder": None}, "Hugging Face name"),
     ],

@@ -9,7 +9,6 @@ from conftest import read_csv, run_python, varied
 import sortal
 from sortal._engines.corpus import Corpus
 from sortal._engines.encoders.engine import OnnxEncoder
-from sortal._estimators.base import model_of
 
 TEXTS = varied(["Late parcel", "Wrong invoice"], 1100)
 # The command, which sends itself a signal once it comes to encode the last of the texts.
@@ -93,6 +92,6 @@ def test_a_killed_index_resumes(cli, tiny, tiny_model, encoded):
     assert run_python("-c", STOPPING, int(signal.SIGKILL), *command).status == -signal.SIGKILL
     assert not Path("c").exists()
     assert "Resuming" in cli(*command).err
-    corpus = Corpus(Path("c"), model_of(sortal.load(tiny_model)).encoder)
+    corpus = Corpus(Path("c"), sortal.load(tiny_model).model_.encoder)
     assert {corpus[at] for at in range(len(corpus))} == {*TEXTS}
     assert len({*encoded} & {*TEXTS}) <= 1100 - 512

@@ -9,7 +9,6 @@ from conftest import share_right
 import sortal
 from sortal import Label
 from sortal._estimators import learning, refit
-from sortal._estimators.base import model_of
 from sortal._methods import correction
 
 # The tiny encoder's verdicts, and what a teacher cost, are not what these tests are about.
@@ -45,7 +44,7 @@ def firsts(model, texts=TEXTS):
 
 
 def lessons_in(model):
-    return len(model_of(model).lessons or ())
+    return len(model.model_.lessons or ())
 
 
 @pytest.mark.parametrize("source", ["teacher", "asked"])

@@ -10,7 +10,6 @@ from conftest import read_csv, write_csv
 from services import REFUSALS
 
 import sortal
-from sortal._estimators.base import model_of
 
 # From the models that are made in Python for the commands to work on.
 pytestmark = pytest.mark.filterwarnings("ignore:(Do not use|Asked the function):sortal.Notice")
@@ -100,7 +99,7 @@ def test_each_question_of_a_set_gets_its_share_and_learns_its_own_answers(cli, t
         assert "leaves nothing for 'c'" in cli("predict", "set", "texts.csv", *flags).err
     assert cli("teach", "set", "log.jsonl", "--save=set").status == 0
     questions = sortal.load("set")
-    assert [len(model_of(x).lessons or ()) for x in questions.values()] == [1, 1, 0]
+    assert [len(x.model_.lessons or ()) for x in questions.values()] == [1, 1, 0]
     assert questions["a"].predict([chat.requests[0].text]) == ["yes"]
     assert questions["b"].predict([chat.requests[1].text]) == ["no"]
 

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal._estimators.base import fitted_predictor
 from sortal._text.bundled import background_texts
 from sortal._text.sentences import Clauses
 from sortal._text.words import Mentions, suggested_keywords
@@ -34,7 +33,7 @@ UNRELATED = " ".join(background_texts()[40:60])
 
 def tags(texts, labels):
     """With no student to distil, which takes longer than all the rest."""
-    predictor = fitted_predictor(sortal.Tagger(labels, teacher="none"), texts)
+    predictor = sortal.Tagger(labels, teacher="none").fit_predictor(texts)
     return [*map(set, predictor.predictions(texts).labels)]
 
 
@@ -116,7 +115,7 @@ def test_a_clause_is_a_stretch_of_its_sentence(pieces):
 def test_a_long_text_is_encoded_once(tiny, encoded):
     text = " ".join(f"Parcel {at} came late, and the box was wet." for at in range(30))
     tagger = sortal.Tagger(["delivery"], cache=False, **tiny)
-    fitted_predictor(tagger, [text]).predictions([text])
+    tagger.fit_predictor([text]).predictions([text])
     assert sum(len(each) for each in encoded if each in text and len(each) > 9) <= len(text)
 
 

@@ -12,7 +12,6 @@ from conftest import TICKETS, read_csv, write_csv
 from sorted_files import audited, reported, rows_of, write_sorted
 
 import sortal
-from sortal._estimators.base import model_of
 from sortal._workflows.analysis.answers import read_answers
 from sortal._workflows.analysis.frames import as_table
 from sortal._workflows.analysis.passages import Passage
@@ -197,7 +196,7 @@ def test_the_models_verdict_is_passed_on(cli, tiny_flags):
         "-o",
         "out.csv",
     )
-    verdict, page = model_of(sortal.load("m")).verdict, reported(cli)
+    verdict, page = sortal.load("m").model_.verdict, reported(cli)
     assert verdict.warns
     assert "In doubt: see below" in page
     assert re.search("Do not rely on (all of )?these figures yet", page)

@@ -168,7 +168,7 @@ def test_numbers_can_be_put_in_bands(cli):
 def test_gold_lists_are_read_as_lists(name):
     rows = sortal.read_table(FIXTURES / "exports" / name)
     labels = sorted(
-        {x for row in rows for x in TOPICS + ["account", "billing"] if x in row["label"]}
+        {x for row in rows for x in [*TOPICS, "account", "billing"] if x in row["label"]}
     )
     rows = [row | {"predicted": [x for x in labels if x in row["label"]]} for row in rows]
     with collecting_notices():

@@ -9,7 +9,6 @@ from conftest import read_csv, write_csv
 import sortal
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._engines.teachers.entailment import Entailment
-from sortal._estimators.base import fitted_predictor
 
 TAGS = ["food", "staff"]
 REVIEWS = {
@@ -32,7 +31,7 @@ def by_tag(found):
 
 def sentiments(texts, labels=TAGS, **options):
     tagger = sortal.Tagger(labels, sentiment=True, **options)
-    return by_tag(fitted_predictor(tagger, texts).predictions(texts))
+    return by_tag(tagger.fit_predictor(texts).predictions(texts))
 
 
 def test_each_tag_has_its_own():

@@ -98,7 +98,7 @@ def test_the_verdict_is_a_notice_and_no_judge_is_asked(tiny, tickets, tmp_path, 
     manifest = json.loads((path := tmp_path / "model/manifest.json").read_text())
     manifest["options"]["teacher"] = "local"
     path.write_text(json.dumps(manifest))
-    monkeypatch.setattr("sortal._estimators.consulting.open_teacher", None)
+    monkeypatch.setattr("sortal._estimators.teacher_session.open_teacher", None)
     with running(tmp_path / "model", tmp_path) as api:
         for route, body in [("/predict", {}), ("/classify", {"labels": labels})]:
             notices = api.post(route, json={"texts": tickets[0], **body}).json()["notices"]

@@ -8,7 +8,6 @@ from conftest import TOPICS
 
 import sortal
 from sortal._engines.teachers.entailment import Entailment
-from sortal._estimators.base import fitted_predictor
 
 RIDES = {
     "app bugs": [
@@ -36,7 +35,7 @@ REVIEWS = [*(text for texts in RIDES.values() for text in texts), *PRAISE, *BLAM
 
 
 def fit(kind, labels, texts, **options):
-    return fitted_predictor(kind(labels, **{"teacher": "none"} | options), texts)
+    return kind(labels, **{"teacher": "none"} | options).fit_predictor(texts)
 
 
 def test_general_praise_and_blame_get_no_subject_and_a_clause_no_neighbour():

@@ -11,7 +11,6 @@ import sortal
 from sortal._engines.encoders.files import read_tokenizer
 from sortal._engines.encoders.hub import folder_of
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._estimators.base import model_of
 from sortal._estimators.fitting import fitting_sample
 from sortal._methods.student import _ridge_duals
 
@@ -54,7 +53,7 @@ def test_the_students_regression_converges_when_ill_conditioned(seed):
 
 
 def test_the_lexicon_gives_the_tokenizers_own_tokens(model):
-    spec, text = model_of(model).encoder, "Café's un-shippable, 3.50€ 包裹!"
+    spec, text = model.model_.encoder, "Café's un-shippable, 3.50€ 包裹!"
     tokens = read_tokenizer(folder_of(spec)).encode(text, add_special_tokens=False).ids
     assert lexicon_of(spec).counts([text])[0].indices.tolist() == tokens
 

@@ -40,7 +40,7 @@ def test_predict_and_count_import_nothing_slow(saved_model, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")  # of how well sixty tickets were sorted
+@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 @pytest.mark.parametrize("kind", ["Classifier", "Tagger"])
 def test_nor_does_a_taught_model_of_either_kind(kind, tickets, tmp_path):
     texts, topics = tickets

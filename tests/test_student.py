@@ -12,13 +12,11 @@ import sortal
 from sortal._engines.encoders import Encoded
 from sortal._engines.encoders.engine import OnnxEncoder
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._estimators.base import embedder_for, model_of
-from sortal._estimators.distilling import _cut_off, _School
+from sortal._estimators.distillation import _cut_off, _School
 from sortal._methods.scopes import emphasis
 from sortal._methods.student import Student
 from sortal._model.rules import OneLabel
 from sortal._text.labels import Label
-
 
 # These tests are not about how well the tiny encoder sorts.
 pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
@@ -26,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice"
 
 @pytest.fixture(scope="module")
 def school():
-    return _School([], [], [], embedder_for(sortal.Classifier(TOPICS)))
+    return _School([], [], [], sortal.Classifier(TOPICS).open_embedder(), [])
 
 
 @pytest.mark.parametrize(
@@ -61,7 +59,7 @@ def test_negation_is_heeded_only_where_it_changes_the_label(
     phrases = [f"it is {a}{b} ." for a, b in product(["", "not "], ["good", "bad"])]
     model = sortal.Classifier(["good", "bad"], method="similarity", teacher="none", speed="fastest")
     model.fit(varied(phrases, 200)).save(tmp_path / "model")
-    assert (model_of(model).student.roles is not None) == negation_matters
+    assert (model.model_.student.roles is not None) == negation_matters
     negated = ["bad", "good"] if negation_matters else ["good", "bad"]
     assert sortal.load(tmp_path / "model").predict(phrases) == ["good", "bad", *negated]
 
@@ -73,7 +71,7 @@ def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, m
     fitted = sortal.Classifier(TOPICS, **tiny, speed=speed, cache=False, clean=False).fit(texts)
     assert len(set(encoded) & set(texts)) == expected
     # The student has met the words of the other texts all the same.
-    model = model_of(fitted)
+    model = fitted.model_
     assert set(lexicon_of(model.encoder).counts(texts)[0].indices) <= set(model.student.tokens)
 
 

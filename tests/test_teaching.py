@@ -9,7 +9,6 @@ from conftest import TICKETS, TOPICS, read_csv, varied, write_csv
 from test_auto import collection
 
 import sortal
-from sortal._estimators.base import model_of
 from sortal._estimators.refit import refit
 from sortal._methods.auto import fit_auto
 from sortal._methods.drift import Collection
@@ -23,7 +22,7 @@ ODD = "The courier was lovely about the invoice."
 def test_a_taught_result_depends_on_its_text_alone(tiny, tickets, speed):
     texts = varied(tickets[0], 300)
     model = sortal.Classifier(TOPICS, speed=speed, **tiny).fit(texts).teach(*tickets)
-    assert model_of(model).neighbourhood is not None
+    assert model.model_.neighbourhood is not None
     alone = np.vstack([model.predict_proba([text]) for text in texts[:30]])
     np.testing.assert_allclose(alone, model.predict_proba(texts)[:30], rtol=0, atol=1e-12)
 
@@ -53,7 +52,7 @@ def test_correcting_only_the_mistakes_does_no_harm(model, count):
         Collection.of(vectors, evidence.background),
         TextScorer(fit_auto(evidence).head),
     )
-    untaught = replace(model_of(model), scorer=scorer, collection=summary)
+    untaught = replace(model.model_, scorer=scorer, collection=summary)
     scores = scorer.score_vectors(vectors)
     rows = np.flatnonzero(scores.argmax(axis=1) != truth)[:count]
     assert len(rows) >= 3

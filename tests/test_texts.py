@@ -15,7 +15,6 @@ from sklearn.base import clone
 import sortal
 from sortal._engines.encoders import hub
 from sortal._engines.encoders.hub import MULTILINGUAL
-from sortal._estimators.base import model_of
 from sortal._io.defaults import ENCODER
 from sortal._io.messages import collecting_notices
 from sortal._text.language import needs_multilingual
@@ -125,7 +124,7 @@ GERMAN = {
 
 
 def encoder_of(estimator):
-    return model_of(estimator).encoder.id
+    return estimator.model_.encoder.id
 
 
 @pytest.mark.slow
@@ -146,7 +145,7 @@ def test_a_named_encoder_is_kept_whatever_the_language():
     named = Classifier(TOPICS, encoder=ENCODER)
     assert named.encoder == Classifier(TOPICS).encoder
     assert encoder_of(pickle.loads(pickle.dumps(clone(named))).fit([*GERMAN])) == ENCODER
-    assert model_of(named.fit([*GERMAN])).verdict.cause == "language"
+    assert named.fit([*GERMAN]).model_.verdict.cause == "language"
 
 
 def test_offline_the_encoders_that_are_missing_are_done_without(monkeypatch):

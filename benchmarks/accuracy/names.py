@@ -5,7 +5,6 @@ from dataclasses import replace
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
-from sortal._estimators.base import fitted_predictor
 from sortal._estimators.fitting import fitting_sample
 from sortal._text.cleaning import message
 from sortal._text.texts import MAX_CHARACTERS, as_text
@@ -20,7 +19,7 @@ ENGLISH = SETS[:-2]
 
 def fitted(labels, texts, y=None, **options):
     """With no teacher, and no student for the fast speeds."""
-    return fitted_predictor(sortal.Classifier(labels, teacher="none", **options), texts, y)
+    return sortal.Classifier(labels, teacher="none", **options).fit_predictor(texts, y)
 
 
 def cleaned(data):

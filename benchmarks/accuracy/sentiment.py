@@ -9,7 +9,6 @@ import numpy as np
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
-from sortal._estimators.base import fitted_predictor
 
 TEACHERS = ("none", "auto")
 BY_STARS = {1: "negative", 2: "negative", 5: "positive"}
@@ -34,7 +33,7 @@ def read_truths(folder, name):
 
 def accuracy_row(data, truths, teacher):
     """Each true tag is judged, found or not. A "neutral" or a "mixed" counts as wrong."""
-    predictor = fitted_predictor(data.estimator(sentiment=True, teacher=teacher), data.texts)
+    predictor = data.estimator(sentiment=True, teacher=teacher).fit_predictor(data.texts)
     model = predictor.model
     pairs = [
         (model.prepare(text), own) for text, own in zip(data.texts, truths, strict=True) if own

@@ -15,7 +15,6 @@ from benchmarks import sets
 from benchmarks.papers import baselines
 from benchmarks.results import publish, publish_some
 from sortal._estimators import tag_evidence
-from sortal._estimators.base import fitted_predictor
 from sortal._methods import tag_fit, tag_head
 from sortal._model.passages import PassageReader
 from sortal._text.labels.phrasing import named
@@ -154,7 +153,7 @@ def publish_names_alone(tasks):
     for data in tasks:
         tagger = data.estimator(teacher="none")
         with mock.patch.object(tag_evidence, "fit_tag_head", wraps=tag_fit.fit_tag_head) as fit:
-            predictor = fitted_predictor(tagger, data.texts, embedder=baselines.embedder())
+            predictor = tagger.fit_predictor(data.texts, embedder=baselines.embedder())
         rows.append(score_task(data, predictor.predictions(data.texts)))
         tables.append(take_steps_out(data, predictor, fit.call_args.args))
     publish("tagging", rows)
@@ -169,7 +168,7 @@ def publish_names_alone(tasks):
 def compare_teachers(data):
     row, embedder = {"set": data.name}, baselines.embedder()
     for teacher in ("none", "auto", "local"):
-        predictor = fitted_predictor(data.estimator(teacher=teacher), data.texts, embedder=embedder)
+        predictor = data.estimator(teacher=teacher).fit_predictor(data.texts, embedder=embedder)
         row[teacher] = data.score(predictor.predictions(data.texts).labels)
     return row
 

@@ -28,7 +28,7 @@ def drift(data):
         model = sortal.Classifier(
             [name for name in data.names if name not in unseen], teacher="none"
         )
-        model._fit(old[:FITTED], distil=False)
+        model.fit_predictor(old[:FITTED])
         same = old[FITTED : FITTED + NEW]
         fired.append(
             [notices_drift(model, x) for x in ([*same[NEW // 5 :], *new[: NEW // 5]], same)]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sortal._estimators.base import fitted_predictor
 from sortal._io.tables import Table
 from sortal._workflows.analysis.audits import AuditedRow
 from sortal._workflows.analysis.sorted_file import SortedFile
@@ -14,7 +13,7 @@ FITTED = 2000  # rows
 
 class Collection:
     def __init__(self, data):
-        predictor = fitted_predictor(data.estimator(teacher="none"), data.texts[:FITTED])
+        predictor = data.estimator(teacher="none").fit_predictor(data.texts[:FITTED])
         self.data, self.name, self.model = data, data.name, predictor.model
         self.labels, keys = list(self.model.labels), self.model.keys
         self.multi_label = self.model.rule.multi_label

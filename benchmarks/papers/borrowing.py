@@ -16,7 +16,7 @@ def score(data, size, corpus):
     scores = []
     for start in range(0, min(DRAWS * size, sets.QUICK_ROWS), size):
         model = data.estimator(corpus=corpus, teacher="none")
-        model._fit(data.texts[start : start + size], distil=False)
+        model.fit_predictor(data.texts[start : start + size])
         scores.append(data.score_of(model))
     return np.mean(scores)
 

@@ -34,7 +34,7 @@ def main():
         data, row = sets.load(folder, name, rows=None), {"set": name}
         for variant, theirs in CLARET.items():
             model = data.estimator(method=variant, corpus=corpus)
-            model._fit(data.texts, distil=False)
+            model.fit_predictor(data.texts)
             short = variant.removeprefix("claret-")
             row |= {short: data.score_of(model), f"{short}, paper": theirs[at]}
         table.append(row)

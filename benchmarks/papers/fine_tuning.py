@@ -19,7 +19,7 @@ def main():
     for name, base in RUNS:
         data = sets.load(folder, name, ROWS)
         model = sortal.Classifier(data.labels, method="claret-task", fine_tune=base)
-        seconds = timed(model._fit, data.texts, distil=False)
+        seconds = timed(model.fit_predictor, data.texts)
         table.append(
             {
                 "set": name,

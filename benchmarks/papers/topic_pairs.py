@@ -13,7 +13,6 @@ from benchmarks.papers import baselines
 from benchmarks.processes import timed
 from benchmarks.results import publish
 from sortal._engines.encoders import Encoded
-from sortal._estimators.base import fitted_predictor
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, embed_topics
 from sortal._io.defaults import ENCODER
 from sortal._methods.cosines import TEXT_EMBEDDINGS, CosineHead
@@ -56,7 +55,7 @@ def open_embedder(encoder, cache=True):
 def add_keywords(data, texts):
     """The set's labels, with the keywords that the default tagger suggests."""
     labels = [Label(name) for name in data.names]
-    tags = fitted_predictor(data.estimator(teacher="none"), texts).predictions(texts).labels
+    tags = data.estimator(teacher="none").fit_predictor(texts).predictions(texts).labels
     tagged = {text: own or [] for text, own in zip(texts, tags, strict=True)}
     keywords = suggested_keywords(tagged, labels, KEYWORDS)
     return [Label(name, keywords=keywords[name]) for name in data.names]

@@ -11,7 +11,6 @@ from benchmarks.processes import clocked, timed
 from benchmarks.results import STORED, publish
 from benchmarks.speed import peers
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._estimators.base import model_of, predictor_of
 from sortal._estimators.fine_tuning import has_bf16
 from sortal._model.predictor import SPEEDS
 
@@ -35,8 +34,8 @@ def systems(data, rest):
     """Each system's name, and a function from texts to labels. Sortal is fitted on other rows."""
     model = sortal.Classifier(data.labels, teacher="none").fit(rest.texts).set_params(cache=False)
     for speed in SPEEDS:
-        lexicon_of(model_of(model).encoder).clear()  # or it would remember every word
-        predictor = predictor_of(model.set_params(speed=speed))
+        lexicon_of(model.model_.encoder).clear()  # or it would remember every word
+        predictor = model.set_params(speed=speed).predictor()
         yield f"Sortal, {speed}", lambda texts, run=predictor: run.predictions(texts).labels
     yield "sentence-transformers cosine", peers.cosine(data.names)
     yield "SetFit zero-shot", peers.setfit(data.names)

@@ -5,7 +5,6 @@ import numpy as np
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
-from sortal._estimators.base import model_of, predictor_of
 from sortal._model.predictor import SPEEDS
 
 
@@ -28,14 +27,14 @@ def accuracies(folder):
             "fitted on": len(rest.texts),
             **scores,
             "sent to the encoder": 100 * share_sent(model, test.texts),
-            "stated agreement": 100 * model_of(model).student.agreement,
+            "stated agreement": 100 * model.model_.student.agreement,
             **in_haste,
         }
 
 
 def share_sent(model, texts):
     """At `balanced`."""
-    fitted, fastest = model_of(model), predictor_of(model.set_params(speed="fastest"))
+    fitted, fastest = model.model_, model.set_params(speed="fastest").predictor()
     scores = fastest.assess([*filter(None, map(fitted.prepare, texts))]).scores
     return np.mean(fitted.rule.margin(scores) <= fitted.student.cut_off)
 

@@ -4,7 +4,6 @@ import json
 
 from benchmarks import sets
 from benchmarks.results import STORED, publish
-from sortal._estimators.base import fitted_predictor
 
 # The judge's card lists these sets, or their sources, among those that it was trained on.
 SEEN = ["financial_phrasebank", "sms_spam", "emotion", "sst2", "agnews", "yahoo", "yelp", "amazon"]
@@ -14,9 +13,9 @@ UNSEEN += ["sentihood", "huliu_camera1"]
 
 
 def row(data):
-    alone = fitted_predictor(data.estimator(teacher="none"), data.texts)
-    found = fitted_predictor(data.estimator(), data.texts, embedder=alone.embedder).predictions(
-        data.texts
+    alone = data.estimator(teacher="none").fit_predictor(data.texts)
+    found = (
+        data.estimator().fit_predictor(data.texts, embedder=alone.embedder).predictions(data.texts)
     )
     return {
         "set": data.name,

@@ -11,9 +11,8 @@ import numpy as np
 from benchmarks import sets
 from benchmarks.results import publish
 from benchmarks.teaching.recorded_sets import Recorded, spaced
-from sortal._estimators.base import fitted_predictor, predictor_of
 from sortal._estimators.cascade import run_cascade
-from sortal._estimators.consulting import Asking, Consultation
+from sortal._estimators.teacher_session import TeacherOptions, TeacherSession
 from sortal._io.messages import collecting_notices
 from sortal._model.lessons import digests, recall_labels
 from sortal._model.model import Assessed
@@ -52,8 +51,8 @@ def row(case, predictor, texts, answers, name, draws, unusable=0.0):
     no_catch_all = np.zeros(len(predictor.classes), bool)
     promised, agreements, asked = [], [], []
     for seed in range(draws):
-        asking = Asking(as_teacher(answers, unusable, seed), name, agreement=AGREEMENT)
-        teacher = Consultation(asking, predictor.model.rule, predictor.embedder)
+        asking = TeacherOptions(as_teacher(answers, unusable, seed), name, agreement=AGREEMENT)
+        teacher = TeacherSession(asking, predictor.model.rule, predictor.embedder)
         with collecting_notices() as notices:
             model = run_cascade(predictor, texts, teacher, seed)
         scores = predictor.assess(prepared).scores
@@ -77,7 +76,7 @@ def taught(recorded, labels, answers):
     options = {"teacher_model": "recorded", "agreement": AGREEMENT, "clean": False}
     estimator = recorded.data.estimator(teacher=as_teacher(answers), **options)
     estimator.set_params(labels=labels)
-    fitted_predictor(estimator, recorded.data.texts, embedder=recorded.embedder)
+    estimator.fit_predictor(recorded.data.texts, embedder=recorded.embedder)
     return estimator.set_params(teacher="none", agreement=None)
 
 
@@ -88,7 +87,7 @@ def rows(recorded, draws):
     truth = dict(zip(map(spaced, texts), data.gold, strict=True))
 
     def ready(estimator):
-        return predictor_of(estimator, recorded.embedder)
+        return estimator.predictor(recorded.embedder)
 
     names_alone = recorded.fit(teacher="none")
     recorded.embedder.hold([names_alone.model.prepare(text) for text in texts])

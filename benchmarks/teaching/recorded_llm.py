@@ -8,7 +8,6 @@ import numpy as np
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish
-from sortal._estimators.base import embedder_for, fitted_predictor, model_of
 from sortal._estimators.learning import Lesson, learn
 from sortal._model import Source
 from sortal._model.predictor import Predictor
@@ -27,7 +26,7 @@ class Collection:
             records = [json.loads(line) for line in file]
         self.texts = [record["text"] for record in records]
         self.answers = {" ".join(x["text"].split()): x["answer"] for x in records}
-        self.embedder = embedder_for(sortal.Classifier([]))
+        self.embedder = sortal.Classifier([]).open_embedder()
 
     def answer(self, text):
         return self.answers.get(" ".join(text.split()))
@@ -41,7 +40,7 @@ class Collection:
             return [self.answer(text) for text in texts]
 
         model = sortal.Classifier(self.test.labels, **{"teacher": teacher} | options)
-        return fitted_predictor(model, self.texts, embedder=self.embedder), len(asked)
+        return model.fit_predictor(self.texts, embedder=self.embedder), len(asked)
 
     def scores(self, predictor):
         """Accuracy on the test rows, and agreement with the teacher on all that it answered."""
@@ -60,7 +59,7 @@ class Collection:
 def curve(collection):
     names = sortal.Classifier(collection.test.labels, teacher="none")
     accuracy, agreement = collection.scores(
-        fitted_predictor(names, collection.texts, embedder=collection.embedder)
+        names.fit_predictor(collection.texts, embedder=collection.embedder)
     )
 
     def row(budget, asked, chosen, worst, random, agreement):
@@ -76,7 +75,7 @@ def curve(collection):
         fits = [collection.fitted(budget=budget, seed=seed) for seed in SEEDS]
         accuracies, agreements = zip(*(collection.scores(fit) for fit, _ in fits), strict=True)
         random = [
-            collection.scores(collection.taught_at_random(model_of(names), budget, seed))[0]
+            collection.scores(collection.taught_at_random(names.model_, budget, seed))[0]
             for seed in SEEDS
         ]
         asked = np.mean([count for _, count in fits])

@@ -12,7 +12,6 @@ import numpy as np
 import sortal
 from benchmarks import sets
 from benchmarks.results import publish_some
-from sortal._estimators.base import embedder_for, fitted_predictor
 
 NAMES = ["tweet_sentiment", "github_issues", "trec6", "survey_problems", "ride_reviews"]
 BUDGETS = (100, 200, 400)
@@ -34,7 +33,7 @@ class Recorded:
         with gzip.open(folder / name / "teacher.jsonl.gz", "rt", encoding="utf-8") as file:
             self._answers = {spaced(x["text"]): x["answer"] for x in map(json.loads, file)}
         self.data = data
-        self.embedder = embedder_for(sortal.Classifier([], threads=threads))
+        self.embedder = sortal.Classifier([], threads=threads).open_embedder()
 
     def teacher(self, texts):
         return [self._answers.get(spaced(text)) for text in texts]
@@ -42,7 +41,7 @@ class Recorded:
     def fit(self, **options):
         """With no cleaning, so that the texts match the recording."""
         estimator = self.data.estimator(clean=False, **{"teacher": self.teacher} | options)
-        return fitted_predictor(estimator, self.data.texts, embedder=self.embedder)
+        return estimator.fit_predictor(self.data.texts, embedder=self.embedder)
 
     def score(self, predictor):
         return self.data.score(predictor.predictions(self.data.texts).labels)

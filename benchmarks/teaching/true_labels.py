@@ -7,9 +7,8 @@ import numpy as np
 
 from benchmarks import sets
 from benchmarks.results import publish
-from sortal._estimators.base import fitted_predictor
-from sortal._estimators.choosing import texts_to_teach
 from sortal._estimators.learning import from_person, learn
+from sortal._estimators.row_choice import texts_to_teach
 from sortal._model.predictor import Predictor
 
 NAMES = ["yahoo", "agnews", "20news", "dbpedia", "yelp", "amazon", "sst2", "emotion", "banking77"]
@@ -76,7 +75,7 @@ def lopsided(split, untaught):
 
 
 def row(data, measure, splits):
-    untaught = fitted_predictor(data.estimator(teacher="none"), data.texts)
+    untaught = data.estimator(teacher="none").fit_predictor(data.texts)
     found = [measure(Split(data, untaught, seed), untaught) for seed in range(splits)]
     means = {key: np.mean([each[key] for each in found]) for key in found[0]}
     return {"set": data.name, "metric": data.metric_name} | means
@@ -94,7 +93,7 @@ def takeover(data):
                 teacher=lambda x: [*map(truths.get, x)], budget=budget, seed=seed
             )
             scores.append(
-                data.score(fitted_predictor(model, data.texts).predictions(data.texts).labels)
+                data.score(model.fit_predictor(data.texts).predictions(data.texts).labels)
             )
         yield {"budget": budget, "macro F1": np.mean(scores), "worst seed": min(scores)}
 

@@ -12,10 +12,9 @@ import numpy as np
 from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import with_files
-from sortal._estimators import pickling
+from sortal._estimators import pickles
 from sortal._estimators.cascade import run_cascade
-from sortal._estimators.consulting import Asking, Consultation
-from sortal._estimators.distilling import distilled
+from sortal._estimators.distillation import distilled
 from sortal._estimators.encoder_choice import Unnamed
 from sortal._estimators.fitting import (
     MAX_ENCODED_IN_HASTE,
@@ -34,6 +33,7 @@ from sortal._estimators.names_check import check_names, check_sentiment
 from sortal._estimators.options import Options
 from sortal._estimators.remarks import fit_non_answers
 from sortal._estimators.teacher_fit import learn_from_teacher, open_teacher_for
+from sortal._estimators.teacher_session import TeacherOptions, TeacherSession
 from sortal._io.values import each
 from sortal._methods.drift import Collection
 from sortal._methods.head import Floats
@@ -52,7 +52,7 @@ _SWAPPING = threading.Lock()  # held for the instant in which an estimator takes
 @dataclass(eq=False, repr=False)
 class Estimator(Options):
     _RULE: ClassVar[type[Rule]]
-    _referee = cast(Asking | None, None)  # the teacher that `load` was given, if any
+    _referee = cast(TeacherOptions | None, None)  # the teacher that `load` was given, if any
 
     def fit(
         self, texts: Iterable[object], y: Iterable[object] | None = None, *, source: str = "person"
@@ -62,21 +62,25 @@ class Estimator(Options):
         Where `y` is given, each of its values that is not null is taught as that text's truth.
         With `source="teacher"` they are an LLM's answers, as in `teach`.
         """
-        self._fit(texts, y, source=source)
+        self.fit_predictor(texts, y, source=source, distil=True)
         return self
 
-    def _fit(
+    def fit_predictor(
         self,
         texts: Iterable[object],
         y: Iterable[object] | None = None,
         *,
         source: str = "person",
-        distil: bool = True,
+        distil: bool = False,
         earlier: Model | None = None,
         embedder: Embedder | None = None,
         columns: Sequence[str] = (),
     ) -> Predictor:
-        """The method, step by step. A fit that fails changes nothing."""
+        """Fit, for a run on the same texts. A fit that fails changes nothing.
+
+        A model that will be saved needs `distil`, for the fast speeds. Give an `embedder` to share
+        its vectors. `columns` are those of a file that the texts came from.
+        """
         labels = self._checked_labels(earlier)
         if y is not None or (self._reads_every_text and isinstance(texts, Iterator)):
             texts = list(each(texts))  # they are read more than once
@@ -129,7 +133,7 @@ class Estimator(Options):
         With `source="teacher"` they are an LLM's answers or raw replies, which weigh less and may
         be overruled. `offered` are the labels that they were chosen among, if not all of today's.
         """
-        cells, rule = list(each(texts)), model_of(self).rule
+        cells, rule = list(each(texts)), self.model_.rule
         answers = labels if hasattr(labels, "shape") else list(each(labels, "labels"))
         lessons = read_lessons(rule, cells, answers, source, offered)
         embedder = self._embedder(self._model.encoder)
@@ -164,7 +168,7 @@ class Estimator(Options):
         Each has its `row` among the texts, the answer that was `given` and its `source`, the one
         that the other lessons would have `suggested`, and the `doubt`: the chance that it is wrong.
         """
-        return doubted_lessons(model_of(self), list(each(texts)))
+        return doubted_lessons(self.model_, list(each(texts)))
 
     def relabel(self, labels: Labels, texts: Iterable[object]) -> Self:
         """Fit again with other labels, keeping everything that has been taught.
@@ -175,19 +179,19 @@ class Estimator(Options):
         """
         changed = replace(self, labels=replace(self, labels=labels)._gather_labels())
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it may be read twice
-        self._change(lambda model: changed._fit(texts, earlier=model).model)
+        self._change(lambda model: changed.fit_predictor(texts, distil=True, earlier=model).model)
         self.labels, self.pseudo_labelled_ = changed.labels, changed.pseudo_labelled_
         return self
 
     def predictions(self, texts: Iterable[object]) -> Predictions:
         """Each text's labels, their confidence, every label's score, and who decided."""
         texts = list(texts) if self._referee and isinstance(texts, Iterator) else texts
-        return predictor_for(self, texts).predictions(texts)
+        return self.predictor_for(texts).predictions(texts)
 
     def predict(self, texts: Iterable[object]) -> list[Any]:
         """Each text's label or, from a Tagger, its list of labels. An empty text gets None."""
         texts = list(texts) if self._referee and isinstance(texts, Iterator) else texts
-        return labels_from(predictor_for(self, texts), texts)
+        return self.predictor_for(texts).labels(texts)
 
     def predict_proba(self, texts: Iterable[object]) -> Floats:
         """A row of scores for each text, in the order of `classes_`. An empty text's are 0."""
@@ -198,7 +202,7 @@ class Estimator(Options):
     ) -> list[Any]:
         """`fit`, then `predict` on the same texts, encoding each of them once."""
         cells = list(each(texts))
-        return labels_from(self._fit(cells, y, source=source), cells)
+        return self.fit_predictor(cells, y, source=source, distil=True).labels(cells)
 
     def save(self, path: str | os.PathLike[str], *, with_encoder: bool = False) -> None:
         """Write the fitted model to a folder, which `sortal.load` opens.
@@ -207,17 +211,69 @@ class Estimator(Options):
         it, so that it never needs a network.
         A model in that folder is replaced, unless it was taught texts that this one was not.
         """
-        save_model(model_to_save(self, with_encoder), Path(path))
+        save_model(self.model_to_save(with_encoder), Path(path))
 
     @property
     def reliable_(self) -> bool:
         """False where Sortal doubts its own answers, or has had no texts to check them on."""
-        return model_of(self).verdict.reliable
+        return self.model_.verdict.reliable
 
     @property
     def verdict_(self) -> Verdict:
         """How far its answers can be trusted, as a whole and label by label."""
-        return model_of(self).verdict
+        return self.model_.verdict
+
+    # For a run over a file or a stream, which reads its texts batch by batch.
+
+    @property
+    def model_(self) -> Model:
+        """All that it has learned."""
+        self._check_is_fitted()
+        return self._model
+
+    @property
+    def gives_sentiment(self) -> bool:
+        return bool(getattr(self, "sentiment", False))
+
+    def make_rule(self) -> Rule:
+        """One that gives its results their shape, whether or not it has been fitted."""
+        return self._RULE(self._gather_labels())
+
+    def open_embedder(self, sample: Sequence[str] = ()) -> Embedder:
+        """That of the encoder which it names or, if none, one that suits a `sample` of texts."""
+        return self._embedder(self._resolve_encoder(sample))
+
+    def predictor(self, embedder: Embedder | None = None) -> Predictor:
+        """What runs the model alone. Give an `embedder` to share its vectors."""
+        model = self.model_
+        self._check_running_options()
+        if model.judge and "judge" in model.views and self.speed != "fastest":
+            model.judge.folder()  # which says so, before any work, if the judge cannot be had
+        embedder = embedder.of(model.encoder) if embedder else self._embedder(model.encoder)
+        return Predictor(model, embedder, self.speed, self.min_confidence)
+
+    def predictor_for(self, texts: Iterable[object], embedder: Embedder | None = None) -> Predictor:
+        """For a run on these texts. If `load` was given a teacher, that is asked about some.
+
+        They are then read several times, and the estimator stays as it was.
+        """
+        predictor = self.predictor(embedder)
+        if self._referee is None:
+            return predictor
+        teacher = TeacherSession(self._referee, predictor.model.rule, predictor.embedder)
+        model = run_cascade(predictor, texts, teacher, self.seed)
+        teacher.report()
+        return replace(predictor, model=model)
+
+    def model_to_save(self, with_encoder: bool) -> Model:
+        """Its model, with the speed and the min_confidence that it has now."""
+        self._check_running_options()
+        now = {name: self._options()[name] for name in ("speed", "min_confidence")}
+        model = replace(self.model_, options=self.model_.options | now)
+        if with_encoder:
+            judge = model.judge and model.judge.with_files()
+            model = replace(model, encoder=with_files(model.encoder), judge=judge)
+        return model
 
     # What each kind of estimator supplies.
 
@@ -251,7 +307,7 @@ class Estimator(Options):
         texts: Iterable[object],
         distinct: int,
         trial: JudgeTrial | None,
-    ) -> tuple[Model, Consultation | None]:
+    ) -> tuple[Model, TeacherSession | None]:
         """Of the `texts`, so many `distinct` ones were sampled. There may be no teacher to ask."""
         teacher = open_teacher_for(model, self._asking(), texts, distinct, fitting.embedder)
         if teacher:
@@ -264,7 +320,7 @@ class Estimator(Options):
         """Add what needs the final labels. `budget` is what is left of the user's."""
         return model
 
-    # The first steps of `_fit`.
+    # The first steps of `fit_predictor`.
 
     def _sampled(
         self,
@@ -310,7 +366,8 @@ class Estimator(Options):
     def _change(self, change: Callable[[Model], Model]) -> Self:
         """If another thread changes the model first, the change is made again on top of that."""
         while True:
-            after = change(before := model_of(self))
+            before = self.model_
+            after = change(before)
             with _SWAPPING:
                 if self._model is before:
                     return self._settle(after)
@@ -330,92 +387,10 @@ class Estimator(Options):
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.as_state(self.__dict__)
+        return pickles.as_state(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        attributes, model = pickling.from_state(state)
+        attributes, model = pickles.from_state(state)
         self.__dict__.update(attributes)
         if model:
             self._settle(model)
-
-
-# The workflows' ways in, which are no part of the public classes.
-
-
-def model_of(estimator: Estimator) -> Model:
-    estimator._check_is_fitted()
-    return estimator._model
-
-
-def model_to_save(estimator: Estimator, with_encoder: bool) -> Model:
-    """Its model, with the speed and the min_confidence that it has now."""
-    model = model_of(estimator)
-    estimator._check_running_options()
-    now = {name: estimator._options()[name] for name in ("speed", "min_confidence")}
-    model = replace(model, options=model.options | now)
-    if with_encoder:
-        judge = model.judge and model.judge.with_files()
-        model = replace(model, encoder=with_files(model.encoder), judge=judge)
-    return model
-
-
-def predictor_of(estimator: Estimator, embedder: Embedder | None = None) -> Predictor:
-    """Give an `embedder` to share its vectors."""
-    model = model_of(estimator)
-    estimator._check_running_options()
-    if model.judge and "judge" in model.views and estimator.speed != "fastest":
-        model.judge.folder()  # which says so, before any work, if the judge cannot be had
-    embedder = embedder.of(model.encoder) if embedder else estimator._embedder(model.encoder)
-    return Predictor(model, embedder, estimator.speed, estimator.min_confidence)
-
-
-def predictor_for(
-    estimator: Estimator, texts: Iterable[object], embedder: Embedder | None = None
-) -> Predictor:
-    """For a run on these texts. If `load` was given a teacher, it is asked about doubtful ones.
-
-    They are then read several times, and the estimator stays as it was.
-    """
-    predictor = predictor_of(estimator, embedder)
-    if estimator._referee is None:
-        return predictor
-    teacher = Consultation(estimator._referee, predictor.model.rule, predictor.embedder)
-    model = run_cascade(predictor, texts, teacher, estimator.seed)
-    teacher.report()
-    return replace(predictor, model=model)
-
-
-def fitted_predictor(
-    estimator: Estimator,
-    texts: Iterable[object],
-    y: Iterable[object] | None = None,
-    *,
-    distil: bool = False,
-    embedder: Embedder | None = None,
-    columns: Sequence[str] = (),
-) -> Predictor:
-    """Fit the estimator, for a run on the same texts. Give an `embedder` to share its vectors.
-
-    A model that will be saved needs `distil`, for the fast speeds. `columns` are those of a file
-    that the texts came from.
-    """
-    return estimator._fit(texts, y, distil=distil, embedder=embedder, columns=columns)
-
-
-def rule_for(estimator: Estimator) -> Rule:
-    """One that gives its results their shape, whether or not it has been fitted."""
-    return estimator._RULE(estimator._gather_labels())
-
-
-def gives_sentiment(estimator: Estimator) -> bool:
-    return bool(getattr(estimator, "sentiment", False))
-
-
-def embedder_for(estimator: Estimator, sample: Sequence[str] = ()) -> Embedder:
-    """That of the encoder which its options name or, if none, one for a `sample` of the texts."""
-    return estimator._embedder(estimator._resolve_encoder(sample))
-
-
-def labels_from(predictor: Predictor, texts: Iterable[object]) -> list[Any]:
-    """Without keeping the scores, which can be far larger."""
-    return [cell for batch in predictor.batches(texts) for cell in batch.predictions.labels]

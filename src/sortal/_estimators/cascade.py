@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sortal._estimators.consulting import Consultation, usual_budget
 from sortal._estimators.referral import OpenRows, Referral, find_open_rows
+from sortal._estimators.teacher_session import TeacherSession, usual_budget
 from sortal._io.messages import Advice, Command, Option, Part, counted, notify
 from sortal._methods import cascade
 from sortal._methods.evidence import Ints
@@ -27,7 +27,7 @@ _MAX_RARE_NAMED = 5
 
 
 def run_cascade(
-    predictor: Predictor, texts: Iterable[object], teacher: Consultation, seed: int
+    predictor: Predictor, texts: Iterable[object], teacher: TeacherSession, seed: int
 ) -> Model:
     """The model, with the teacher's answers for some of these rows, which are read thrice."""
     asking = teacher.asking

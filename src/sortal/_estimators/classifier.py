@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of
+from sortal._estimators.base import Estimator
 from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.sklearn_api import ScikitLearnClassifier
 from sortal._estimators.true_labels import as_values
@@ -98,7 +98,7 @@ class Classifier(ScikitLearnClassifier, Estimator):
 
     def score(self, X: Iterable[object], y: Iterable[object], sample_weight: Any = None) -> float:
         """Accuracy. A text with no true label is skipped, and one with no prediction is wrong."""
-        predicted, rule = self.predict(X), model_of(self).rule
+        predicted, rule = self.predict(X), self.model_.rule
         names, spellings = map(as_name, as_values(y, len(predicted), rule)), Spellings(rule.labels)
         right = {
             row: given is not None and spellings.find(name) == rule.keys.index(given)
@@ -153,4 +153,4 @@ def classify(texts: Iterable[object], labels: Labels, **options: Any) -> list[st
     next, fit a `Classifier` once and call its `predict`.
     """
     cells = list(each(texts))
-    return labels_from(fitted_predictor(Classifier(labels, **options), cells), cells)
+    return Classifier(labels, **options).fit_predictor(cells).labels(cells)

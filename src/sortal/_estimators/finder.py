@@ -7,15 +7,14 @@ from typing import Any, cast
 import numpy as np
 
 from sortal._engines.teachers import TeacherUnavailable
-from sortal._estimators.base import fitted_predictor, predictor_for
 from sortal._estimators.classifier import Classifier
-from sortal._estimators.consulting import Consultation, usual_budget
-from sortal._estimators.distilling import distilled
+from sortal._estimators.distillation import distilled
 from sortal._estimators.fitting import Fitting
 from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.search import POOL, Search, search
 from sortal._estimators.search_outcome import state_outcome
 from sortal._estimators.teacher_fit import open_texts
+from sortal._estimators.teacher_session import TeacherSession, usual_budget
 from sortal._io.messages import Advice, InputError, Option, notify, public
 from sortal._io.values import each
 from sortal._methods.head import Head
@@ -54,12 +53,12 @@ class Finder(Classifier):
     def find(self, texts: Iterable[object]) -> Found:
         """Which of these texts match, and the rank of each."""
         texts = list(each(texts))
-        return Found.of(predictor_for(self, texts).predictions(texts))
+        return Found.of(self.predictor_for(texts).predictions(texts))
 
     def fit_find(self, texts: Iterable[object]) -> Found:
         """Search these texts with the teacher's help, and say how many matches may be missed."""
         texts = list(each(texts))
-        predictions = fitted_predictor(self, texts).predictions(texts)
+        predictions = self.fit_predictor(texts).predictions(texts)
         return self.conclude(predictions)
 
     def conclude(self, predictions: Predictions) -> Found:
@@ -73,9 +72,11 @@ class Finder(Classifier):
         """Whether each text matches."""
         return self.find(texts).matches
 
-    def fit_predict(self, texts: Iterable[object], y: Iterable[object] | None = None) -> list[Any]:
+    def fit_predict(
+        self, texts: Iterable[object], y: Iterable[object] | None = None, *, source: str = "person"
+    ) -> list[Any]:
         cells = list(each(texts))
-        return Found.of(fitted_predictor(self, cells, y).predictions(cells)).matches
+        return Found.of(self.fit_predictor(cells, y, source=source).predictions(cells)).matches
 
     def score(self, X: Iterable[object], y: Iterable[object], sample_weight: Any = None) -> float:
         """The F1 of its matches, against True or False for each text."""
@@ -114,14 +115,14 @@ class Finder(Classifier):
         texts: Iterable[object],
         distinct: int,
         trial: JudgeTrial | None,
-    ) -> tuple[Model, Consultation | None]:
+    ) -> tuple[Model, TeacherSession | None]:
         """Unlike a classifier's, it looks through every text, and not just the fitted sample."""
         self._search = None
         asking, embedder = self._asking(), fitting.embedder
         waiting = _shuffled_texts(model, texts, fitting.seed)
         if asking.teacher == "none" or asking.budget == 0 or not waiting:
             return model, None
-        teacher = Consultation(asking, model.rule, embedder)
+        teacher = TeacherSession(asking, model.rule, embedder)
         usual = usual_budget(len(waiting), is_judge=teacher.teacher.is_judge)
         budget = asking.budget or (usual if self.recall is None else len(waiting))
         teacher.open(min(budget, len(waiting)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.distilling import with_student_updated
+from sortal._estimators.distillation import with_student_updated
 from sortal._estimators.fine_tuning import tuned_further
 from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.lessons_check import recalibrate

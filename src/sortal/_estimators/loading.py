@@ -7,11 +7,11 @@ from typing import Any
 
 from sortal._engines.teachers import open_log
 from sortal._estimators.classifier import Classifier
-from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.finder import Finder
 from sortal._estimators.question import Question
 from sortal._estimators.questions import Questions, share_out
 from sortal._estimators.tagger import Tagger
+from sortal._estimators.teacher_session import NAMED_TEACHERS, TeacherOptions
 from sortal._io.messages import InputError
 from sortal._model import Model
 from sortal._model.question_sets import load_saved, not_one_model
@@ -45,7 +45,7 @@ def load(
     each call refers its doubtful texts to it, and the model learns nothing. `log` is a .jsonl file
     to which each of the teacher's answers is added, for `teach`.
     """
-    asking = Asking(teacher or "none", teacher_model, budget, agreement, question)
+    asking = TeacherOptions(teacher or "none", teacher_model, budget, agreement, question)
     asking.check()
     asking = replace(asking, log=open_log(log, teacher))
     given = {"speed": speed, "min_confidence": min_confidence}
@@ -73,7 +73,7 @@ def load_one(path: Path, **options: Any) -> Classifier | Tagger:
 
 
 def _estimator(
-    model: Model, path: object, given: dict[str, Any], asking: Asking
+    model: Model, path: object, given: dict[str, Any], asking: TeacherOptions
 ) -> Classifier | Tagger:
     kind, spec = _KINDS[model.rule.kind], model.encoder
     estimator = kind(

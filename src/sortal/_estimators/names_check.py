@@ -6,8 +6,8 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders.lexicon import lexicon_of
-from sortal._estimators.choosing import named_labels
 from sortal._estimators.fitting import Fitting
+from sortal._estimators.row_choice import named_labels
 from sortal._methods import label_quality
 from sortal._methods.head import Floats
 from sortal._methods.label_quality import Marks, Quality

@@ -12,10 +12,10 @@ import numpy as np
 from sortal._engines.corpus import as_indexed
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, resolve
-from sortal._estimators.consulting import NAMED_TEACHERS, Asking
 from sortal._estimators.encoder_choice import UNNAMED, Unnamed, default_encoder
 from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.sklearn_api import ScikitLearnEstimator
+from sortal._estimators.teacher_session import NAMED_TEACHERS, TeacherOptions
 from sortal._io.messages import InputError, Option, check_choice, check_fraction, check_whole_number
 from sortal._model.predictor import SPEEDS
 from sortal._model.saved_format import OPTIONS
@@ -55,7 +55,7 @@ class Options(ScikitLearnEstimator):
     def _check_options(self) -> None:
         self._check_running_options()
         check_whole_number(self.seed, "seed", 0)
-        Asking(self.teacher, None, self.budget, self.agreement, self.question).check()
+        TeacherOptions(self.teacher, None, self.budget, self.agreement, self.question).check()
         if self.fine_tune and self.teacher not in ("auto", "none"):
             raise InputError(
                 Option("fine_tune"), " does not go with a teacher. Leave one of them out."
@@ -95,9 +95,9 @@ class Options(ScikitLearnEstimator):
     def _embedder(self, spec: EncoderSpec) -> Embedder:
         return Embedder(spec, threads=self.threads, cache=self.cache, device=self.device)
 
-    def _asking(self) -> Asking:
+    def _asking(self) -> TeacherOptions:
         """With the teacher "auto", the judge is for Sortal's own method alone."""
-        asking = Asking(
+        asking = TeacherOptions(
             self.teacher, self.teacher_model, self.budget, self.agreement, self.question
         )
         if asking.is_optional and (self._is_a_papers_method or self.fine_tune):

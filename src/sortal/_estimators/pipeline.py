@@ -15,11 +15,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from sortal._engines.teachers import is_url
-from sortal._estimators.base import Estimator, fitted_predictor, model_of, predictor_for
+from sortal._estimators.base import Estimator
 from sortal._estimators.classifier import Classifier
-from sortal._estimators.consulting import Asking
 from sortal._estimators.loading import load_one
 from sortal._estimators.tagger import Tagger
+from sortal._estimators.teacher_session import TeacherOptions
 from sortal._io.messages import InputError, listed, notify
 from sortal._io.values import as_string, chunks, each
 from sortal._methods.head import Floats
@@ -48,7 +48,7 @@ class Pipeline:
     ) -> None:
         """`options` are an estimator's, and `defaults` a call's. `watch` sees the model's work."""
         self._options, self._defaults, self._model, self._watch = options, defaults, model, watch
-        asking = Asking(options.get("teacher") or "none", *map(options.get, _ASKING[1:]))
+        asking = TeacherOptions(options.get("teacher") or "none", *map(options.get, _ASKING[1:]))
         asking.check()
         if model and asking.teacher != "none" and not asking.is_optional:
             self._model = copy(model)
@@ -116,7 +116,7 @@ class Pipeline:
             elif multi_label and len(labels) > 1 and not isinstance(self._model, Tagger):
                 notify("The model gives one label a text, so it is not used with multi_label.")
             else:
-                return predictor_for(self._model, texts), [known[reading] for reading in readings]
+                return self._model.predictor_for(texts), [known[reading] for reading in readings]
         spelt: dict[str, str] = {}
         names = [spelt.setdefault(y, Label(x).name) for x, y in zip(labels, readings, strict=True)]
         asked = (tuple(sorted(spelt.values())), template, multi_label or len(spelt) == 1)
@@ -138,8 +138,8 @@ class Pipeline:
         labels = [Label(name, description=hypothesis(name), other=name in rests) for name in names]
         options: dict[str, Any] = self._options | {"teacher": self._teacher}
         if self._model and not options.keys() & _ENCODING:
-            options["encoder"] = model_of(self._model).encoder
-        return fitted_predictor((Tagger if multi_label else Classifier)(labels, **options), texts)
+            options["encoder"] = self._model.model_.encoder
+        return (Tagger if multi_label else Classifier)(labels, **options).fit_predictor(texts)
 
     def _answer(
         self,
@@ -150,7 +150,7 @@ class Pipeline:
         compete: bool,
     ) -> Iterator[Answer]:
         columns = [predictor.classes.index(name) for name in names]
-        is_the_models = self._model and predictor.model.scorer is model_of(self._model).scorer
+        is_the_models = self._model and predictor.model.scorer is self._model.model_.scorer
         for part, batch in in_short_steps(predictor, texts):
             if is_the_models:
                 self._watch(batch)

@@ -15,11 +15,6 @@ from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
 from sortal._estimators.base import (
     Estimator,
-    embedder_for,
-    fitted_predictor,
-    model_of,
-    model_to_save,
-    predictor_for,
 )
 from sortal._io.messages import InputError, Key, Option, Part, about, listed, message_of
 from sortal._io.tables import Table, find_column, read_texts, text_columns
@@ -43,7 +38,7 @@ class Question(NamedTuple):
     @property
     def fitted_columns(self) -> tuple[str, ...]:
         """Those that its model was fitted on, if it has been fitted on a table."""
-        return model_of(self.estimator).columns if hasattr(self.estimator, "classes_") else ()
+        return self.estimator.model_.columns if hasattr(self.estimator, "classes_") else ()
 
 
 QuestionSet = Mapping[str, Question]
@@ -117,8 +112,8 @@ def fit_questions(
     for name, trial, own in zip(questions, trials, columns, strict=True):
         texts = Rereadable(partial(read_texts, table, own))
         with about(subject(name)):
-            predictor = fitted_predictor(
-                trial, texts, distil=distil, embedder=embedders[0], columns=own if is_named else ()
+            predictor = trial.fit_predictor(
+                texts, distil=distil, embedder=embedders[0], columns=own if is_named else ()
             )
         predictors.append(replace(predictor, subject=subject(name)))
 
@@ -131,10 +126,10 @@ def _open_embedder(name: str, question: Question) -> Embedder:
     estimator, keys = question.estimator, question.keys
     with blaming_keys(name, keys):
         with about("`encoder`" if "encoder" in keys else "", notices=False):
-            embedder = embedder_for(copy.copy(estimator).set_params(corpus=None))
+            embedder = copy.copy(estimator).set_params(corpus=None).open_embedder()
         if estimator.corpus is not None:
             with about("`corpus`" if "corpus" in keys else "", notices=False):
-                embedder = embedder_for(estimator)
+                embedder = estimator.open_embedder()
                 Corpus(Path(estimator.corpus), embedder.spec)
     return embedder
 
@@ -148,7 +143,7 @@ def open_predictors(
         texts = Rereadable(partial(read_texts, table, own))
         shared = predictors[0].embedder if predictors else None
         with about(subject(name)):
-            predictor = predictor_for(question.estimator, texts, shared)
+            predictor = question.estimator.predictor_for(texts, shared)
         predictors.append(replace(predictor, subject=subject(name)))
     return predictors
 
@@ -167,7 +162,7 @@ def save_questions(questions: QuestionSet, folder: Path, *, with_encoder: bool =
         questions[LONE].estimator.save(folder, with_encoder=with_encoder)
         return
     saved = {
-        name: SavedQuestion(model_to_save(x.estimator, with_encoder), x.columns, x.extra_columns)
+        name: SavedQuestion(x.estimator.model_to_save(with_encoder), x.columns, x.extra_columns)
         for name, x in questions.items()
     }
     save_set(saved, folder)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal._estimators.consulting import Consultation
 from sortal._estimators.learning import add_lessons
+from sortal._estimators.teacher_session import TeacherSession
 from sortal._io.messages import collecting_notices
 from sortal._io.values import chunks, each
 from sortal._methods.evidence import Ints
@@ -37,7 +37,7 @@ class OpenRows(NamedTuple):
 
 
 def find_open_rows(
-    predictor: Predictor, texts: Iterable[object], teacher: Consultation
+    predictor: Predictor, texts: Iterable[object], teacher: TeacherSession
 ) -> OpenRows:
     model = predictor.model
     columns = [predictor.classes.index(key) for key in model.keys]
@@ -81,7 +81,7 @@ def _partly_taught_by_people(model: Model) -> set[int]:
     return set(lessons.digests[is_partial & from_people(lessons.sources)].tolist())
 
 
-def _has_answered(teacher: Consultation, model: Model, cell: object) -> bool:
+def _has_answered(teacher: TeacherSession, model: Model, cell: object) -> bool:
     """Whether a taught text has this very teacher's answer, given among all of today's labels."""
     text = model.prepare(cell) or ""
     if teacher.answers.get(text) is not None:
@@ -95,7 +95,7 @@ def _has_answered(teacher: Consultation, model: Model, cell: object) -> bool:
 
 class Referral:
     def __init__(
-        self, predictor: Predictor, texts: Iterable[object], teacher: Consultation
+        self, predictor: Predictor, texts: Iterable[object], teacher: TeacherSession
     ) -> None:
         self._predictor = predictor
         self._cells = texts

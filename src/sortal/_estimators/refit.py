@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._methods.confirmations import Verdicts, confirmed
-from sortal._methods.correction import MAX_LESSONS, TrainingSet, fit_correction
-from sortal._methods.head import Floats
+from sortal._methods.correction import MAX_LESSONS, TrainingSet, fit_correction, fit_rare_prior
+from sortal._methods.head import Floats, Linear
 from sortal._methods.neighbourhood import Neighbourhood, fit_neighbourhood
 from sortal._methods.reach import Reach, fit_reach
 from sortal._methods.reliability import above_chance
@@ -16,6 +16,7 @@ from sortal._methods.slips import chances_of_wrong_labels, chances_of_wrong_tags
 from sortal._methods.views import Features
 from sortal._model import Lessons, Model, Source
 from sortal._model.lessons import Truths, choose_label, choose_parts, from_people
+from sortal._model.rules import OneCriterion
 from sortal._text.labels import is_catch_all
 
 # With fewer lessons that a view has read, its weight would be a guess.
@@ -32,6 +33,8 @@ _FAR_FROM_LABELS = 0.1
 # A new label's name takes texts from the lessons of others only if names agree with the lessons at
 # least this far from chance to always.
 _NAMES_WORK = 0.25
+# A lone criterion is taken to be rare if under this share of the lessons that its name marks match.
+_NAME_MARKS_WELL = 0.7
 _JUDGED_AT_ONCE = 4096  # lessons, so that the kernel stays small
 
 
@@ -73,6 +76,8 @@ def refit(model: Model) -> Model:
     assert model.lessons is not None
     model = replace(model, lessons=replace(model.lessons, overruled=overruled))
 
+    if model.correction and model.correction.prior:
+        return model  # a rare criterion already gives no match far from its lessons
     model = replace(model, neighbourhood=_spread(model, lessons))
     return replace(model, reach=_reach(model, lessons))
 
@@ -148,10 +153,12 @@ def _fit_corrections(model: Model, lessons: Lessons) -> Model:
         is_member = (lessons.truths > 0) & from_people(lessons.sources)[:, None]
         truths += _MISSED_TAG_STRESS * is_member * (truths - untaught)
         vouching = _TAGGERS_CREDIT + _VOUCHING * _excess_of_wrong_tags(model, lessons)
-    real = TrainingSet(lessons.vectors.astype(np.float32), untaught, truths, lessons.weights)
-    pairs = zip(real, _confirmations(model, lessons), strict=True)
-    training = TrainingSet(*map(np.concatenate, pairs))
-    settings = (collection.mean, collection.projection, vouching)
+    training = TrainingSet(lessons.vectors.astype(np.float32), untaught, truths, lessons.weights)
+    prior = _rare_prior(model, lessons)
+    if prior is None:
+        pairs = zip(training, _confirmations(model, lessons), strict=True)
+        training = TrainingSet(*map(np.concatenate, pairs))
+    settings = (collection.mean, collection.projection, vouching, prior)
 
     correction = fit_correction(training, {}, *settings)
     features = _features(model, lessons, len(training.weights))
@@ -162,6 +169,19 @@ def _fit_corrections(model: Model, lessons: Lessons) -> Model:
         view_correction=from_views if from_views and from_views.views else None,
         rule=model.rule.taught(),
     )
+
+
+def _rare_prior(model: Model, lessons: Lessons) -> Linear | None:
+    """For a lone criterion whose name, as the lessons show, marks far more texts than match it."""
+    if model.rule.multi_label or len(model.labels) > 2 or not is_catch_all(model.labels[-1]):
+        return None
+    # Outside a search, people give only their corrections, which say nothing of how many match.
+    is_fair = ~from_people(lessons.sources) | isinstance(model.rule, OneCriterion)
+    matches = lessons.truths[is_fair & (lessons.untaught[:, 0] > 0.5), 0] > 0
+    nearness = getattr(model.scorer.head, "nearness", None)
+    if nearness is None or matches.sum() >= _NAME_MARKS_WELL * len(matches):
+        return None
+    return fit_rare_prior(nearness, model.collection.sample.astype(np.float32))
 
 
 def _features(model: Model, lessons: Lessons, rows: int) -> Features:

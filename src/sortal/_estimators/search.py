@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sortal._estimators.asking import MOSTLY_MEMBERS, Classroom, Round, ask_in_rounds
-from sortal._estimators.choosing import Pool
-from sortal._estimators.consulting import Consultation
 from sortal._estimators.judge_view import JudgeTrial
 from sortal._estimators.lessons_check import recalibrate
+from sortal._estimators.row_choice import Pool
+from sortal._estimators.teacher_session import TeacherSession
+from sortal._estimators.teaching_loop import MOSTLY_MEMBERS, Classroom, Round, ask_in_rounds
 from sortal._io.values import chunks
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
@@ -82,7 +82,7 @@ class Search:
 def search(
     ranker: Predictor,
     texts: Sequence[str],
-    teacher: Consultation,
+    teacher: TeacherSession,
     trial: JudgeTrial | None,
     recall: float | None,
 ) -> tuple[Model, Search]:
@@ -112,7 +112,7 @@ def _open_room(
     model: Model,
     texts: Sequence[str],
     ranker: Predictor,
-    teacher: Consultation,
+    teacher: TeacherSession,
     trial: JudgeTrial | None,
     taught: Sequence[str] = (),
 ) -> Classroom:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable, is_url, open_entailment
-from sortal._estimators.consulting import Asking, Consultation
+from sortal._estimators.teacher_session import TeacherOptions, TeacherSession
 from sortal._io.messages import counted, notify, progress
 from sortal._io.values import chunks
 from sortal._methods.head import Floats
@@ -49,7 +49,9 @@ class Replies(NamedTuple):
     final: Floats  # those to keep, in which the head may have had a say
 
 
-def add_sentiment(model: Model, texts: Sequence[str], embedder: Embedder, asking: Asking) -> Model:
+def add_sentiment(
+    model: Model, texts: Sequence[str], embedder: Embedder, asking: TeacherOptions
+) -> Model:
     """The budget counts points. A teacher that is a function knows tags alone, and is not asked."""
     samples = embedder.bundled([phrase for three in opinions() for phrase in three])
     head = fit_polarity(samples, samples[:0], np.zeros((0, 3)))
@@ -66,7 +68,7 @@ def add_sentiment(model: Model, texts: Sequence[str], embedder: Embedder, asking
     return replace(model, sentiment=sentiment)
 
 
-def _can_ask(asking: Asking, model: Model) -> bool:
+def _can_ask(asking: TeacherOptions, model: Model) -> bool:
     if asking.teacher == "auto":
         return model.encoder.english_only  # as the judge is
     return asking.teacher != "none" and not callable(asking.teacher)
@@ -97,7 +99,7 @@ def _learn_from_teacher(
     samples: Floats,
     remarks: dict[Point, Remark],
     budget: int,
-    asking: Asking,
+    asking: TeacherOptions,
     embedder: Embedder,
 ) -> Sentiment:
     """Ask about the first points, which are random, and then about the most doubtful."""
@@ -134,7 +136,9 @@ def _learn_from_teacher(
     )
 
 
-def _ask_judge(asked: list[Remark], scores: Floats, asking: Asking, embedder: Embedder) -> Replies:
+def _ask_judge(
+    asked: list[Remark], scores: Floats, asking: TeacherOptions, embedder: Embedder
+) -> Replies:
     judge = open_entailment(asking.model, cache=embedder.cache, threads=embedder.threads)
     pairs = [
         (passage, _HYPOTHESIS.format(topic, feeling))
@@ -155,10 +159,10 @@ def _ask_judge(asked: list[Remark], scores: Floats, asking: Asking, embedder: Em
 
 
 def _ask_endpoint(
-    asked: list[Remark], scores: Floats, asking: Asking, embedder: Embedder
+    asked: list[Remark], scores: Floats, asking: TeacherOptions, embedder: Embedder
 ) -> Replies:
     rule = OneLabel([Label(name) for name in _ANSWERS])
-    teacher = Consultation(replace(asking, question=_QUESTION), rule, embedder)
+    teacher = TeacherSession(replace(asking, question=_QUESTION), rule, embedder)
     texts = [f"Topic: {topic}\n{passage}" for topic, passage in asked]
     teacher.open(len(texts))
     teacher.ask(texts[:_FIRST_ASKED], scores[:_FIRST_ASKED])

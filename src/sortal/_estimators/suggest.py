@@ -6,7 +6,6 @@ from typing import Any
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import is_url
-from sortal._estimators.base import embedder_for
 from sortal._estimators.classifier import Classifier
 from sortal._estimators.codebook.collection import Collection
 from sortal._estimators.codebook.drafts import Drafter
@@ -86,7 +85,7 @@ def suggest(
 
     sample = sample_rows(texts, known, clean=clean, seed=seed)
     _check_enough(sample)
-    embedder = embedder_for(Classifier([], **options), list(sample.texts))
+    embedder = Classifier([], **options).open_embedder(list(sample.texts))
     parent = None if inside is None else as_label(inside)
     with embedder.bounded():
         return write_codebook(sample, embedder, known, parent, number, drafter, seed)

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.choosing import Pool
-from sortal._estimators.consulting import Consultation
+from sortal._estimators.row_choice import Pool
+from sortal._estimators.teacher_session import TeacherSession
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
 from sortal._methods.logistic import logit
@@ -37,7 +37,7 @@ _SETTLED_WEIGHT = 2.0
 
 
 def settle_thresholds(
-    model: Model, texts: Sequence[str], embedder: Embedder, teacher: Consultation
+    model: Model, texts: Sequence[str], embedder: Embedder, teacher: TeacherSession
 ) -> Model:
     """Move each threshold to where the judge starts to give the tag. `texts` are in random order.
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sortal._estimators.base import Estimator, fitted_predictor, labels_from, model_of, predictor_of
-from sortal._estimators.consulting import Asking
+from sortal._estimators.base import Estimator
 from sortal._estimators.fitting import Fitting, Learned, check_sources
 from sortal._estimators.sentiment import add_sentiment
 from sortal._estimators.tag_evidence import fit_default_head, read_passages
+from sortal._estimators.teacher_session import TeacherOptions
 from sortal._estimators.topic_vectors import TOPIC_EMBEDDINGS, embed_topics
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import (
@@ -82,7 +82,7 @@ class Tagger(Estimator):
     def explain(self, texts: Iterable[object]) -> list[list[dict[str, Any]]]:
         """For each text's tags: the `label`, its `confidence`, `sentence` and `keywords`."""
         explained = []
-        for batch in replace(predictor_of(self), explain=True).batches(texts):
+        for batch in replace(self.predictor(), explain=True).batches(texts):
             found = batch.predictions
             for row in zip(found.labels, found.confidence, batch.reasons, strict=True):
                 explained.append(_explain_tags(*row) if row[0] else [])
@@ -91,7 +91,7 @@ class Tagger(Estimator):
     def suggest_keywords(self, texts: Iterable[object], count: int = 5) -> dict[str, list[str]]:
         """For each label, the words that mark the texts which get it, best first."""
         check_whole_number(count, "count", 1)
-        cells, model = list(each(texts)), model_of(self)
+        cells, model = list(each(texts)), self.model_
         pairs = zip(map(model.prepare, cells), self.predict(cells), strict=True)
         tagged = {text: tags or [] for text, tags in pairs if text}
         return suggested_keywords(tagged, model.labels, count)
@@ -100,7 +100,7 @@ class Tagger(Estimator):
         """Micro F1 against each text's true labels: a list of them, or a row of 0s and 1s."""
         from sklearn.metrics import f1_score  # which would slow every start
 
-        predicted, rule = self.predict(texts), model_of(self).rule
+        predicted, rule = self.predict(texts), self.model_.rule
         truths = rule.read_truths(as_values(y, len(predicted), rule))
         ours = [[key in (predicted[row] or []) for key in rule.keys] for row in truths]
         return float(f1_score(np.ravel([*truths.values()]), np.ravel(ours), zero_division=0))
@@ -183,7 +183,7 @@ class Tagger(Estimator):
             return replace(model, sentiment=earlier.sentiment)
         if self.budget and self.agreement is not None:  # the tags have yet to spend their share
             budget = self.budget // 3
-        asking = Asking(self.teacher, self.teacher_model, budget)
+        asking = TeacherOptions(self.teacher, self.teacher_model, budget)
         return add_sentiment(model, fitting.texts, fitting.embedder, asking)
 
 
@@ -203,4 +203,4 @@ def tag(texts: Iterable[object], labels: Labels, **options: Any) -> list[list[st
     next, fit a `Tagger` once and call its `predict`.
     """
     cells = list(each(texts))
-    return labels_from(fitted_predictor(Tagger(labels, **options), cells), cells)
+    return Tagger(labels, **options).fit_predictor(cells).labels(cells)

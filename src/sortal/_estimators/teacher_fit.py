@@ -8,12 +8,12 @@ import numpy as np
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable
-from sortal._estimators.asking import Classroom, UntilSettled, ask_in_rounds
-from sortal._estimators.choosing import Pool
-from sortal._estimators.consulting import Asking, Consultation, usual_budget
 from sortal._estimators.judge_view import MAX_LABELS, JudgeTrial
 from sortal._estimators.lessons_check import Answers, recalibrate, weigh_answers
+from sortal._estimators.row_choice import Pool
 from sortal._estimators.tag_thresholds import settle_thresholds, weigh_settled_names
+from sortal._estimators.teacher_session import TeacherOptions, TeacherSession, usual_budget
+from sortal._estimators.teaching_loop import Classroom, UntilSettled, ask_in_rounds
 from sortal._io.messages import notify
 from sortal._io.values import each
 from sortal._methods.drift import SAMPLE
@@ -43,14 +43,14 @@ _MAX_BEFORE_CASCADE = 0.28
 
 
 def open_teacher_for(
-    model: Model, asking: Asking, rows: Iterable[object], distinct: int, embedder: Embedder
-) -> Consultation | None:
+    model: Model, asking: TeacherOptions, rows: Iterable[object], distinct: int, embedder: Embedder
+) -> TeacherSession | None:
     """The teacher of a fit on these rows, of which `distinct` were sampled, if it needs one."""
     if asking.teacher == "none" or asking.budget == 0:
         return None
     if asking.is_optional and not _judge_may_help(model):
         return None
-    teacher = Consultation(asking, model.rule, embedder)
+    teacher = TeacherSession(asking, model.rule, embedder)
     if asking.agreement is None:
         usual = usual_budget(distinct, is_judge=teacher.teacher.is_judge)
         teacher.open(min(asking.budget or usual, distinct))
@@ -72,7 +72,7 @@ def learn_from_teacher(
     model: Model,
     texts: Sequence[str],
     embedder: Embedder,
-    teacher: Consultation,
+    teacher: TeacherSession,
     trial: JudgeTrial | None,
 ) -> Model:
     """`texts` are the fitted sample. With no teacher named, a check decides whether to go on."""
@@ -128,7 +128,7 @@ def open_texts(model: Model, texts: Sequence[str]) -> list[str]:
     return [text for text, settled in zip(texts, is_settled, strict=True) if not settled]
 
 
-def _probe_size(teacher: Consultation, most: int) -> int:
+def _probe_size(teacher: TeacherSession, most: int) -> int:
     if teacher.asking.agreement is not None:
         return 0  # a cascade draws a random sample of its own
     if teacher.teacher.is_judge:

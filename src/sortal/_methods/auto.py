@@ -14,7 +14,7 @@ from sortal._methods.evidence import Evidence, Ints
 from sortal._methods.graph import MOST_TEXTS, Graph
 from sortal._methods.head import Floats, Head, Linear, softmax, unit
 from sortal._methods.reliability import above_chance
-from sortal._methods.view import Opinion, View
+from sortal._methods.self_training import Opinion, View
 
 _JOINT_ROUNDS = 2  # with more, the views only echo each other
 # A second view whose classes stray from their names has found something else, such as products

@@ -5,6 +5,9 @@ regression on what the untaught score gets wrong. The trust and the ridge's pena
 best predict each taught text from the others. So a few labels change little where the names work,
 and take over where they do not. The kernel is that of the encoder's vectors, plus those of any
 other views.
+
+A rare criterion is the exception. Its lessons are all among the texts that the name likes best, so
+they cannot show how much the name is worth. It gets a fixed `prior` in place of the untaught score.
 """
 
 from dataclasses import dataclass, field, replace
@@ -13,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats, Linear, unit
 from sortal._methods.views import Features, ViewKernel, weigh_kernels
 
 _PENALTIES = (1000, 30, 10, 3, 1, 0.3, 0.1, 0.03)
@@ -29,6 +32,9 @@ _MIN_VIEW_WEIGHT = 0.08
 # loses, such as sentiment. This is the projected ones' part in the vectors' kernel.
 _PROJECTED_SHARE = 0.7
 _PROJECTED_SHARPNESS = 3  # how much faster their kernel falls with distance
+# Each standard deviation nearer to a rare criterion adds this to a text's chance, before lessons.
+_PRIOR_SLOPE = 0.05
+_PENALTY_WITH_A_PRIOR = 1
 
 
 def _plain_and_projected(points: Floats, projection: Floats | None) -> list[Floats]:
@@ -55,6 +61,7 @@ class Correction:
     middle: ViewKernel | None = None
     words: ViewKernel | None = None
     judge: ViewKernel | None = None
+    prior: Linear | None = None
     # What it gives for each text that it was fitted on, from the others alone. It is not saved.
     held_out: Floats | None = field(default=None, repr=False)
 
@@ -76,7 +83,23 @@ class Correction:
         near *= self.vector_weight
         for name, kernel in self.views.items():
             near += kernel(features[name], points.dtype)
+        if self.prior is not None:
+            return _squash(self.prior(vectors) + near @ self.coefficients)
         return np.asarray(self.trust * untaught + near @ self.coefficients)
+
+
+def _squash(values: Floats) -> Floats:
+    """Into the scale's range, so that even the least likely texts keep their order."""
+    return np.asarray(np.tanh(2 * values) / 2)
+
+
+def fit_rare_prior(nearness: Linear, texts: Floats) -> Linear:
+    """It takes every text for no match, but less firmly the nearer it is to the criterion."""
+    scores = nearness(texts)
+    slope = _PRIOR_SLOPE / max(float(scores.std()), 1e-3)
+    weights = slope * nearness.weights
+    biases = slope * (nearness.biases - scores.mean()) - 0.5
+    return Linear(nearness.centre, np.vstack([weights, -weights]), np.hstack([biases, -biases]))
 
 
 class TrainingSet(NamedTuple):
@@ -94,12 +117,14 @@ def fit_correction(
     centre: Floats,
     projection: Floats | None,
     vouching: float = 1,
+    prior: Linear | None = None,
 ) -> Correction:
     """`features` are the same lessons', in each view that may be used.
 
     The trust is fitted as if the untaught score were exactly right on `vouching` more texts.
     """
     vectors, untaught, truths, weights = (each[:MAX_LESSONS] for each in lessons)
+    untaught = untaught if prior is None else prior(vectors)
     points = unit(vectors - centre).astype(np.float32)
     anchors = points[:_MAX_ANCHORS]
     kernel = _vector_kernel(*(_plain_and_projected(x, projection) for x in (points, anchors)))
@@ -114,9 +139,14 @@ def fit_correction(
     kernel *= roots
     kernel *= anchor_roots.T
     truths, untaught = (roots * each.astype(np.float32) for each in (truths, untaught))
-    trust, coefficients, errors = _ridge(kernel, truths, untaught, vouching)
-    parts: dict[str, Any] = {"vector_weight": vector_weight, **views}
-    held_out = (truths - errors) / roots
+    if prior is None:
+        trust, coefficients, errors = _ridge(kernel, truths, untaught, vouching)
+        held_out = (truths - errors) / roots
+    else:
+        trust = 1.0
+        coefficients, errors = _fixed_ridge(kernel, truths - untaught)
+        held_out = _squash((truths - errors) / roots)
+    parts: dict[str, Any] = {"vector_weight": vector_weight, "prior": prior, **views}
     return Correction(
         trust, centre, anchors, anchor_roots * coefficients, projection, **parts, held_out=held_out
     )
@@ -181,6 +211,14 @@ def _ridge(
     trust, errors = leave_one_out(penalty)
     fitted = (spectrum / (spectrum + penalty))[:, None] * (along[0] - trust * along[1])
     return trust, to_anchors @ fitted, errors
+
+
+def _fixed_ridge(kernel: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """The anchors' coefficients, and each lesson's error when it is left out."""
+    basis, spectrum, to_anchors = _spectrum(kernel)
+    kept = (spectrum / (spectrum + _PENALTY_WITH_A_PRIOR))[:, None]
+    fitted = kept * (basis.T @ residuals)
+    return to_anchors @ fitted, (residuals - basis @ fitted) / (1 - basis**2 @ kept)
 
 
 def _spectrum(kernel: Floats) -> tuple[Floats, Floats, Floats]:

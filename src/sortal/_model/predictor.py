@@ -80,6 +80,10 @@ class Predictor:
         parts = [batch.predictions for batch in self.batches(texts)]
         return joined(parts, self.classes, sentiment=self.model.sentiment is not None)
 
+    def labels(self, texts: Iterable[object]) -> list[Any]:
+        """Without keeping the scores, which can be far larger."""
+        return [cell for batch in self.batches(texts) for cell in batch.predictions.labels]
+
     def batch(self, cells: Sequence[str]) -> Batch:
         model = self.model
         texts = [model.prepare(cell) for cell in cells]

@@ -204,6 +204,7 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
             "middle": ("middle", (ViewKernel, NoneType)),
             "words": ("words", (ViewKernel, NoneType)),
             "judge": ("judge", (ViewKernel, NoneType)),
+            "prior": ("prior", (Linear, NoneType)),
         },
     ),
     "neighbourhood": (

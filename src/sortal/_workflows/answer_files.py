@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sortal._engines.teachers import answer_log
-from sortal._estimators.base import Estimator, model_of
+from sortal._estimators.base import Estimator
 from sortal._estimators.given_answers import find_successors
 from sortal._io.messages import Advice, InputError, Option, counted, notify
 from sortal._io.tables import Table, cell_of, find_column, text_columns, with_texts
@@ -89,7 +89,7 @@ class AnswerFile:
 
     def _read_log(self, pupil: Pupil) -> list[Answers]:
         """A part for each set of labels that was on offer, since a log outlasts a `relabel`."""
-        model = model_of(pupil.estimator)
+        model = pupil.estimator.model_
         names = {*model.keys, *find_successors(model.labels)}
 
         rows = list(self.table.rows())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from scipy.stats import binomtest
 
 from sortal._engines.teachers.replies import find_heirs
-from sortal._estimators.base import Estimator, model_of, predictor_of
+from sortal._estimators.base import Estimator
 from sortal._estimators.loading import load_one
 from sortal._io.messages import InputError, about, counted, listed, notify
 from sortal._io.tables import cell_of, find_column, output_format, save_rows
@@ -99,7 +99,7 @@ def diff(
 
     old_labels = [frozenset(heirs.get(x, x) for x in answer.labels) for answer in before]
     new_labels = [answer.labels for answer in after]
-    names = sorted({heirs.get(key, key) for model in models for key in model_of(model).keys})
+    names = sorted({heirs.get(key, key) for model in models for key in model.model_.keys})
     old_sizes = Counter(name for labels in old_labels for name in labels)
     new_sizes = Counter(name for labels in new_labels for name in labels)
     table = [{"label": x, "old_rows": old_sizes[x], "new_rows": new_sizes[x]} for x in names]
@@ -143,7 +143,7 @@ def diff_on_file(
         raise InputError(f"{table.path} already has {listed(clashes)}. Rename those columns.")
     if gold or "gold" in table.columns:
         gold = find_column(table, gold or "gold", "gold")
-    pupil = Pupil(models[1], columns_of(new) or model_of(models[1]).columns)
+    pupil = Pupil(models[1], columns_of(new) or models[1].model_.columns)
     columns = find_text_columns(pupil, source, table, never=[gold or ""])
     texts = [text for _, text in with_texts(table, columns)]
     truths = [cell_of(row, gold) for row in table.rows()] if gold else None
@@ -160,7 +160,7 @@ def diff_on_file(
 
 
 def _predict(estimator: Estimator, texts: list[object]) -> list[_Answer]:
-    predictor = predictor_of(estimator)
+    predictor = estimator.predictor()
     rule = predictor.model.rule
     answers = []
     for batch in predictor.batches(texts):
@@ -174,8 +174,8 @@ def _predict(estimator: Estimator, texts: list[object]) -> list[_Answer]:
 
 def _find_new_names(old: Estimator, new: Estimator) -> dict[str, str]:
     """The new name of each old label that was renamed or merged, which it is scored under."""
-    model = model_of(new)
-    gone = set(model_of(old).keys) - set(model.keys)
+    model = new.model_
+    gone = set(old.model_.keys) - set(model.keys)
     return {name: model.keys[at] for name, at in find_heirs(model.labels).items() if name in gone}
 
 
@@ -185,7 +185,7 @@ def _read_truths(
     """By the position of each value that is not blank. It may name either model's labels."""
     if len(values) != size:
         raise InputError(f"There are {counted(size, 'text')}, and {len(values):,} true labels.")
-    fitted = [model_of(model) for model in models]
+    fitted = [model.model_ for model in models]
     labels = {key: label for x in fitted for key, label in zip(x.keys, x.labels, strict=True)}
     names = [heirs.get(key, key) for key in labels]
     spellings = Spellings(list(labels.values()))

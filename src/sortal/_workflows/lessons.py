@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal._estimators.base import model_of
 from sortal._estimators.given_answers import read_lessons
 from sortal._estimators.loading import load, load_one
 from sortal._estimators.questions import Questions
@@ -151,13 +150,13 @@ def _changing(path: Path, save: Path, options: dict[str, Any]) -> Iterator[list[
         if is_set(path):
             questions = load(path, **options)
             assert isinstance(questions, Questions)
-            check_set_destination(save, {name: model_of(x) for name, x in questions.items()})
+            check_set_destination(save, {name: x.model_ for name, x in questions.items()})
             yield [Pupil(x, questions.columns[name], name) for name, x in questions.items()]
             questions.save(save)
         else:
             estimator = load_one(path, **options)
             question = path.resolve().name if is_set(path.resolve().parent) else None
-            yield [Pupil(estimator, columns_of(path) or model_of(estimator).columns, question)]
+            yield [Pupil(estimator, columns_of(path) or estimator.model_.columns, question)]
             estimator.save(save)
 
 
@@ -166,12 +165,12 @@ def _about(pupil: Pupil, pupils: list[Pupil]) -> AbstractContextManager[None]:
 
 
 def _count_lessons(pupils: list[Pupil]) -> int:
-    return sum(len(model_of(pupil.estimator).lessons or ()) for pupil in pupils)
+    return sum(len(pupil.estimator.model_.lessons or ()) for pupil in pupils)
 
 
 def _teach_part(pupil: Pupil, part: Answers, source: str) -> int:
     """Returns how many rows had a usable answer."""
-    rule = model_of(pupil.estimator).rule
+    rule = pupil.estimator.model_.rule
     with collecting_notices():  # teaching gives them
         usable = len(read_lessons(rule, part.texts, part.values, source))
     if source == "person" and 0 < usable < len(part.values):
@@ -191,7 +190,7 @@ def _nothing_to_teach(file: AnswerFile, path: Path, pupils: list[Pupil], source:
             f"question's model, such as {path / str(pupils[0].question)}."
         )
     if source == "teacher":
-        names = listed(key for pupil in pupils for key in model_of(pupil.estimator).keys)
+        names = listed(key for pupil in pupils for key in pupil.estimator.model_.keys)
         return InputError(f"No answer in {file.table.path} names one of the labels, {names}.")
     return InputError(
         f"The column {gold!r} of {file.table.path} is empty. Fill in the true labels."

@@ -7,7 +7,6 @@ from typing import Any
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec
-from sortal._estimators.base import embedder_for
 from sortal._estimators.classifier import Classifier
 from sortal._io.messages import Advice, InputError, Option
 from sortal._text.labels import Label, gather
@@ -27,7 +26,7 @@ class Machine:
     def choose_embedder(self, texts: Sequence[str]) -> Embedder:
         """That of the default encoder for these texts' language."""
         estimator = Classifier([], threads=self.threads, cache=self.cache, device=self.device)
-        return embedder_for(estimator, texts)
+        return estimator.open_embedder(texts)
 
 
 def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:
@@ -44,4 +43,4 @@ def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]
 def open_embedder(options: dict[str, Any], spec: EncoderSpec | None = None) -> Embedder:
     """`options` are an estimator's keywords for the encoder and the machine. A `spec` wins."""
     estimator = Classifier([], **options)
-    return embedder_for(estimator.set_params(encoder=spec) if spec else estimator)
+    return (estimator.set_params(encoder=spec) if spec else estimator).open_embedder()

@@ -12,8 +12,6 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from sortal._engines.teachers import Allowance, TeacherFailed
 from sortal._estimators.base import (
     Estimator,
-    predictor_for,
-    predictor_of,
 )
 from sortal._estimators.loading import load
 from sortal._estimators.question import find_columns, with_columns
@@ -186,12 +184,12 @@ def _answer(
     names = [name for part in parts for name in part.added.names]
     predictors: list[Predictor] = []
     for part in parts:
-        predictor = predictor_of(part.estimator, predictors[0].embedder if predictors else None)
+        predictor = part.estimator.predictor(predictors[0].embedder if predictors else None)
         predictor.predictions([])  # which gives its verdict now, since the input may never end
         predictors.append(replace(predictor, explain=part.added.explain))
 
     def refer(part: _Part, alone: Predictor, texts: list[str]) -> Predictor:
-        found = teacher.try_with(partial(predictor_for, part.estimator, texts, alone.embedder))
+        found = teacher.try_with(partial(part.estimator.predictor_for, texts, alone.embedder))
         if teacher.failure and not teacher.has_worked:
             raise TeacherFailed(teacher.failure)
         return replace(found or alone, explain=alone.explain)

@@ -153,7 +153,7 @@ class Learning:
 
 
 @dataclass(frozen=True)
-class Asking:
+class TeacherOptions:
     teacher: Annotated[
         str | None,
         flag(

@@ -8,7 +8,15 @@ from typer import Argument
 import sortal
 from sortal._apps.command import flags, summary
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Asking, Deciding, Encoding, Machine, Writing, flag, switch
+from sortal._apps.command.flags import (
+    Deciding,
+    Encoding,
+    Machine,
+    TeacherOptions,
+    Writing,
+    flag,
+    switch,
+)
 from sortal._apps.command.reading import Input, Reading
 
 _QUESTIONS = "YAML: under each question's name, its column, its labels and any options of its own."
@@ -21,7 +29,7 @@ def run(
     writing: Writing,
     reading: Reading,
     deciding: Deciding,
-    asking: Asking,
+    asking: TeacherOptions,
     encoder_flags: Encoding,
     machine: Machine,
     save: Annotated[Path | None, flag("FOLDER", "Save them all, for `sortal predict`.")] = None,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Asking, Deciding, Encoding, Machine, flag
+from sortal._apps.command.flags import Deciding, Encoding, Machine, TeacherOptions, flag
 from sortal._apps.command.sorting import Log
 from sortal._apps.command.terminal import say
 from sortal._io.messages import InputError, needing
@@ -39,7 +39,7 @@ def serve(
         float, flag("0..1", "The share of texts that the teacher checks, for the metrics.")
     ] = 0.0,
     deciding: Deciding,
-    asking: Asking,
+    asking: TeacherOptions,
     encoder_flags: Encoding,
     machine: Machine,
 ) -> None:

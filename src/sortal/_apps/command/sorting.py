@@ -11,12 +11,12 @@ from sortal._apps.command import flags, summary
 from sortal._apps.command.app import command
 from sortal._apps.command.diff_output import show_diff
 from sortal._apps.command.flags import (
-    Asking,
     Deciding,
     Encoding,
     Labelling,
     Learning,
     Machine,
+    TeacherOptions,
     Writing,
     flag,
     switch,
@@ -39,7 +39,7 @@ class Fitting:
     writing: Writing
     reading: Reading
     deciding: Deciding
-    asking: Asking
+    asking: TeacherOptions
     learning: Learning
     encoder_flags: Encoding
     machine: Machine
@@ -96,7 +96,7 @@ def predict(
     writing: Writing,
     reading: Reading,
     deciding: Deciding,
-    asking: Asking,
+    asking: TeacherOptions,
     machine: Machine,
     cluster: flags.Cluster = None,
     log: Log = None,

@@ -8,7 +8,7 @@ from typer import Argument
 import sortal
 from sortal._apps.command import flags
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Asking, Labelling, Machine, flag, switch
+from sortal._apps.command.flags import Labelling, Machine, TeacherOptions, flag, switch
 from sortal._apps.command.reading import Input, Reading
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted
@@ -93,7 +93,7 @@ def relabel(
     labelling: Labelling,
     save: flags.NewModel,
     reading: Reading,
-    asking: Asking,
+    asking: TeacherOptions,
     machine: Machine,
 ) -> None:
     """Add, split, merge or delete a model's labels, and keep what it was taught.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal._estimators.base import Estimator, model_of
+from sortal._estimators.base import Estimator
 from sortal._estimators.questions import Questions
 from sortal._io.messages import Advice, InputError, Option, Part, listed, notify
 from sortal._io.tables import Table
@@ -187,7 +187,7 @@ def _know(given: object, columns: Sequence[str] = ()) -> KnownModel:
     if isinstance(given, KnownModel):
         return given
     if isinstance(given, Estimator):
-        model = model_of(given)
+        model = given.model_
         return KnownModel(model, columns or model.columns, given.speed, given.min_confidence)
     if isinstance(given, Model):
         speed = given.options.get("speed", "exact")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sortal._estimators.choosing import texts_to_teach
+from sortal._estimators.row_choice import texts_to_teach
 from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables import Row, save_rows
 from sortal._io.tables.cells import join_list

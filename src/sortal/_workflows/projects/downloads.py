@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sortal._estimators.distilling import distilled
+from sortal._estimators.distillation import distilled
 from sortal._estimators.fitting import fitting_sample
 from sortal._estimators.learning import learn
 from sortal._io.messages import InputError, Message, collecting_notices, notify

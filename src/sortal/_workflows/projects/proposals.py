@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sortal._estimators.base import Estimator, embedder_for, model_of
+from sortal._estimators.base import Estimator
 from sortal._estimators.codebook.sample import sample_rows
 from sortal._estimators.suggest import write_codebook
 from sortal._io.messages import collecting_notices
@@ -27,7 +27,7 @@ def _as_entries(labels: Iterable[Label]) -> list[dict[str, Any]]:
 
 
 def describe_starter(estimator: Estimator) -> dict[str, Any]:
-    model = model_of(estimator)
+    model = estimator.model_
     return {"labels": _as_entries(model.labels), "multi_label": model.rule.multi_label}
 
 
@@ -46,7 +46,7 @@ def suggest_labels(view: View, within: int | None) -> dict[str, Any]:
         known = gather(task.labels.values()) if task.labels else []
     with collecting_notices() as notices:
         sample = sample_rows(texts, known)
-        spec = embedder_for(task.make_estimator(sorter.tools.options), [*sample.texts]).spec
+        spec = task.make_estimator(sorter.tools.options).open_embedder([*sample.texts]).spec
         embedder = sorter.tools.open_embedder().of(spec)
         with embedder.bounded():
             codebook = write_codebook(sample, embedder, known, inside=parent)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal._estimators.choosing import texts_to_teach
+from sortal._estimators.row_choice import texts_to_teach
 from sortal._io.messages import collecting_notices
 from sortal._io.values import CELL_BREAK
 from sortal._workflows.projects.answer_edits import MAX_ROWS_AT_ONCE

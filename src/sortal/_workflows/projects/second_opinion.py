@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sortal._estimators.base import fitted_predictor
 from sortal._io.messages import InputError, collecting_notices, message_of, watching
 from sortal._model import Model, Source
 from sortal._model.store import save_model
@@ -36,7 +35,7 @@ class KeepOpinion:
         return "Took a second opinion"
 
 
-class Consultation:
+class TeacherSession:
     def __init__(
         self,
         question: Question,
@@ -94,7 +93,7 @@ class Consultation:
         estimator = task.make_estimator({**tools.options, **self._teacher})
         texts = self._sorter.texts[: self._sorter.fitted_rows]
         embedder = tools.open_embedder()
-        model = fitted_predictor(estimator, texts, embedder=embedder, columns=task.columns).model
+        model = estimator.fit_predictor(texts, embedder=embedder, columns=task.columns).model
         self._watch("Saving", 0, None)
         count = _count_answers(model)
         if not count:

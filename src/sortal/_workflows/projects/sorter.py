@@ -19,7 +19,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.base import fitted_predictor
 from sortal._estimators.learning import learn
 from sortal._io.messages import InputError, Message, collecting_notices, message_of, watching
 from sortal._model import Model
@@ -256,9 +255,7 @@ class Sorter:
                 predictor = Predictor(model, embedder.of(model.encoder), fitted_on_these=True)
             else:
                 estimator = task.make_estimator(self.tools.options)
-                predictor = fitted_predictor(
-                    estimator, sample, embedder=embedder, columns=task.columns
-                )
+                predictor = estimator.fit_predictor(sample, embedder=embedder, columns=task.columns)
             predictor.predictions(sample[:_NOTICED_ROWS])  # for what it notices about them
         self.notices = drop_what_the_page_shows(notices)
         self._untaught = predictor

@@ -24,7 +24,7 @@ from sortal._workflows.projects.records import (
     read_rows,
 )
 from sortal._workflows.projects.row_labels import RowLabels
-from sortal._workflows.projects.second_opinion import Consultation
+from sortal._workflows.projects.second_opinion import TeacherSession
 from sortal._workflows.projects.sorter import Sorter, StillSorting, Tools
 from sortal._workflows.projects.store import Store, add_project, new_id
 from sortal._workflows.projects.task import Task
@@ -42,7 +42,7 @@ class _OpenProject:
     tools: Tools
     looked_at: float = 0
     sorters: dict[int, Sorter] = field(default_factory=dict)
-    consultations: dict[int, Consultation] = field(default_factory=dict)
+    consultations: dict[int, TeacherSession] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -64,7 +64,7 @@ class View:
     project: Project
     question: Question
     sorter: Sorter
-    consultation: Consultation | None
+    consultation: TeacherSession | None
     fixed: RowLabels | None = None  # the model's, in place of whatever it has by now
 
     @cached_property
@@ -219,5 +219,5 @@ class Workspace:
         with opened.lock:
             running = opened.consultations.get(question)
             if not (running and running.is_running):
-                consultation = Consultation(view.question, view.sorter, teacher, keep)
+                consultation = TeacherSession(view.question, view.sorter, teacher, keep)
                 opened.consultations[question] = consultation

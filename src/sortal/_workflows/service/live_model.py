@@ -10,7 +10,6 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from sortal._estimators.base import predictor_of
 from sortal._estimators.loading import load_one
 from sortal._io.messages import notify
 from sortal._model.saved_format import fingerprint
@@ -27,7 +26,7 @@ class Version:
         self.estimator = load_one(path, **options)
         self.alone = copy(self.estimator)  # which asks no teacher
         self.alone._referee = None
-        self.predictor = predictor_of(self.estimator)
+        self.predictor = self.estimator.predictor()
         self.fingerprint = fingerprint(self.predictor.model)[:_FINGERPRINT_BYTES].hex()
         # A first answer finds any fault before a client does. It has the notices that all have.
         self.usual_notices = answer_with(self.predictor, Request(["This is a first text."])).notices

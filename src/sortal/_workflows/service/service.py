@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sortal._engines.teachers import Allowance
-from sortal._estimators.base import Estimator, fitted_predictor, predictor_for
+from sortal._estimators.base import Estimator
 from sortal._estimators.pipeline import Pipeline
 from sortal._io.messages import Advice, InputError, Option, check_fraction, collecting_notices
 from sortal._model.predictor import Batch, Predictor
@@ -94,7 +94,7 @@ class Service:
         assert version
 
         def refer() -> Predictor:
-            return predictor_for(version.estimator, request.texts, version.predictor.embedder)
+            return version.estimator.predictor_for(request.texts, version.predictor.embedder)
 
         with collecting_notices() as notices:
             predictor = self.teacher.try_with(refer) or version.predictor
@@ -125,7 +125,7 @@ class Service:
     def fit_predict(self, kind: type[Estimator], labels: list[Any], request: Request) -> Answer:
         def fit(asking: dict[str, Any]) -> Predictor:
             estimator = kind(labels, **self.options | asking | {"cache": False})
-            return fitted_predictor(estimator, request.texts)
+            return estimator.fit_predictor(request.texts)
 
         with collecting_notices() as notices:
             predictor = self.teacher.try_with(lambda: fit(self.teacher.options)) or fit({})

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sortal._estimators.base import gives_sentiment, model_of, predictor_of, rule_for
 from sortal._estimators.question import (
     LONE,
     Question,
@@ -85,13 +84,13 @@ def sort(
     """With fitted questions. Whatever would stop the run does so before a teacher is paid."""
     questions = with_columns(questions, source.columns)
     for question in questions.values():
-        predictor_of(question.estimator)
+        question.estimator.predictor()
     _check_output(output, {"input": source.path})
     check_cluster(cluster)
 
     with output.claimed():
         job = _plan_job(questions, source, output)
-        agreement = _state_agreement(model_of(job.codings[0].estimator))
+        agreement = _state_agreement(job.codings[0].estimator.model_)
         _advise_on_speed(questions, job, agreement)
         predictors = open_predictors(questions, job.table, job.text_columns)
         return _run(questions, job, predictors, cluster)
@@ -100,11 +99,11 @@ def sort(
 def plan_columns(name: str, question: Question, output: Output) -> Added:
     """The columns that one question adds. Those of a set start with the question's name."""
     prefix = output.prefix if name == LONE else f"{output.prefix}{name}_"
-    rule = rule_for(question.estimator)
+    rule = question.estimator.make_rule()
     if rule.kind == "finder":
         return AddedMatches(rule, prefix)
     asked = {x: getattr(output, x) or x in question.extra_columns for x in EXTRA_COLUMNS}
-    sentiment = gives_sentiment(question.estimator)
+    sentiment = question.estimator.gives_sentiment
     return Added(rule, prefix, sentiment=sentiment, **asked)
 
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 from sortal._engines.embedder import Embedder
 from sortal._engines.encoders import EncoderSpec, with_files
-from sortal._estimators.base import Estimator, model_of
+from sortal._estimators.base import Estimator
 from sortal._io.locks import writing_alone
 from sortal._io.messages import Advice, InputError, Option, listed
 from sortal._io.tables import (
@@ -168,7 +168,7 @@ class Job:
                 journal = stack.enter_context(closing(self._journal(self.output.path, task)))
                 mapper = partial(journal.resuming, mapper)
             recorders = [
-                Recorder(model_of(coding.estimator), predictor, coding.text_columns, coding.added)
+                Recorder(coding.estimator.model_, predictor, coding.text_columns, coding.added)
                 for coding, predictor in zip(self.codings, predictors, strict=True)
             ]
             answered = self._answer(predictors, size, mapper, outcome, recorders)

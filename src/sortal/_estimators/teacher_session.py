@@ -47,7 +47,7 @@ def usual_budget(texts: int, *, is_judge: bool) -> int:
 
 
 @dataclass(frozen=True)
-class Asking:
+class TeacherOptions:
     """The user's options about a teacher."""
 
     teacher: Any
@@ -89,10 +89,10 @@ class Asking:
         return bool(self.teacher == "auto" and self.agreement is None)
 
 
-class Consultation:
+class TeacherSession:
     """Every question of a run goes through this, so that it can never pass its budget."""
 
-    def __init__(self, asking: Asking, rule: Rule, embedder: Embedder) -> None:
+    def __init__(self, asking: TeacherOptions, rule: Rule, embedder: Embedder) -> None:
         self.asking, self._rule = asking, rule
         question = Question(rule.labels, asking.question, rule.multi_label)
         teacher = "local" if asking.teacher == "auto" else asking.teacher

@@ -40,7 +40,9 @@ def as_state(attributes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _contents(files: EncoderFiles | None) -> dict[str, bytes] | None:
-    return files and {name: (files.folder / name).read_bytes() for name in files.names()}
+    if files is None:
+        return None
+    return {name: (files.folder / name).read_bytes() for name in files.names()}
 
 
 def from_state(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:

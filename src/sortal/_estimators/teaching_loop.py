@@ -7,7 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from sortal._estimators.choosing import (
+from sortal._estimators.judge_view import JudgeTrial
+from sortal._estimators.learning import Lesson, add_lessons
+from sortal._estimators.lessons_check import Rows
+from sortal._estimators.refit import refit
+from sortal._estimators.row_choice import (
     SEARCH_SHARE,
     Pool,
     choose_rows,
@@ -15,11 +19,7 @@ from sortal._estimators.choosing import (
     named_labels,
     rare_labels,
 )
-from sortal._estimators.consulting import Consultation
-from sortal._estimators.judge_view import JudgeTrial
-from sortal._estimators.learning import Lesson, add_lessons
-from sortal._estimators.lessons_check import Rows
-from sortal._estimators.refit import refit
+from sortal._estimators.teacher_session import TeacherSession
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
 from sortal._model import Model
@@ -68,7 +68,7 @@ class Classroom:
 
     model: Model
     pool: Pool
-    teacher: Consultation
+    teacher: TeacherSession
     trial: JudgeTrial | None
     names_weight: float | Floats = 0.0  # that the names keep against a teacher who is not sure
     taught: list[str] = field(default_factory=list)  # the texts that it has learned from
