@@ -129,6 +129,7 @@ def test_no_failure_of_one_text_stops_the_command_or_its_rerun(cli, tiny_flags, 
 def test_a_cluster_that_cannot_run_is_refused_before_the_teacher_is_paid(cli, model, monkeypatch):
     for name in ("dask", "distributed", "dask.distributed"):
         monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.delitem(sys.modules, "sortal._workflows.cluster", raising=False)  # which has them
     with chat_server(lambda _: "invoice") as chat:
         flags = ["--teacher", chat.url, "--budget=5", "--cluster=local"]
         run = cli("predict", model, "texts.csv", *flags)

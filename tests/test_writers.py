@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import TICKETS, TOPICS, read_csv, start_sortal, write_csv
+from conftest import TICKETS, TOPICS, read_csv, start_sortal, wait_until, write_csv
 
 import sortal
 from sortal._apps.command.terminal import prepare_streams
@@ -174,7 +174,7 @@ def test_a_second_run_for_one_output_is_refused(cli, tiny_model, monkeypatch):
         first = pool.submit(
             sort, sortal.load(tiny_model), InputFile(TICKETS), Output(Path("a.csv"))
         )
-        assert started.wait(120)
+        wait_until(lambda: started.is_set() or first.done())
         second = cli("predict", tiny_model, TICKETS, "-o", Path("a.csv").absolute())
         refused.set()
         assert first.result().size == 60

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from sortal._model.predictions import Predictions
     from sortal._model.verdict import Verdict
     from sortal._text.labels import Label
+    from sortal._workflows.corpus_index import index
     from sortal._workflows.diff import diff
-    from sortal._workflows.indexing import index
     from sortal._workflows.read_table import read_table
     from sortal._workflows.results import Results
 
@@ -71,7 +71,7 @@ _HOMES = {
     "Finder": "_estimators.finder",
     "Found": "_model.matches",
     "suggest": "_estimators.suggest",
-    "index": "_workflows.indexing",
+    "index": "_workflows.corpus_index",
     "read_table": "_workflows.read_table",
     "Results": "_workflows.results",
 }

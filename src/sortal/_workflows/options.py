@@ -29,7 +29,7 @@ class Machine:
         return estimator.open_embedder(texts)
 
 
-def chosen_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:
+def read_labels(names: Sequence[str] | None, file: Path | None) -> list[Label]:
     if names and file:
         raise InputError("Give ", Option("label"), " or ", Option("labels"), ", not both.")
     if not names and not file:

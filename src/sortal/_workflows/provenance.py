@@ -216,7 +216,7 @@ def _to_json(provenance: Provenance) -> dict[str, Any]:
 
 
 def _from_json(stored: dict[str, Any]) -> Provenance:
-    parsed = {
+    parsed: dict[str, Any] = {
         "labels": [
             Label(name, group=group, other=other, code=code)
             for name, group, other, code in stored["labels"]

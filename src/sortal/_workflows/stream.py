@@ -2,20 +2,17 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, cast
 
 from sortal._engines.teachers import Allowance, TeacherFailed
-from sortal._estimators.base import (
-    Estimator,
-)
 from sortal._estimators.loading import load
-from sortal._estimators.question import find_columns, with_columns
-from sortal._estimators.questions import Questions, as_question_set
+from sortal._estimators.question import QuestionSet, find_columns, with_columns
+from sortal._estimators.questions import as_question_set
 from sortal._io.messages import Advice, InputError, Option, collecting_notices, listed, notify
 from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import as_json
@@ -27,20 +24,13 @@ from sortal._io.tables.table import keys_of
 from sortal._model.predictor import Batch, Chunk, Predictor, batches_of, predict_chunks
 from sortal._workflows.inputs import InputFile
 from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
-from sortal._workflows.sorting import Added, Output
+from sortal._workflows.sorting import Output
 from sortal._workflows.sorting.files import plan_columns
+from sortal._workflows.sorting.job import Coding
 
 _NAME = Path("standard input")
 # The most that is taken from the pipe at once. All the whole lines in it make one batch.
 _READ_BYTES = 1 << 20
-
-
-class _Part(NamedTuple):
-    """One model's part in the run."""
-
-    estimator: Estimator
-    columns: Sequence[str]
-    added: Added
 
 
 def follow(
@@ -75,8 +65,8 @@ def follow(
     batches = _parse(chain([lines], iter(reader.read_lines, [])))
     first = next(batches)
     table = Table(_NAME, keys_of(first, _NAME), partial(iter, first), ".jsonl")
-    parts = _plan(loaded, table, source, output)
-    return _answer(chain([first], batches), parts, teacher, output.stream or sys.stdout.buffer)
+    codings = _plan(as_question_set(loaded), table, source, output)
+    return _answer(chain([first], batches), codings, teacher, output.stream or sys.stdout.buffer)
 
 
 def _can_follow(source: InputFile, output: Output) -> bool:
@@ -166,40 +156,38 @@ def _parse_line(line: bytes, place: str) -> Row:
         raise InputError(f"{place}: not valid UTF-8.", advice) from None
 
 
-def _plan(
-    loaded: Estimator | Questions, table: Table, source: InputFile, output: Output
-) -> list[_Part]:
+def _plan(questions: QuestionSet, table: Table, source: InputFile, output: Output) -> list[Coding]:
     """The columns of text are settled by the first lines."""
-    questions = with_columns(as_question_set(loaded), source.columns)
+    questions = with_columns(questions, source.columns)
     found = find_columns(questions, table)
     return [
-        _Part(question.estimator, columns, plan_columns(name, question, output))
+        Coding(question.estimator, columns, plan_columns(name, question, output))
         for (name, question), columns in zip(questions.items(), found, strict=True)
     ]
 
 
 def _answer(
-    batches: Iterable[list[Row]], parts: list[_Part], teacher: StandbyTeacher, out: BinaryIO
+    batches: Iterable[list[Row]], codings: list[Coding], teacher: StandbyTeacher, out: BinaryIO
 ) -> int:
-    names = [name for part in parts for name in part.added.names]
+    names = [name for coding in codings for name in coding.added.names]
     predictors: list[Predictor] = []
-    for part in parts:
-        predictor = part.estimator.predictor(predictors[0].embedder if predictors else None)
+    for coding in codings:
+        predictor = coding.estimator.predictor(predictors[0].embedder if predictors else None)
         predictor.predictions([])  # which gives its verdict now, since the input may never end
-        predictors.append(replace(predictor, explain=part.added.explain))
+        predictors.append(replace(predictor, explain=coding.added.explain))
 
-    def refer(part: _Part, alone: Predictor, texts: list[str]) -> Predictor:
-        found = teacher.try_with(partial(part.estimator.predictor_for, texts, alone.embedder))
+    def refer(coding: Coding, alone: Predictor, texts: list[str]) -> Predictor:
+        found = teacher.try_with(partial(coding.estimator.predictor_for, texts, alone.embedder))
         if teacher.failure and not teacher.has_worked:
             raise TeacherFailed(teacher.failure)
         return replace(found or alone, explain=alone.explain)
 
     def work(chunks: Iterable[Chunk]) -> Iterator[tuple[Any, list[Batch]]]:
         for rows, cells in chunks:
-            yield rows, batches_of(list(map(refer, parts, predictors, cells)), cells)
+            yield rows, batches_of(list(map(refer, codings, predictors, cells)), cells)
 
     chunks = (
-        (rows, [[text_of(row, part.columns) for row in rows] for part in parts])
+        (rows, [[text_of(row, coding.text_columns) for row in rows] for coding in codings])
         for rows in batches
         if rows
     )
@@ -210,8 +198,8 @@ def _answer(
             advice = Advice("Give a ", Option("prefix"), ".")
             raise InputError(f"{_NAME} already has {listed(clashes)}.", advice)
         columns = []
-        for part, batch in zip(parts, done, strict=True):
-            columns += part.added.columns(batch)
+        for coding, batch in zip(codings, done, strict=True):
+            columns += coding.added.columns(batch)
         for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
             line = as_json(row | dict(zip(names, cells, strict=True))) + "\n"
             out.write(line.encode(errors="backslashreplace"))

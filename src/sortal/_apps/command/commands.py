@@ -7,14 +7,12 @@ from sortal._apps.command.app import app
 __all__ = ["app"]
 
 _MODULES = (
-    "sorting",
-    "finding",
-    "running",
-    "teaching",
-    "suggesting",
-    "analysing",
-    "indexing",
-    "serving",
+    "sort_commands",
+    "lesson_commands",
+    "codebook_commands",
+    "results_commands",
+    "index_command",
+    "serve_command",
 )
 for _module in _MODULES:
     import_module(f"{__package__}.{_module}")

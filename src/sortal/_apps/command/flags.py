@@ -1,11 +1,7 @@
 """The flags that several commands share, in groups. A command takes a group as one argument."""
 
-import functools
-import inspect
-import os
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +11,7 @@ from sortal._io.defaults import ENCODER, MAX_TOKENS
 
 if TYPE_CHECKING:
     from sortal import Label
+    from sortal._workflows.inputs import InputFile
     from sortal._workflows.sorting import Output
 
 
@@ -37,6 +34,37 @@ Device = Annotated[str, flag("cpu|cuda", "What the encoder runs on.")]
 Seed = Annotated[int, flag("N", "Fixes every random choice.")]
 NoClean = Annotated[bool, switch("--no-clean", "Keep markup, quoted replies and signatures.")]
 Cluster = Annotated[str | None, flag("ADDRESS", "A Dask scheduler to run on, or `local`.")]
+INPUT_HELP = "CSV, TSV, a workbook, Parquet, JSON, JSONL, a text a line, a folder, or - for a pipe."
+Input = Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)]
+Log = Annotated[
+    Path | None, flag("FILE", "A .jsonl file to add the teacher's answers to, for `sortal teach`.")
+]
+Save = Annotated[Path | None, flag("MODEL", "Save the model, for `sortal predict`.")]
+WithEncoder = Annotated[
+    bool, switch("--with-encoder", "Save the encoder inside, so that it needs no network.")
+]
+Corpus = Annotated[Path | None, flag("FOLDER", "A corpus that `sortal index` built.")]
+Prefix = Annotated[str, flag("TEXT", "Goes before the added columns' names.")]
+KeepLayout = Annotated[bool, switch("--keep-layout", "Write the results into a copy of the input.")]
+TeacherModel = Annotated[str | None, flag("NAME", "The endpoint's model, or another local judge.")]
+EndpointModel = Annotated[str | None, flag("NAME", "The endpoint's model.")]
+Question = Annotated[str | None, flag("TEXT", "What is being asked, in words.")]
+Budget = Annotated[int | None, flag("N", "The most texts that the teacher is asked about.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    column: Annotated[list[str] | None, flag("NAME", "The text column. Repeat to join.")] = None
+    sheet: Annotated[str | None, flag("NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[str | None, flag("NAME", "Such as cp1251.  [default: found]")] = None
+    header_row: Annotated[
+        int | None, flag("N", "The row that names the columns, or 0 for none.  [default: found]")
+    ] = None
+
+    def open(self, path: Path) -> "InputFile":
+        from sortal._workflows.inputs import InputFile
+
+        return InputFile(path, self.column or (), self.sheet, self.encoding, self.header_row)
 
 
 @dataclass(frozen=True)
@@ -44,10 +72,10 @@ class Labelling:
     label: Annotated[list[str] | None, flag("NAME", "A label. Repeat it for each.")] = None
     labels: Annotated[Path | None, flag("FILE", "Labels: YAML, JSON, CSV or a name a line.")] = None
 
-    def chosen(self) -> "list[Label]":
-        from sortal._workflows.options import chosen_labels
+    def read(self) -> "list[Label]":
+        from sortal._workflows.options import read_labels
 
-        return chosen_labels(self.label, self.labels)
+        return read_labels(self.label, self.labels)
 
 
 @dataclass(frozen=True)
@@ -62,21 +90,27 @@ class Writing:
     ] = None
     scores: Annotated[bool, switch("--scores", "Add a score:<label> column for each.")] = False
     wide: Annotated[bool, switch("--wide", "Add a 0/1 tag:<label> column for each.")] = False
-    prefix: Annotated[str, flag("TEXT", "Goes before the added columns' names.")] = ""
+    prefix: Prefix = ""
     explain: Annotated[
         bool, switch("--explain", "Add who decided each row, and the words that earned each tag.")
     ] = False
-    keep_layout: Annotated[
-        bool, switch("--keep-layout", "Write the results into a copy of the input.")
-    ] = False
+    keep_layout: KeepLayout = False
     codes: Annotated[bool, switch("--codes", "Add each label's code, from a codebook.")] = False
 
-    def where(self) -> "Output":
+    def to_output(self) -> "Output":
         from sortal._workflows.sorting import Output
 
         stream = None if self.output or sys.stdout.isatty() else sys.stdout.buffer
-        added = (self.prefix, self.scores, self.wide, self.explain, self.keep_layout, self.codes)
-        return Output(self.output, stream, *added)
+        return Output(
+            self.output,
+            stream,
+            prefix=self.prefix,
+            scores=self.scores,
+            wide=self.wide,
+            explain=self.explain,
+            keep_layout=self.keep_layout,
+            codes=self.codes,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,7 +129,7 @@ class Deciding:
     ] = None
 
     def options(self) -> dict[str, Any]:
-        return _given(self)
+        return _collect_given(self)
 
 
 @dataclass(frozen=True)
@@ -125,19 +159,17 @@ class Encoding:
     precision: Annotated[str, flag("int8|fp32", "The encoder's arithmetic.")] = "int8"
 
     def options(self) -> dict[str, Any]:
-        return _given(self)
+        return _collect_given(self)
 
 
 @dataclass(frozen=True)
 class Learning:
-    save: Annotated[Path | None, flag("MODEL", "Save the model, for `sortal predict`.")] = None
-    with_encoder: Annotated[
-        bool, switch("--with-encoder", "Save the encoder inside, so that it needs no network.")
-    ] = False
+    save: Save = None
+    with_encoder: WithEncoder = False
     method: Annotated[
         str, flag("NAME", "auto, similarity, claret-task, claret-external or claret-task-external.")
     ] = "auto"
-    corpus: Annotated[Path | None, flag("FOLDER", "A corpus that `sortal index` built.")] = None
+    corpus: Corpus = None
     fine_tune: Annotated[
         str | None, flag("NAME", "Train this whole transformer, such as roberta-base.")
     ] = None
@@ -148,8 +180,13 @@ class Learning:
     seed: Seed = 0
 
     def options(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("method", "corpus", "fine_tune", "seed")}
-        return own | {"clean": not self.no_clean}
+        return {
+            "method": self.method,
+            "corpus": self.corpus,
+            "fine_tune": self.fine_tune,
+            "clean": not self.no_clean,
+            "seed": self.seed,
+        }
 
 
 @dataclass(frozen=True)
@@ -162,12 +199,8 @@ class TeacherOptions:
             "http://127.0.0.1:11434/v1.  [default: auto when fitting, and otherwise none]",
         ),
     ] = None
-    teacher_model: Annotated[
-        str | None, flag("NAME", "The endpoint's model, or another local judge.")
-    ] = None
-    budget: Annotated[int | None, flag("N", "The most texts that the teacher is asked about.")] = (
-        None
-    )
+    teacher_model: TeacherModel = None
+    budget: Budget = None
     agreement: Annotated[
         float | None,
         flag(
@@ -176,51 +209,12 @@ class TeacherOptions:
             "label, a no on every row can meet it.",
         ),
     ] = None
-    question: Annotated[str | None, flag("TEXT", "What is being asked, in words.")] = None
+    question: Question = None
 
     def options(self) -> dict[str, Any]:
-        return _given(self)
+        return _collect_given(self)
 
 
-def _given(group: object) -> dict[str, Any]:
+def _collect_given(group: object) -> dict[str, Any]:
     """The library's keywords for the flags that have a value."""
     return {name: value for name, value in vars(group).items() if value is not None}
-
-
-def flattened(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer has to see it, with each group's flags as arguments of its own."""
-
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        _bound_pools(given.get("threads"))
-        _called(command, given)
-
-    flat = _flags_of(command)
-    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in flat}
-    return run
-
-
-def _flags_of(taker: Any) -> list[inspect.Parameter]:
-    return [
-        flag
-        for each in inspect.signature(taker).parameters.values()
-        for flag in (_flags_of(each.annotation) if is_dataclass(each.annotation) else [each])
-    ]
-
-
-def _called(taker: Any, given: dict[str, Any]) -> Any:
-    """A command or a group, called with its own flags, and with its groups built from theirs."""
-    return taker(
-        **{
-            name: _called(each.annotation, given) if is_dataclass(each.annotation) else given[name]
-            for name, each in inspect.signature(taker).parameters.items()
-        }
-    )
-
-
-def _bound_pools(threads: int | None) -> None:
-    """The numerical libraries size their pools as they are imported."""
-    if threads and threads > 0 and "numpy" not in sys.modules:
-        for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
-            os.environ[f"{library}_NUM_THREADS"] = str(threads)

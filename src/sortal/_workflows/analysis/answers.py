@@ -53,10 +53,19 @@ def read_answers(
     file = SortedFile(table, prefix, False, [], [], columns, provenance, model)
     multi_label = provenance.multi_label if provenance else _holds_tags(file)
 
-    kinds: dict[Written, int] = {}
-    numbers = [kinds.setdefault(x, len(kinds)) for x in _read_cells(table, prefix, multi_label)]
-    labels, position = _find_labels(file, {pair for x in kinds for pair in x or ()}, known)
-    answers = [x and tuple(dict.fromkeys(position[pair] for pair in x)) for x in kinds]
+    # Most rows repeat an earlier row's answer, so each distinct one is looked up once.
+    distinct: dict[Written, int] = {}
+    numbers = []
+    for written in _read_cells(table, prefix, multi_label):
+        numbers.append(distinct.setdefault(written, len(distinct)))
+    pairs = {pair for written in distinct for pair in written or ()}
+    labels, position = _find_labels(file, pairs, known)
+    answers: list[Given] = []
+    for written in distinct:
+        if written is None:
+            answers.append(None)
+        else:
+            answers.append(tuple(dict.fromkeys(position[pair] for pair in written)))
     given = [answers[number] for number in numbers]
 
     file = replace(file, multi_label=multi_label, labels=labels, given=given)

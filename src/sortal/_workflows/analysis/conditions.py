@@ -53,7 +53,8 @@ def match_rows(
     table: Table, conditions: Sequence[Condition], date_order: str | None = None
 ) -> Mask:
     """The rows that meet all of one or more conditions. There may be none."""
-    return np.logical_and.reduce([_match(table, each, date_order) for each in conditions])
+    masks = [_match(table, condition, date_order) for condition in conditions]
+    return np.asarray(np.logical_and.reduce(masks))
 
 
 def select_rows(

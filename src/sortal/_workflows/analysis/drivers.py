@@ -112,22 +112,21 @@ def find_drivers(
 
     drivers = []
     for at, effect in enumerate(fit.effects.tolist()):
-        figures = [effect, effect - reach[at], effect + reach[at], effect * share[at]]
-        known, low, high, impact = (float(x) if is_known[at] else None for x in figures)
-        drivers.append(
-            Driver(
-                label=file.keys[terms.labels[at]],
-                sentiment=terms.sentiments[at],
-                rows=int(rows[at]),
-                share=float(share[at]),
-                mean=float(mean[at]),
-                effect=known,
-                low=low,
-                high=high,
-                significant=bool(significant[at]),
-                impact=impact,
-            )
+        driver = Driver(
+            label=file.keys[terms.labels[at]],
+            sentiment=terms.sentiments[at],
+            rows=int(rows[at]),
+            share=float(share[at]),
+            mean=float(mean[at]),
+            effect=effect,
+            low=float(effect - reach[at]),
+            high=float(effect + reach[at]),
+            significant=bool(significant[at]),
+            impact=float(effect * share[at]),
         )
+        if not is_known[at]:
+            driver = driver._replace(effect=None, low=None, high=None, impact=None)
+        drivers.append(driver)
     return sorted(drivers, key=lambda x: (x.impact is None, round(x.impact or 0, 9), x.label))
 
 
@@ -182,8 +181,13 @@ def _fit_terms(terms: _Terms, values: Floats, weights: Floats, *, exclusive: boo
         return fit_effects(columns, values, weights)
     columns = terms.marks.tocsc()
     fits = [fit_effects(columns[:, [at]], values, weights) for at in range(len(terms.labels))]
-    arrays = (np.concatenate(field) for field in zip(*(fit[:4] for fit in fits), strict=True))
-    return Fit(*arrays, fits[0].degrees_of_freedom)  # type: ignore[call-arg]
+    return Fit(
+        effects=np.concatenate([fit.effects for fit in fits]),
+        robust_errors=np.concatenate([fit.robust_errors for fit in fits]),
+        plain_errors=np.concatenate([fit.plain_errors for fit in fits]),
+        is_identified=np.concatenate([fit.is_identified for fit in fits]),
+        degrees_of_freedom=fits[0].degrees_of_freedom,
+    )
 
 
 def _round(value: object) -> object:

@@ -144,10 +144,10 @@ def _score_labels(checked: Checked, intervals: bool) -> list[Row]:
         "recall": proportion(hits, gold),
         "F1": metrics.score_f1(hits, predicted, gold),
     }
-    bases = dict.fromkeys(figures, either)
+    bases: dict[str, Floats] = dict.fromkeys(figures, either)
     if intervals:
         figures["kappa"] = kappas(checked.predicted, checked.gold)
-        bases |= {"precision": predicted, "recall": gold, "kappa": predicted * gold}
+        bases.update(precision=predicted, recall=gold, kappa=predicted * gold)
 
     rows = []
     for at, row in enumerate(_as_rows(figures, intervals)):

@@ -55,6 +55,7 @@ def work_out_correction(
     is_carried = np.array([row.position is None for row in evidence], bool)
     stratum, evidence_stratum = _stratify(file, audited, evidence, date_order)
     groupings = _read_groupings(file, date_order)
+    has_one_condition = len({row.conditions for row in audited}) == 1
 
     tables, strata = [marks.astype(float)], []
     for at in range(stratum.max() + 1):
@@ -62,7 +63,6 @@ def work_out_correction(
         strata.append(Stratum(given[shown & is_carried], true[shown & is_carried]))
         if rows.any() and shown.any():
             used = [evidence[x] for x in np.flatnonzero(shown)]
-            has_one_condition = len({row.conditions for row in audited}) == 1
             open_rows = _Open(marks, lines[rows], groupings[:, rows])
             table, line = _weigh(
                 file, open_rows, used, given[shown], true[shown], has_one_condition
@@ -81,7 +81,7 @@ def _widen(file: SortedFile, marks: Marks) -> Marks:
     """With a column for each group of labels and, for tags, one for having none."""
     columns = [marks, marks @ find_groups(file.labels)[1]]
     if file.multi_label:
-        columns.append(~marks.any(axis=1, keepdims=True))
+        columns.append(np.asarray(~marks.any(axis=1, keepdims=True)))
     return np.hstack(columns)
 
 
@@ -158,7 +158,7 @@ def _weigh(
     width = labels if exclusive else given.shape[1]  # a group of exclusive labels is their sum
     given, true, answers = given[:, :width], true[:, :width], rows.answers[:, :width]
     size = len(rows.answer)
-    counts = np.bincount(rows.answer, minlength=len(answers)) @ answers
+    counts = np.bincount(rows.answer, minlength=len(answers)).astype(float) @ answers
 
     # The level, in the rows that the audit was drawn from and then in these.
     is_own = np.array([row.position is not None for row in evidence])
@@ -179,7 +179,7 @@ def _weigh(
         cell * len(answers) + rows.answer, return_inverse=True, return_counts=True
     )
     line_cell, line_given = pairs // len(answers), answers[pairs % len(answers)]
-    cell_counts = prevalence.sum_by_group(line_given * repeats[:, None], line_cell)
+    cell_counts = prevalence.sum_by_group(line_given * repeats[:, None].astype(float), line_cell)
     sizes = np.bincount(cell).astype(float)
     cell_raw = prevalence.smooth_shares(cell_counts, sizes, groupings)
     cell_true = prevalence.shift_shares(totals / size, counts / size, cell_raw, stretch)
@@ -198,7 +198,7 @@ def _choose_cells(rows: _Open, answers: Marks) -> tuple[Ints, Ints]:
 
     def measure_strength(groups: Ints) -> float:
         pairs, repeats = np.unique(groups * len(answers) + rows.answer, return_counts=True)
-        weighted = answers[pairs % len(answers)] * repeats[:, None]
+        weighted = answers[pairs % len(answers)] * repeats[:, None].astype(float)
         counts = prevalence.sum_by_group(weighted, pairs // len(answers))
         spread = prevalence.measure_spread(counts, np.bincount(groups).astype(float))
         return float(spread @ counts.sum(axis=0))

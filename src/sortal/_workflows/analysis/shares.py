@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sortal._methods.head import Floats
+from sortal._methods.prevalence import Marks
 from sortal._methods.significance import exact_p
 from sortal._workflows.analysis.estimates import Interval, effective_base, proportion, ratio
 from sortal._workflows.analysis.groups import Split, whole
@@ -33,7 +34,7 @@ class Shares:
         return effective_base(self.weight, self.squares)
 
     @property
-    def is_small(self) -> Floats:
+    def is_small(self) -> Marks:
         return np.asarray(self.base.round() < SMALL_BASE)
 
     @property

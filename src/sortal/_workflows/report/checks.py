@@ -20,7 +20,7 @@ _MOST_MIX_UPS = 5  # named in words, where the grid cannot show them
 _ANY_OTHER = "(any other label)"
 
 
-class Record(NamedTuple):
+class LabelCheck(NamedTuple):
     """One label's checked rows."""
 
     label: str
@@ -47,7 +47,7 @@ class Check(NamedTuple):
     is_random: bool
     accuracy: Interval  # for tags, the share of those given that are right
     found: Interval | None  # the share of the true tags that were given
-    labels: list[Record]
+    labels: list[LabelCheck]
     grid: Grid
     mix_ups: list[tuple[str, str, int]]  # the commonest, where the grid cannot show every label
 
@@ -104,19 +104,22 @@ def assess_trust(question: Question, gold: Checked | None) -> Trust:
     return Trust(
         rows=rows,
         settled=int(file.has_text[list(own | file.settled.keys())].sum()),
-        audit=files and summarise_check(files, population, is_random=True),
-        models=models and summarise_check(models, population, is_random=True),
+        audit=summarise_check(files, population, is_random=True) if files else None,
+        models=summarise_check(models, population, is_random=True) if models else None,
         carried=carried,
         audited_where="" if () in conditions else described,
-        gold=gold and summarise_check(gold, None, is_random=False),
+        gold=summarise_check(gold, None, is_random=False) if gold else None,
         provenance=file.provenance,
         difference=question.difference,
     )
 
 
 def summarise_check(checked: Checked, population: int | None, *, is_random: bool) -> Check:
-    columns = (each.astype(int).tolist() for each in metrics.count_hits(checked))
-    records = [Record(*line) for line in zip(checked.keys, *columns, strict=True)]
+    right, given, true = metrics.count_hits(checked)
+    records = [
+        LabelCheck(key, int(right[at]), int(given[at]), int(true[at]))
+        for at, key in enumerate(checked.keys)
+    ]
     records.sort(key=lambda record: (-record.true, -record.given, record.label))
     precision, recall = metrics.score_precision_and_recall(checked)
     grid = _make_grid(checked, [record for record in records if record.true or record.given])
@@ -132,7 +135,7 @@ def summarise_check(checked: Checked, population: int | None, *, is_random: bool
     )
 
 
-def _make_grid(checked: Checked, records: list[Record]) -> Grid:
+def _make_grid(checked: Checked, records: list[LabelCheck]) -> Grid:
     """Every error is in it: a row that got no label has a column of its own."""
     shown = records if len(records) <= _MOST_IN_GRID else records[: _MOST_IN_GRID - 1]
     pooled = [] if shown == records else [_ANY_OTHER]
@@ -144,7 +147,7 @@ def _make_grid(checked: Checked, records: list[Record]) -> Grid:
     for record in records:
         cells[place[record.label], place[record.label]] += record.right
     cells[-1, -1] = (~checked.gold.any(axis=1) & ~checked.predicted.any(axis=1)).sum()
-    height = len(names) - (not cells[-1].any())
+    height = len(names) if cells[-1].any() else len(names) - 1
     return Grid(names[:height], names, cells[:height].tolist())
 
 
@@ -152,6 +155,6 @@ def find_wrongly_given(question: Question, gold: Checked | None) -> set[tuple[in
     """Pairs of a row of the file and a label."""
     wrong = set()
     for checked in filter(None, (check_file(question.file, question.audited), gold)):
-        rows, labels = np.nonzero(checked.predicted & ~checked.gold)
-        wrong |= {(checked.rows[row], int(at)) for row, at in zip(rows, labels, strict=True)}
+        for row, label in np.argwhere(checked.predicted & ~checked.gold).tolist():
+            wrong.add((checked.rows[row], label))
     return wrong

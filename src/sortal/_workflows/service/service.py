@@ -124,8 +124,7 @@ class Service:
 
     def fit_predict(self, kind: type[Estimator], labels: list[Any], request: Request) -> Answer:
         def fit(asking: dict[str, Any]) -> Predictor:
-            estimator = kind(labels, **self.options | asking | {"cache": False})
-            return estimator.fit_predictor(request.texts)
+            return kind(labels, **self._make_options(asking)).fit_predictor(request.texts)
 
         with collecting_notices() as notices:
             predictor = self.teacher.try_with(lambda: fit(self.teacher.options)) or fit({})
@@ -158,7 +157,11 @@ class Service:
 
     def _build_pipeline(self, version: Version | None, *, is_assisted: bool) -> Pipeline:
         asking = self.teacher.options if is_assisted else {}
-        return Pipeline(self.options | asking | {"cache": False}, {}, version and version.alone)
+        return Pipeline(self._make_options(asking), {}, version.alone if version else None)
+
+    def _make_options(self, asking: dict[str, Any]) -> dict[str, Any]:
+        """For a model that is fitted on one request's labels."""
+        return self.options | asking | {"cache": False}
 
     def _sign(self, answer: Answer, version: Version) -> Answer:
         """Marks an answer as the loaded model's, and counts it."""

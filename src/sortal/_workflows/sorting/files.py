@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sortal._estimators.classifier import Classifier
 from sortal._estimators.question import (
     LONE,
     Question,
@@ -16,6 +17,8 @@ from sortal._estimators.question import (
     with_columns,
     with_default_columns,
 )
+from sortal._estimators.questions import Questions, as_question_set
+from sortal._estimators.tagger import Tagger
 from sortal._io.messages import Advice, InputError, Message, Option, counted, notify
 from sortal._io.tables import output_format, save_rows
 from sortal._methods.claret import VARIANTS
@@ -42,17 +45,17 @@ class Saving:
 
 
 def fit_and_sort(
-    questions: QuestionSet,
+    model: Classifier | Tagger | Questions,
     source: InputFile,
     output: Output,
     saving: Saving,
-    questions_file: Path | None = None,
+    **read: Path | None,
 ) -> Outcome:
-    questions = with_default_columns(questions, source.columns)
-    read = {"input": source.path, "questions_file": questions_file}
+    """`read` names the files that the model was made from, none of which may be written over."""
+    questions = with_default_columns(as_question_set(model), source.columns)
+    read["input"] = source.path
     for name, question in questions.items():
-        role = "labels_file" if name == LONE else f"labels_file_of_{name!r}"
-        read[role] = question.labels_file
+        read[f"labels_file_of_{name!r}"] = question.labels_file
     _check_saving(questions, saving, output, read)
     _check_output(output, read)
 
@@ -79,10 +82,13 @@ def fit_and_sort(
 
 
 def sort(
-    questions: QuestionSet, source: InputFile, output: Output, cluster: str | None = None
+    model: Classifier | Tagger | Questions,
+    source: InputFile,
+    output: Output,
+    cluster: str | None = None,
 ) -> Outcome:
-    """With fitted questions. Whatever would stop the run does so before a teacher is paid."""
-    questions = with_columns(questions, source.columns)
+    """With a fitted model. Whatever would stop the run does so before a teacher is paid."""
+    questions = with_columns(as_question_set(model), source.columns)
     for question in questions.values():
         question.estimator.predictor()
     _check_output(output, {"input": source.path})
@@ -131,6 +137,7 @@ def _run(
     questions: QuestionSet, job: Job, predictors: Sequence[Predictor], cluster: str | None = None
 ) -> Outcome:
     outcome = job.run(predictors, cluster)
+    outcome.questions = [name for name in questions if name != LONE]
     for name, predictor in zip(questions, predictors, strict=True):
         if predictor.speed != "exact":
             untested = "There were too few texts to test the faster speeds on."

@@ -80,6 +80,7 @@ class Outcome:
     size: int
     summaries: list[Summary]
     previews: list[list[dict[str, Any]]]  # the first rows' `text` and added cells, with no prefix
+    questions: list[str] = field(default_factory=list)  # their names, if the models are a set
     remarks: list[str] = field(default_factory=list)
     conclusion: str = ""  # of a search: what it found, and what it may have missed
 

@@ -21,7 +21,8 @@ class Summary:
         self._model = model
         self.verb = model.rule.verb
         self.verdict = predictor.verdict.message
-        self.rows = self.unlabelled = 0
+        self.rows = 0
+        self.unlabelled = 0
         self.sizes = Counter(dict.fromkeys(model.keys, 0))
         self.sentiments: dict[str, Counter[str]] = defaultdict(Counter)  # of each tag, if asked
         self._typical: dict[str, set[tuple[float, str]]] = defaultdict(set)
@@ -57,11 +58,11 @@ class Summary:
     def _as_read(self, cell: str, most: int) -> str:
         return (self._model.prepare(cell) or "")[:most]
 
-    def typical(self, key: str) -> list[str]:
+    def list_typical(self, key: str) -> list[str]:
         """The label's surest texts."""
         return [text for _, text in sorted(self._typical[key], reverse=True)]
 
-    def keywords(self) -> dict[str, list[str]]:
+    def suggest_keywords(self) -> dict[str, list[str]]:
         """New ones for each label, where keywords are among a model's reasons."""
         if not self._tagged:
             return {}

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Deciding, Encoding, Machine, TeacherOptions, flag
-from sortal._apps.command.sorting import Log
+from sortal._apps.command.flags import Deciding, Encoding, Log, Machine, TeacherOptions, flag
 from sortal._apps.command.terminal import say
 from sortal._io.messages import InputError, needing
 

@@ -8,8 +8,7 @@ from typer import Argument
 import sortal
 from sortal._apps.command import flags
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Encoding
-from sortal._apps.command.reading import INPUT_HELP, Reading
+from sortal._apps.command.flags import INPUT_HELP, Encoding, Reading
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted
 
@@ -26,6 +25,14 @@ def index(
     cluster: flags.Cluster = None,
 ) -> None:
     """Build an external corpus, for --corpus. A killed run resumes."""
-    options = vars(reading) | encoder_flags.options() | {"threads": threads, "device": device}
-    rows, size = sortal.index(sources, output, clean=not no_clean, cluster=cluster, **options)
+    rows, size = sortal.index(
+        sources,
+        output,
+        clean=not no_clean,
+        cluster=cluster,
+        threads=threads,
+        device=device,
+        **vars(reading),
+        **encoder_flags.options(),
+    )
     say(f"Indexed {counted(size, 'distinct text')}, from {counted(rows, 'row')}, into {output}.")

@@ -1,15 +1,20 @@
-"""`teach`, `forget`, `relabel` and `describe`."""
+"""`teach`, `forget` and `relabel`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-import sortal
 from sortal._apps.command import flags
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Labelling, Machine, TeacherOptions, flag, switch
-from sortal._apps.command.reading import Input, Reading
+from sortal._apps.command.flags import (
+    Input,
+    Labelling,
+    Machine,
+    Reading,
+    TeacherOptions,
+    flag,
+)
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted
 
@@ -47,7 +52,7 @@ def teach(
 
     taught = lessons.teach(
         model,
-        reading.of(labelled),
+        reading.open(labelled),
         save,
         machine.options(),
         gold=gold,
@@ -79,7 +84,7 @@ def forget(
     """Take back a saved model's lessons: those of one file, or of one source."""
     from sortal._workflows import lessons
 
-    file = reading.of(labelled) if labelled else None
+    file = reading.open(labelled) if labelled else None
     gone, left = lessons.forget(model, file, save, machine.options(), gold=gold, source=source)
     say(
         f"Took back {counted(gone, 'lesson')}. Saved the model, which has {left:,} left, as {save}."
@@ -102,31 +107,6 @@ def relabel(
     """
     from sortal._workflows import lessons
 
-    labels = labelling.chosen()
-    lessons.relabel(model, reading.of(source), labels, save, machine.options(), asking.options())
+    labels = labelling.read()
+    lessons.relabel(model, reading.open(source), labels, save, machine.options(), asking.options())
     say(f"Saved the model, with {counted(len(labels), 'label')} and its lessons, as {save}.")
-
-
-@command
-def describe(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A labels file.")],
-    teacher: Annotated[str, flag("URL", "A chat endpoint, such as http://127.0.0.1:11434/v1.")],
-    output: Annotated[Path, flags.out("NEW_LABELS", "A new .yaml or .json file.")],
-    teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
-    question: Annotated[
-        str | None, flag("TEXT", "What the texts are, and what is asked of them.")
-    ] = None,
-    no_cache: Annotated[bool, switch("--no-cache", "Keep the replies off the disk.")] = False,
-) -> None:
-    """Have an endpoint write the descriptions and examples that labels lack. It sees no row."""
-    from sortal._workflows.label_files import check_new_labels_file, save_labels
-
-    check_new_labels_file(output, labels_file=labels)
-    described = sortal.describe(
-        labels, teacher, teacher_model=teacher_model, question=question, cache=not no_cache
-    )
-    save_labels(described, output)
-    say(
-        f"Wrote {counted(len(described), 'label')} to {output}. Read what the model wrote, since "
-        "each example is taught as a true one."
-    )

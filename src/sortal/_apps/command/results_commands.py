@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Argument
 
 from sortal._apps.command import flags
-from sortal._apps.command.analysis_flags import (
+from sortal._apps.command.app import command
+from sortal._apps.command.flags import Machine, flag, switch
+from sortal._apps.command.results_flags import (
     OUTCOME_HELP,
     PREDICTIONS_HELP,
     Audit,
@@ -18,8 +20,6 @@ from sortal._apps.command.analysis_flags import (
     Rows,
     Weight,
 )
-from sortal._apps.command.app import command
-from sortal._apps.command.flags import Machine, flag, switch
 from sortal._apps.command.terminal import say
 from sortal._io.messages import counted, listed
 
@@ -56,7 +56,7 @@ def evaluate(
     predictions: Predictions, coding: Coding, rows: Rows, gold: Gold = None, audit: Audit = None
 ) -> None:
     """Score predictions against true labels, or against a checked sample."""
-    from sortal._apps.command.scoring import show_evaluation
+    from sortal._apps.command.evaluation_output import show_evaluation
 
     show_evaluation(coding.open(predictions).evaluate(gold=gold, audit=audit, **rows.keywords()))
 
@@ -75,7 +75,7 @@ def count(
     output: TableOut = None,
 ) -> None:
     """Count each label and, with an audit, correct the counts."""
-    from sortal._apps.command.analysis_output import show_counts
+    from sortal._apps.command.results_output import show_counts
 
     counts = coding.open(predictions).count(
         by=by, weight=weight, crosstab=crosstab, audit=audit, output=output, **rows.keywords()
@@ -93,7 +93,7 @@ def drivers(
     output: TableOut = None,
 ) -> None:
     """Show which labels go with a lower or a higher rating, with the others held equal."""
-    from sortal._apps.command.analysis_output import show_drivers
+    from sortal._apps.command.results_output import show_drivers
 
     results = coding.open(predictions)
     show_drivers(results.drivers(outcome, weight=weight, output=output, **rows.keywords()), output)
@@ -113,7 +113,7 @@ def compare(
     output: TableOut = None,
 ) -> None:
     """Show how each label's share has changed between two files, and the themes that are new."""
-    from sortal._apps.command.analysis_output import show_changes
+    from sortal._apps.command.results_output import show_changes
 
     changes = coding.open(earlier, machine).compare(
         later,
@@ -147,7 +147,7 @@ def report(
     teacher: Annotated[
         str | None, flag("URL", "A chat endpoint, which is sent typical texts to summarise.")
     ] = None,
-    teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
+    teacher_model: flags.EndpointModel = None,
 ) -> None:
     """Write one self-contained HTML page about one or more files of predictions."""
     coding.open(predictions, machine).report(

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 import sortal
-from sortal._apps.command.flags import Machine, flag
-from sortal._apps.command.reading import Reading
+from sortal._apps.command.flags import Machine, Reading, flag
 
 PREDICTIONS_HELP = "A file that classify, tag, run or predict wrote."
 Predictions = Annotated[Path, Argument(metavar="PREDICTIONS", help=PREDICTIONS_HELP)]

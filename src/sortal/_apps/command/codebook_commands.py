@@ -1,19 +1,46 @@
-"""`suggest`."""
+"""`describe` and `suggest`."""
 
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from typer import Argument
+
+import sortal
 from sortal._apps.command import flags
-from sortal._apps.command.analysis_flags import Where
 from sortal._apps.command.app import command
-from sortal._apps.command.flags import Encoding, Labelling, Machine, flag
-from sortal._apps.command.reading import Input, Reading
+from sortal._apps.command.flags import Encoding, Input, Labelling, Machine, Reading, flag, switch
+from sortal._apps.command.results_flags import Where
 from sortal._apps.command.terminal import say, show_table
 from sortal._io.messages import counted
 
 if TYPE_CHECKING:
     from sortal._workflows.suggestions import Codebook
+
+
+@command
+def describe(
+    labels: Annotated[Path, Argument(metavar="LABELS", help="A labels file.")],
+    teacher: Annotated[str, flag("URL", "A chat endpoint, such as http://127.0.0.1:11434/v1.")],
+    output: Annotated[Path, flags.out("NEW_LABELS", "A new .yaml or .json file.")],
+    teacher_model: flags.EndpointModel = None,
+    question: Annotated[
+        str | None, flag("TEXT", "What the texts are, and what is asked of them.")
+    ] = None,
+    no_cache: Annotated[bool, switch("--no-cache", "Keep the replies off the disk.")] = False,
+) -> None:
+    """Have an endpoint write the descriptions and examples that labels lack. It sees no row."""
+    from sortal._workflows.label_files import check_new_labels_file, save_labels
+
+    check_new_labels_file(output, labels_file=labels)
+    described = sortal.describe(
+        labels, teacher, teacher_model=teacher_model, question=question, cache=not no_cache
+    )
+    save_labels(described, output)
+    say(
+        f"Wrote {counted(len(described), 'label')} to {output}. Read what the model wrote, since "
+        "each example is taught as a true one."
+    )
 
 
 @command
@@ -33,7 +60,7 @@ def suggest(
     teacher: Annotated[
         str | None, flag("URL", "A chat endpoint that drafts the labels, from a sample.")
     ] = None,
-    teacher_model: Annotated[str | None, flag("NAME", "The endpoint's model.")] = None,
+    teacher_model: flags.EndpointModel = None,
     question: Annotated[
         str | None, flag("TEXT", "What the endpoint's labels should answer.")
     ] = None,
@@ -46,9 +73,9 @@ def suggest(
     """Propose a codebook from the texts alone, or only the labels that yours miss."""
     from sortal._workflows.suggestions import suggest_for_file
 
-    known = labelling.chosen() if labelling.label or labelling.labels else []
+    known = labelling.read() if labelling.label or labelling.labels else []
     codebook, data = suggest_for_file(
-        reading.of(source),
+        reading.open(source),
         known,
         where,
         output,
