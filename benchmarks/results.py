@@ -35,6 +35,11 @@ def publish(name, rows):
 
     A mark that ends in ", timed" also gets the name of the processor.
     """
+    print(markdown(rows), flush=True)
+    _store(name, rows)
+
+
+def _store(name, rows):
     rows = [
         {key: round(float(v), 3) if isinstance(v, float) else v for key, v in row.items()}
         for row in rows
@@ -47,7 +52,6 @@ def publish(name, rows):
     }
     stored = json.dumps({"machine": machine, "rows": rows}, indent=1)
     (STORED / f"{name}.json").write_text(stored + "\n")
-    print(markdown(rows), flush=True)
     rebuild()
 
 
@@ -57,7 +61,8 @@ def publish_some(name, rows, order):
     stored = json.loads(path.read_text())["rows"] if path.exists() else []
     stored = [row for row in stored if list(row) == list(rows[0])]
     by_key = {next(iter(row.values())): row for row in [*stored, *rows]}
-    publish(name, [by_key[key] for key in order if key in by_key])
+    print(markdown(rows), flush=True)
+    _store(name, [by_key[key] for key in order if key in by_key])
 
 
 def rebuild():
@@ -70,7 +75,10 @@ def rebuild():
         return f"{place[1]}\n{markdown(stored['rows'])}\n{caption}<!-- end -->"
 
     for page in (ROOT / "docs").rglob("*.md"):
-        page.write_text(_PLACE.sub(filled, page.read_text("utf-8")), "utf-8")
+        before = page.read_text("utf-8")
+        after = _PLACE.sub(filled, before)
+        if after != before:
+            page.write_text(after, "utf-8")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,13 @@ import json
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from sklearn import metrics
 
 import sortal
+from sortal._estimators.judge_view import JudgeTrial
 from sortal._text.texts import as_text
 
 QUICK_ROWS = 2000
@@ -109,6 +111,11 @@ def parser(description):
     parser.add_argument("data", type=Path, help="the folder of sets: see docs/results.md")
     warnings.simplefilter("ignore", sortal.Notice)
     return parser
+
+
+def without_judges_view():
+    """For a benchmark of many fits, in which that view would take most of the time."""
+    return mock.patch.object(JudgeTrial, "attempt", lambda self, model, *_: model)
 
 
 def as_read(text):

@@ -1,7 +1,7 @@
 """From a model's lessons to all that they teach about other texts."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from sortal._methods.neighbourhood import Neighbourhood, fit_neighbourhood
 from sortal._methods.reach import Reach, fit_reach
 from sortal._methods.reliability import above_chance
 from sortal._methods.slips import chances_of_wrong_labels, chances_of_wrong_tags
-from sortal._methods.views import Features
 from sortal._model import Lessons, Model, Source
 from sortal._model.lessons import Truths, choose_label, choose_parts, from_people
 from sortal._model.rules import OneCriterion
@@ -162,6 +161,8 @@ def _fit_corrections(model: Model, lessons: Lessons) -> Model:
 
     correction = fit_correction(training, {}, *settings)
     features = _features(model, lessons, len(training.weights))
+    if prior is not None:
+        features.pop("words", None)  # a few matches share words by luck, which misleads a search
     from_views = fit_correction(training, features, *settings) if features else None
     return replace(
         model,
@@ -184,7 +185,7 @@ def _rare_prior(model: Model, lessons: Lessons) -> Linear | None:
     return fit_rare_prior(nearness, model.collection.sample.astype(np.float32))
 
 
-def _features(model: Model, lessons: Lessons, rows: int) -> Features:
+def _features(model: Model, lessons: Lessons, rows: int) -> dict[str, NDArray[Any]]:
     """The lessons' own, and then zeros for the confirmations, which have no text."""
     features = {}
     for name, table in (model.view_tables.by_name if model.view_tables else {}).items():

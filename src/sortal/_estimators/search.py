@@ -21,9 +21,12 @@ from sortal._model.predictor import Predictor
 # rest each time that the answers have doubled.
 POOL = 4096
 _FIRST_STAGE = 60  # answers
+# Rounds are small, since each match that is found leads to others.
+_MIN_ROUND = 10
+_ROUND_GROWTH = 1 / 8  # of the texts that have been asked about so far
 # First, this many random texts show what most are like, and whether matches are rare at all.
 _RANDOM_TEXTS = 20
-_MAX_RANDOM_SHARE = 0.1  # of the budget
+_MAX_RANDOM_SHARE = 0.05  # of the budget
 _PATIENCE = 100  # texts in a row that are no match, after which more are unlikely to be found
 # Where the likeliest texts are mostly matches, and those that the model marks would fill this many
 # rounds, the misses are looked for just outside them.
@@ -43,6 +46,9 @@ class Search:
     marked_elsewhere: int = 0  # unasked texts outside the pool that the model takes for matches
     is_common: bool = False
     is_over: bool = False
+
+    def round_size(self, model: Model, asked: int) -> int:
+        return max(_MIN_ROUND, round(_ROUND_GROWTH * asked))
 
     def choose(self, model: Model, pool: Pool, scores: Floats, waiting: Ints, count: int) -> Ints:
         is_marked = model.rule.marks(scores[waiting])[:, 0]

@@ -24,8 +24,7 @@ from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
 from sortal._model import Model
 
-# A round asks about at least this many texts, or one a label up to the second figure. None of these
-# depends on the budget, so a larger one asks about much the same texts first, and finds them kept.
+# A round asks about at least this many texts, or one a label up to the second figure.
 _MIN_ROUND = 20
 _MAX_FIRST_ROUND = 100
 _ROUND_GROWTH = 1 / 3  # of the texts that have been asked about so far
@@ -55,6 +54,9 @@ class Round:
 
 class Strategy(Protocol):
     """How to choose rows, and when to stop."""
+
+    def round_size(self, model: Model, asked: int) -> int:
+        """It does not depend on the budget, so a rerun with more finds its first answers kept."""
 
     def choose(self, model: Model, pool: Pool, scores: Floats, waiting: Ints, count: int) -> Ints:
         """Up to `count` of the `waiting` rows, the best first. None ends the asking."""
@@ -111,12 +113,11 @@ def ask_in_rounds(room: Classroom, strategy: Strategy, most: int) -> None:
     """Until the strategy has no more to ask, or the teacher has been asked about `most` texts."""
     teacher, pool = room.teacher, room.pool
     waiting = np.flatnonzero([text not in teacher.answers for text in pool.texts])
-    smallest = max(_MIN_ROUND, min(len(room.model.labels), _MAX_FIRST_ROUND))
     while len(waiting):
         affordable = min(teacher.left, most - len(teacher.answers))
         if affordable <= 0:
             return
-        size = max(smallest, round(_ROUND_GROWTH * len(teacher.answers)))
+        size = strategy.round_size(room.model, len(teacher.answers))
         rows = strategy.choose(room.model, pool, room.scores, waiting, size)[:affordable]
         if not len(rows):
             return
@@ -143,6 +144,10 @@ class UntilSettled:
         self._is_common = False  # whether the likeliest rows of a round were mostly members
         self._misses: Counter[int] = Counter()  # in a row, for each label
         self._sought: dict[int, int | None] = {}  # the label that each row was chosen for
+
+    def round_size(self, model: Model, asked: int) -> int:
+        one_a_label = min(len(model.labels), _MAX_FIRST_ROUND)
+        return max(_MIN_ROUND, one_a_label, round(_ROUND_GROWTH * asked))
 
     def choose(self, model: Model, pool: Pool, scores: Floats, waiting: Ints, count: int) -> Ints:
         patience = max(_MIN_MISSES, _MISSES_IN_ALL // named_labels(model) ** 2)

@@ -33,8 +33,8 @@ _MIN_VIEW_WEIGHT = 0.08
 _PROJECTED_SHARE = 0.7
 _PROJECTED_SHARPNESS = 3  # how much faster their kernel falls with distance
 # Each standard deviation nearer to a rare criterion adds this to a text's chance, before lessons.
-_PRIOR_SLOPE = 0.05
-_PENALTY_WITH_A_PRIOR = 1
+_PRIOR_SLOPE = 0.08
+_PENALTY_WITH_A_PRIOR = 2
 
 
 def _plain_and_projected(points: Floats, projection: Floats | None) -> list[Floats]:
