@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sortal._engines.teachers import Question, read_replies
-from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson, from_person
+from sortal._estimators.learning import Lesson, from_person
 from sortal._estimators.true_labels import as_values
 from sortal._io.messages import Advice, InputError, Option, check_choice, counted, listed, notify
 from sortal._io.values import as_string, each
 from sortal._model import Source
-from sortal._model.lessons import ONE_OF, Truths
+from sortal._model.lessons import ONE_OF, TEACHERS_WEIGHT, Truths
 from sortal._model.rules import Rule
 from sortal._text.labels import Label
 from sortal._text.labels.gold import UNKNOWN, Spellings

@@ -21,8 +21,6 @@ from sortal._model.rules import Rule
 from sortal._model.view_tables import ViewTables
 from sortal._text.labels import is_catch_all
 
-TEACHERS_WEIGHT = 0.5  # of a teacher's lesson, against a person's
-
 
 class Lesson(NamedTuple):
     cell: object  # the text, as the user has it

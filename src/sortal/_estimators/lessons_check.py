@@ -38,6 +38,15 @@ class Answers(NamedTuple):
     scores: Floats
     truths: Truths
     evidence: str  # whose they mostly are: a "person", a "teacher" or the "judge"
+    sureness: Floats | None = None  # of each answer, if any is less than sure
+
+    @property
+    def chances(self) -> Floats:
+        """That each text has each label. An unsure answer's doubt is shared among the others."""
+        if self.sureness is None:
+            return np.asarray(self.truths > 0, float)
+        sureness, others = self.sureness[:, None], max(self.truths.shape[1] - 1, 1)
+        return np.where(self.truths > 0, sureness, (1 - sureness) / others)
 
 
 class Rows(NamedTuple):
@@ -62,7 +71,8 @@ def recalibrate(model: Model, rows: Rows | None = None) -> Model:
     lessons, _, held_out = found
     worth = np.array([_WORTH[Source(source)] for source in lessons.sources])
     is_test = worth > 0
-    answers = Answers(held_out[is_test], lessons.truths[is_test], _whose(model, lessons[is_test]))
+    tests = lessons[is_test]
+    answers = Answers(held_out[is_test], tests.truths, _whose(model, tests), tests.sureness)
     is_fit = rows is not None
     if rows is None:
         rows = _sample_rows(model) or Rows(
@@ -83,7 +93,7 @@ def weigh_answers(
 ) -> Verdict:
     """The verdict on these rows. If it `credits_answers`, those that have one count as right."""
     is_known = answers.truths >= 0
-    chances = calibrate_by_label(answers.scores, answers.truths > 0, is_known, rows.scores)
+    chances = calibrate_by_label(answers.scores, answers.chances, is_known, rows.scores)
     marks = model.rule.marks(rows.scores)
     unanswered = expected_quality(marks, chances)
     # The judge's own answers are no surer than the model's, so they earn no credit.
@@ -186,6 +196,7 @@ def _refine_confidence(
         axis=1
     )
     right = ~is_wrong * np.where(lessons.sources == Source.TEACHER, _TEACHER_RIGHT, 1)
+    right = right * lessons.sureness
     top = rows.scores.max(axis=1)
     from_names = model.untaught_verdict.accuracy or float(top.mean())
     changed = (rows.scores.argmax(axis=1) != rows.untaught.argmax(axis=1)).mean()

@@ -15,7 +15,7 @@ from sortal._engines.teachers import (
     open_teacher,
     teacher_identity,
 )
-from sortal._estimators.learning import TEACHERS_WEIGHT, Lesson
+from sortal._estimators.learning import Lesson
 from sortal._io.messages import (
     Advice,
     InputError,
@@ -27,6 +27,7 @@ from sortal._io.messages import (
 )
 from sortal._methods.head import Floats
 from sortal._model import Source
+from sortal._model.lessons import TEACHERS_WEIGHT
 from sortal._model.rules import Rule
 from sortal._text.labels import is_catch_all
 from sortal._text.labels.gold import UNKNOWN

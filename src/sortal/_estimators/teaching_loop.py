@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -78,11 +79,19 @@ class Classroom:
     def __post_init__(self) -> None:
         self.first_scores = self.scores = self.pool.scores(self.model)
 
+    @cached_property
+    def _names_evidence(self) -> Floats:
+        """The first scores, less the labels' sizes, which names that fail get wrong above all."""
+        if self.model.rule.multi_label:
+            return self.first_scores
+        ratios = self.first_scores / (self.first_scores.mean(axis=0) + 1e-9)
+        return np.asarray(ratios / (ratios.sum(axis=1, keepdims=True) + 1e-9))
+
     def ask(self, rows: Ints) -> list[Lesson | None]:
         """As far as the budget goes. A row that has been asked about costs nothing."""
-        texts, scores = self.pool.at(rows), self.first_scores[rows]
-        self.teacher.ask(texts, scores)
-        return self.teacher.lessons(texts, scores, self.names_weight)
+        texts = self.pool.at(rows)
+        self.teacher.ask(texts, self.first_scores[rows])
+        return self.teacher.lessons(texts, self._names_evidence[rows], self.names_weight)
 
     def learn(self, lessons: Sequence[Lesson | None]) -> None:
         usable = [lesson for lesson in lessons if lesson]
@@ -97,7 +106,7 @@ class Classroom:
     def rows(self) -> Rows:
         """The pool's scores, and the teacher's answers as far as they go."""
         truths = np.full(self.scores.shape, -1, np.int8)
-        lessons = self.teacher.lessons(self.pool.texts, self.first_scores, self.names_weight)
+        lessons = self.teacher.lessons(self.pool.texts, self._names_evidence, self.names_weight)
         for row, lesson in enumerate(lessons):
             if lesson:
                 truths[row] = lesson.truth

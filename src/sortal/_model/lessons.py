@@ -16,6 +16,7 @@ from sortal._text.texts import digest
 Truths = NDArray[np.int8]
 Digests = NDArray[np.uint64]
 
+TEACHERS_WEIGHT = 0.5  # of a teacher's lesson that it is sure of, against a person's
 ONE_OF = -2  # the text has one of the labels that are so marked: they are a split label's parts
 # A teacher's answer settles its row, but it may be wrong, so the model's own scores keep a share.
 _TEACHERS_SHARE = 0.75
@@ -87,6 +88,12 @@ class Lessons:
     def say_something(self) -> NDArray[np.bool_]:
         """A lesson whose label was deleted may have nothing left to say."""
         return np.asarray((self.truths != UNKNOWN).any(axis=1))
+
+    @property
+    def sureness(self) -> Floats:
+        """How sure of each answer its giver was. Only the judge says that it is less than sure."""
+        is_asked = (self.sources == Source.TEACHER) & (self.weights > 0)
+        return np.where(is_asked, np.minimum(self.weights / TEACHERS_WEIGHT, 1), 1)
 
     def are_learned_from(self, most: int) -> NDArray[np.bool_]:
         """Which lessons teach about other texts. Of more than `most`, people's come first."""
