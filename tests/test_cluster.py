@@ -9,7 +9,7 @@ from conftest import TICKETS, start_sortal, varied, wait_until
 
 import sortal
 from sortal._engines.corpus import Corpus
-from sortal._workflows.cluster import _local
+from sortal._workflows.cluster import _start_local
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ def cluster(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
-        started = _local(2)
+        started = _start_local(2)
     with started:
         yield started
 

@@ -31,11 +31,14 @@ class _Installed(WorkerPlugin):  # type: ignore[misc]
     """The scheduler gives this to every worker, and to any that joins or restarts."""
 
     def __init__(self, task: "Task", spec: EncoderSpec, device: str) -> None:
-        self._task, self._spec, self._device = task, spec, device
+        self._task = task
+        self._spec = spec
+        self._device = device
         self._work: Work | None = None
 
     def setup(self, worker: Any) -> None:
-        self._threads, self._turn = worker.state.nthreads, threading.Lock()
+        self._threads = worker.state.nthreads
+        self._turn = threading.Lock()
 
     def __call__(self, texts: list[str]) -> Any:
         with self._turn:  # one chunk takes all of the worker's threads
@@ -59,11 +62,12 @@ class _Opaque(tuple[list[str]]):
 
 @contextmanager
 def on_cluster(task: "Task", embedder: Embedder, address: str) -> Iterator["Mapper"]:
-    name, spec = f"sortal-{secrets.token_hex(8)}", embedder.spec
+    name = f"sortal-{secrets.token_hex(8)}"
+    spec = embedder.spec
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_SETTINGS))
         if address == "local":
-            address = stack.enter_context(_local(embedder.threads)).scheduler_address
+            address = stack.enter_context(_start_local(embedder.threads)).scheduler_address
         else:
             spec = with_files(spec)  # the workers may have no disk in common, and no network
         client = stack.enter_context(connect(address))
@@ -97,7 +101,7 @@ def _uninstall(client: Any, name: str) -> None:
             client.unregister_worker_plugin(name)
 
 
-def _local(processes: int) -> Any:
+def _start_local(processes: int) -> Any:
     return LocalCluster(
         n_workers=processes,
         threads_per_worker=1,

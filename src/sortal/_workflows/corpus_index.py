@@ -69,7 +69,8 @@ def index(
             yield from read_texts(table, own)
         yield from (as_string(text) for text in given if not isinstance(text, os.PathLike))
 
-    content, rows = hashlib.sha256(bytes(clean)), 0
+    content = hashlib.sha256(bytes(clean))
+    rows = 0
     for cell in cells():  # a fault in any file is found before the encoding starts
         content.update(cell.encode(errors="surrogatepass") + b"\0")
         rows += 1

@@ -23,8 +23,8 @@ from sortal._workflows.destinations import check_output
 from sortal._workflows.inputs import InputFile
 
 _CHANGE_COLUMNS = ("old_predicted", "old_confidence", "new_predicted", "new_confidence")
-_DECIMALS = 4
-_SIGNIFICANCE = 0.05
+_DECIMALS = 4  # as in a sorted file
+_SIGNIFICANCE = 0.05  # the chance of calling two equally good models different
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import numpy as np
 _MOST_TEXTS = 5000
 # Taught texts are kept besides. With those above, every answer's number fits in two bytes.
 _MOST_TAUGHT = 50_000
-_READ_CHARACTERS = 1000
+_READ_CHARACTERS = 1000  # of each text, since a spreadsheet cuts a very long cell
 _SPACE = bytes(range(33))
 _PACKED = np.dtype([("text", "<u4"), ("answer", "<u2"), ("check", "u1"), ("taught", "u1")])
 

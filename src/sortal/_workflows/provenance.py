@@ -135,8 +135,14 @@ class Record:
 
     def to_text(self) -> str:
         questions = {prefix: _to_json(each) for prefix, each in self.questions.items()}
-        start = {"format": _FORMAT, "version": _VERSION}
-        return json.dumps(start | vars(self) | {"questions": questions}, indent=1) + "\n"
+        stored = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "questions": questions,
+            "width": self.width,
+            "checksum": self.checksum,
+        }
+        return json.dumps(stored, indent=1) + "\n"
 
     @classmethod
     def from_text(cls, text: str | bytes) -> Self:
@@ -199,7 +205,9 @@ def read_confidence(cell: object) -> list[float] | None:
 
 def _checksum(predicted: object, confidence: object, sentiment: object) -> int:
     """The same in every format: a spreadsheet writes 1.0 as 1, and may use a decimal comma."""
-    first = confidence[0] if isinstance(confidence, list) and confidence else confidence or ""
+    if not isinstance(confidence, list):
+        confidence = [confidence or ""]
+    first = confidence[0] if confidence else ""
     digits = str(first).partition("|")[0].replace(",", ".").strip("0.")
     labels = as_cell(predicted) if isinstance(predicted, list) else as_name(predicted)
     answer = f"{labels.strip()} {digits} {as_cell(sentiment)}"

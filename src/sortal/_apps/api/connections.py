@@ -34,11 +34,13 @@ class ImpatientProtocol(H11Protocol):
     def _wait(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._received, self._unsent = 0, self.transport.get_write_buffer_size()
+        self._received = 0
+        self._unsent = self.transport.get_write_buffer_size()
         self._timer = self.loop.call_later(PATIENCE_SECONDS, self._check)
 
     def _check(self) -> None:
-        request, transport = self.cycle, self.transport
+        request = self.cycle
+        transport = self.transport
         is_under_way = request is not None and not request.response_complete
         is_our_turn = is_under_way and not (request.more_body and transport.is_reading())
         moved = self._received + abs(self._unsent - transport.get_write_buffer_size())

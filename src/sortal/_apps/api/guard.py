@@ -16,8 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sortal import InputError
 
-MAX_BODY = 10_000_000
-MAX_UPLOAD = 100_000_000
+MAX_BODY = 10_000_000  # bytes, which hold a full request of long texts
+MAX_UPLOAD = 100_000_000  # bytes of a file for the workbench, which is held in memory
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
@@ -32,14 +32,14 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
     return Response(json.dumps({"error": message}), status, headers, "application/json")
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _parse_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     with suppress(ValueError):
         return ipaddress.ip_address(host)
     return None
 
 
 def _is_local(host: str) -> bool:
-    address = _address(host)
+    address = _parse_address(host)
     return host == "localhost" or (address is not None and address.is_loopback)
 
 
@@ -65,7 +65,7 @@ class Access:
         if _is_local(name) or name in map(str.lower, self.names):
             return True
         own = (self.host.lower(), socket.gethostname().lower())
-        return not _is_local(self.host) and (name in own or _address(name) is not None)
+        return not _is_local(self.host) and (name in own or _parse_address(name) is not None)
 
 
 class Guard:
@@ -100,12 +100,12 @@ class Guard:
             await send(message)
 
         headers = Headers(scope=scope)
-        refused = self._refusal(scope, headers)
+        refused = self._find_refusal(scope, headers)
         if not refused and int(headers.get("content-length", 0)) > most:
             refused = refusal(413, too_large)
         await (refused or self._app)(scope, counting, with_headers)
 
-    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
+    def _find_refusal(self, scope: Scope, headers: Headers) -> Response | None:
         host = headers.get("host", "")
         origin = headers.get("origin")
         token = self._access.token

@@ -79,7 +79,7 @@ class Metrics:
             try:
                 await app(scope, receive, noting)
             finally:
-                route = _route(scope)
+                route = _name_route(scope)
                 self._requests.labels(route, status).inc()
                 self._seconds.labels(route).observe(time.perf_counter() - start)
 
@@ -129,7 +129,7 @@ class _StateCollector(Collector):
             yield GaugeMetricFamily("sortal_teacher_calls_left", "Before the cap.", left)
 
 
-def _route(scope: Scope) -> str:
+def _name_route(scope: Scope) -> str:
     """As it was declared. A request that was refused before it reached one is "other"."""
     route = scope.get("route")
     if route and scope["method"] in (getattr(route, "methods", None) or ()):

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from sortal._io.messages import watching
 
-MAX_WAITING = 128
+MAX_WAITING = 128  # requests: past this, a quick refusal serves a client better than a long wait
 Result = TypeVar("Result")
 
 

@@ -17,8 +17,9 @@ def render(openapi: dict[str, Any], address: str, *, needs_token: bool) -> str:
     """Each route comes with a command that calls it, at the `address` that the reader used."""
     bodies = openapi["components"]["schemas"]
 
-    def described(method: str, path: str, route: dict[str, Any]) -> dict[str, Any]:
-        takes, lines = _body(route.get("requestBody", {})), [f"curl {shlex.quote(address + path)}"]
+    def describe_route(method: str, path: str, route: dict[str, Any]) -> dict[str, Any]:
+        takes = _get_schema(route.get("requestBody", {}))
+        lines = [f"curl {shlex.quote(address + path)}"]
         if needs_token and route.get("security"):
             lines.append('-H "Authorization: Bearer $SORTAL_TOKEN"')
         if takes:
@@ -29,12 +30,12 @@ def render(openapi: dict[str, Any], address: str, *, needs_token: bool) -> str:
             "path": path,
             "description": route["description"],
             "takes": takes,
-            "returns": _body(route["responses"]["200"]),
+            "returns": _get_schema(route["responses"]["200"]),
             "command": " \\\n  ".join(lines),
         }
 
     routes = [
-        described(method, path, route)
+        describe_route(method, path, route)
         for path, methods in openapi["paths"].items()
         for method, route in methods.items()
     ]
@@ -48,5 +49,5 @@ def render(openapi: dict[str, Any], address: str, *, needs_token: bool) -> str:
     )
 
 
-def _body(part: dict[str, Any]) -> Any:
+def _get_schema(part: dict[str, Any]) -> Any:
     return part.get("content", {}).get("application/json", {}).get("schema")

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MAX_TEXTS = 1000
-MAX_LABELS = 200
+MAX_TEXTS = 1000  # of a request, so that none holds a thread for long
+MAX_LABELS = 200  # likewise: each one's phrases have to be encoded
 
 _TEXTS = ["Where is my parcel?", "I was charged twice."]
 _LABELS = ["billing", "delivery"]

@@ -9,9 +9,8 @@ from sortal._io.messages import counted
 if TYPE_CHECKING:
     from sortal._workflows.diff import Diff
 
-# The changed rows that are shown, where they also go to a file, and where they do not.
-_SHOWN_BESIDE_A_FILE = 10
-_SHOWN_ALONE = 50
+_SHOWN_BESIDE_A_FILE = 10  # changed rows, as a taste of the file that has them all
+_SHOWN_ALONE = 50  # changed rows, which are about a screen
 
 
 def show_diff(found: "Diff", *, is_saved: bool) -> None:

@@ -13,8 +13,7 @@ from sortal._workflows.analysis.drivers import UNEXPLAINED
 from sortal._workflows.analysis.figures import Figures
 from sortal._workflows.analysis.tallies import Counts
 
-# In characters: a crosstab is cut into pieces that fit the terminal.
-_LABEL_WIDTH = 24
+_LABEL_WIDTH = 24  # characters that are left for a crosstab's labels
 _CELL_WIDTH = 17  # characters, for a share with its interval and its mark
 
 

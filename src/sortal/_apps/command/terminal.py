@@ -15,7 +15,7 @@ from rich.text import Text
 from sortal._io.messages import Command, Message, Option, Part, Wording
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-_WIDTH_OFF_TERMINAL = 120
+_WIDTH_OFF_TERMINAL = 120  # characters, where the output goes to a log
 
 
 def prepare_streams() -> None:

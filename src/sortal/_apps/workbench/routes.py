@@ -199,9 +199,9 @@ def _add_questions(routes: APIRouter, bench: Bench) -> None:
 
     @routes.delete(f"{path}/asking")
     def stop_asking(project: Id, question: int) -> Response:
-        consultation = bench.workspace.view(project, question).consultation
-        if consultation:
-            consultation.stop()
+        teacher_session = bench.workspace.view(project, question).teacher_session
+        if teacher_session:
+            teacher_session.stop()
         return reply({})
 
     @routes.put(f"{path}/sorting")

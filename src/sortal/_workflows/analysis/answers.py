@@ -76,7 +76,8 @@ def read_answers(
 
 def _holds_tags(file: SortedFile) -> bool:
     """In CSV one tag looks like a label, but only a tagger leaves a real text with nothing."""
-    predicted, confidence = f"{file.prefix}predicted", f"{file.prefix}confidence"
+    predicted = f"{file.prefix}predicted"
+    confidence = f"{file.prefix}confidence"
     is_rated = confidence in file.table.columns
     reads_gaps = is_rated and file.table.format not in _TYPED_FORMATS
     non_answers = Answers([])
@@ -93,7 +94,8 @@ def _holds_tags(file: SortedFile) -> bool:
 
 def _read_cells(table: Table, prefix: str, multi_label: bool) -> Iterator[Written]:
     for number, row in enumerate(table.rows(), 1):
-        cell, groups = row.get(f"{prefix}predicted"), row.get(f"{prefix}predicted_group")
+        cell = row.get(f"{prefix}predicted")
+        groups = row.get(f"{prefix}predicted_group")
         if isinstance(cell, dict) or (isinstance(cell, list) and not multi_label):
             raise InputError(f"{table.path}, row {number}: {cell!r:.60} is not a label.")
         if multi_label:
@@ -154,9 +156,11 @@ def _read_sentiments(file: SortedFile) -> list[tuple[str, ...]] | None:
     if not recorded and column not in find_added(file.table.columns, file.prefix):
         return None
 
-    sentiments, in_step = [], 0
+    sentiments = []
+    in_step = 0
     for row, given in zip(file.table.rows(), file.given, strict=True):
-        cell, tags = _split(row.get(column)), len(given or ())
+        cell = _split(row.get(column))
+        tags = len(given or ())
         if len(cell) == tags and {*cell} <= {*SENTIMENTS, ""}:
             sentiments.append(tuple(cell))
             in_step += 1

@@ -57,7 +57,7 @@ def read_audit(
     filled = find_filled(truths, sample, gold_column, multi_label=file.multi_label)
     rows = {number: row for at, (number, row) in enumerate(rows.items()) if truths[at] is not None}
     true = [tuple(truths[at] or ()) for at in filled]
-    texts = {number: _essence(file.read_text(row)) for number, row in rows.items()}
+    texts = {number: _reduce_text(file.read_text(row)) for number, row in rows.items()}
 
     source, mismatch = _find_source([file, *others], texts)
     stated = _read_stated_answers(file, sample, rows)
@@ -69,19 +69,22 @@ def read_audit(
         answers, raw_shares = recall_answers(file, earlier, date_order)
         standing = [None] * len(rows)
 
-    return [
-        AuditedRow(
-            (number, texts[number]),
-            number - 1 if source is file else None,
-            true[at],
-            answers[at],
-            standing[at],
-            conditions,
-            row | {f"{file.prefix}predicted": [file.labels[x].name for x in answers[at] or ()]},
-            raw_shares,
+    audited = []
+    for at, (number, row) in enumerate(rows.items()):
+        predicted = [file.labels[label].name for label in answers[at] or ()]
+        audited.append(
+            AuditedRow(
+                identity=(number, texts[number]),
+                position=number - 1 if source is file else None,
+                true=true[at],
+                models=answers[at],
+                standing=standing[at],
+                conditions=conditions,
+                cells=row | {f"{file.prefix}predicted": predicted},
+                raw_shares=raw_shares,
+            )
         )
-        for at, (number, row) in enumerate(rows.items())
-    ]
+    return audited
 
 
 def find_gold_column(file: SortedFile, sample: Table) -> str:
@@ -96,7 +99,8 @@ def shows_tags(file: SortedFile, sample: Table) -> bool:
     """Whether a file of unknown kind must hold tags, since a row truly has several or none."""
     if file.multi_label or file.provenance or file.table.format not in (".csv", ".tsv", ".xlsx"):
         return False
-    spellings, column = Spellings(file.labels), find_gold_column(file, sample)
+    spellings = Spellings(file.labels)
+    column = find_gold_column(file, sample)
     for row in sample.rows():
         names = spellings.names(row.get(column)) or []
         if len(names) > 1 or (names == [NO_TAGS] and spellings.find(NO_TAGS) is None):
@@ -213,7 +217,7 @@ def _read_labels(
         raise InputError(f"{sample.path}: ", error, "" if known else hint) from error
 
 
-def _essence(text: str) -> str:
+def _reduce_text(text: str) -> str:
     """What is left of a text after any spreadsheet has saved it."""
     return "".join(filter(str.isalnum, text[:5000])).casefold()[:200].lstrip("0")
 
@@ -225,7 +229,7 @@ def _find_source(
     mismatches = []
     for file in files:
         found = {
-            number: _essence(file.read_text(row))
+            number: _reduce_text(file.read_text(row))
             for number, row in enumerate(file.table.rows(), 1)
             if number in texts
         }
@@ -243,12 +247,11 @@ def _read_stated_answers(
     file: SortedFile, sample: Table, rows: dict[int, Row]
 ) -> list[Given] | None:
     """The model's answers, if the audit itself has them."""
-    column = _find_heading(sample, file.prefix + BEFORE_AUDIT) or _find_heading(
-        sample, BEFORE_AUDIT
-    )
-    if column is None:
-        return None
-    return [tuple(labels or ()) for labels in _read_labels(file, sample, rows, column)]
+    for name in (file.prefix + BEFORE_AUDIT, BEFORE_AUDIT):
+        column = _find_heading(sample, name)
+        if column:
+            return [tuple(labels or ()) for labels in _read_labels(file, sample, rows, column)]
+    return None
 
 
 def _read_own_answers(
@@ -265,8 +268,10 @@ def _read_own_answers(
         answers = stated
         cells = (x.get(file.prefix + CHECKED_BEFORE, x.get(CHECKED_BEFORE)) for x in rows.values())
         was_settled = [as_name(cell).lower() in ("true", "1") for cell in cells]
-    pairs = zip(positions, was_settled, strict=True)
-    return answers, [file.given[at] or () if is_settled else None for at, is_settled in pairs]
+    standing: list[Given] = []
+    for at, is_settled in zip(positions, was_settled, strict=True):
+        standing.append((file.given[at] or ()) if is_settled else None)
+    return answers, standing
 
 
 def _were_changed_by_audit(file: SortedFile, positions: Sequence[int]) -> bool:

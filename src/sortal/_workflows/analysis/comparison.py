@@ -27,6 +27,9 @@ from sortal._workflows.options import Machine
 LABEL_LEVEL = 0.015
 _MATCHED_ROWS = 20_000  # of each file, that are searched for texts which both have
 _MOST_STRETCH = 2  # of an interval, as an audit at most doubles a difference
+_SAME_CONFIDENCE = 0.001  # the most that rounding makes two of them differ
+_MOST_DIFFERING = 0.25  # of the texts in both files, which a teacher's answers may account for
+_LONE_LABEL_LEVEL = 1e-4  # low, since every label is tried and few files come from another model
 
 
 class Comparison(NamedTuple):
@@ -90,7 +93,8 @@ def compare_labels(
     change = after.value - before.value
     stretch = np.clip(ratio(np.abs(change), np.abs(raw.value)), 1, _MOST_STRETCH)
 
-    used, significant = before.counts + after.counts > 0, np.zeros(change.shape, bool)
+    used = before.counts + after.counts > 0
+    significant = np.zeros(change.shape, bool)
     significant[used] = holm(after.p_against(before)[used], level)
     columns = {
         "change": change.round(4) + 0,  # which is never -0.0
@@ -150,20 +154,25 @@ def _notify_of_other_causes(earlier: SortedFile, later: SortedFile) -> None:
 
 def _find_sign_of_other_model(earlier: SortedFile, later: SortedFile) -> str:
     # One model gives a text the same confidence in every file.
-    ours, theirs = (
-        {
-            hash(file.read_text(row)): max(file.read_confidence(row), default=0)
-            for row in islice(file.table.rows(), _MATCHED_ROWS)
-            if file.read_text(row)
-        }
-        for file in (earlier, later)
-    )
-    differ = [abs(ours[text] - theirs[text]) > 0.001 for text in ours.keys() & theirs.keys()]
-    if sum(differ) > len(differ) / 4:
+    ours = _read_confidences(earlier)
+    theirs = _read_confidences(later)
+    shared = ours.keys() & theirs.keys()
+    differing = sum(abs(ours[text] - theirs[text]) > _SAME_CONFIDENCE for text in shared)
+    if differing > _MOST_DIFFERING * len(shared):
         return "The same texts got other answers"
 
     # A label that one file has too often for the other to lack it by chance.
     before, after = (count_shares(measure_labels(file)) for file in (earlier, later))
-    is_lone = (before.counts * after.counts == 0) & (after.p_against(before) < 1e-4)
+    is_lone = (before.counts * after.counts == 0) & (after.p_against(before) < _LONE_LABEL_LEVEL)
     lone = [earlier.keys[at] for at in np.flatnonzero(is_lone)]
     return f"Only one file has {listed(lone)}" if lone else ""
+
+
+def _read_confidences(file: SortedFile) -> dict[int, float]:
+    """Those of the first rows, by a hash of their texts."""
+    confidences = {}
+    for row in islice(file.table.rows(), _MATCHED_ROWS):
+        text = file.read_text(row)
+        if text:
+            confidences[hash(text)] = max(file.read_confidence(row), default=0)
+    return confidences

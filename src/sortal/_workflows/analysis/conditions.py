@@ -110,7 +110,8 @@ def _parse(table: Table, text: object) -> Condition:
     after_heading = [x for x in operators if text[: x.start()].strip() in table.columns]
     found = (after_heading or operators)[0]
 
-    name, period = _unquote(text[: found.start()]), ""
+    name = _unquote(text[: found.start()])
+    period = ""
     if name not in table.columns and name.rpartition(":")[2] in PERIODS and ":" in name:
         name, _, period = name.rpartition(":")
     column = find_column(table, name, "where")

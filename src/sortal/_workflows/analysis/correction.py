@@ -79,7 +79,9 @@ class Correction:
         from part to part. `marks` are the rows' raw answers.
         """
         known = self._sum(members, ~self.is_open)
-        value, low, high = known.copy(), known.copy(), known.copy()
+        value = known.copy()
+        low = known.copy()
+        high = known.copy()
         for at, stratum in enumerate(self.strata):
             rows = self.is_open & (self.stratum == at)
             if not rows.any():
@@ -106,7 +108,8 @@ class Correction:
 
     def _gather_evidence(self, members: sparse.csc_array, stratum: int) -> Evidence:
         rows = (self.audited != NONE) & (self.stratum == stratum)
-        given, true = self.audited_given[self.audited[rows]], self.weights[self.lines[rows]]
+        given = self.audited_given[self.audited[rows]]
+        true = self.weights[self.lines[rows]]
         own = members[:, rows]
         weight = np.array([own @ side for side in (given, ~given)])
         squares = np.array([own.power(2) @ side for side in (given, ~given)])

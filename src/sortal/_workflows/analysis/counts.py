@@ -19,6 +19,7 @@ from sortal._workflows.analysis.shares import count_shares
 from sortal._workflows.analysis.sorted_file import SENTIMENTS, SortedFile
 from sortal._workflows.analysis.truths import find_groups
 
+# The table's own columns, which a column that it is split by makes way for.
 _FIGURES = ("label", "group", "count", "share", "estimate", "low", "high")
 _WEIGHTED = ("weighted", "share_low", "share_high", "base", "effective_base")
 
@@ -32,14 +33,13 @@ def count_labels(
     def tabulate(measure: Measure) -> list[list[Row]]:
         return _tabulate(measure, split, weights, exclusive=not file.multi_label)
 
-    labels, unlabelled, groups = (
-        measure_labels(file),
-        measure_unlabelled(file),
-        measure_groups(file),
-    )
-    own, rest = tabulate(labels), tabulate(unlabelled)
-    felt = {name: tabulate(measure) for name, measure in measure_sentiments(file).items()}
-    above = tabulate(groups) if groups else []
+    labels = measure_labels(file)
+    unlabelled = measure_unlabelled(file)
+    groups = measure_groups(file)
+    own = tabulate(labels)
+    rest = tabulate(unlabelled)
+    by_sentiment = {name: tabulate(measure) for name, measure in measure_sentiments(file).items()}
+    by_group = tabulate(groups) if groups else []
     members = find_groups(file.labels)[1]
     amount = "count" if weights is None else "weighted"
     order = _order_by_size(labels)
@@ -49,11 +49,11 @@ def count_labels(
         lines = []
         for at in order:
             line = {"label": file.keys[at], **own[part][at]}
-            line |= {name: figures[part][at][amount] for name, figures in felt.items()}
+            line |= {name: figures[part][at][amount] for name, figures in by_sentiment.items()}
             if groups:
                 group = int(members[at].argmax())
                 line["group"] = groups.names[group]
-                line |= {f"group_{name}": x for name, x in above[part][group].items()}
+                line |= {f"group_{name}": x for name, x in by_group[part][group].items()}
             lines.append(line)
         blank = dict.fromkeys(lines[0] if lines else ())
         for name, figures in zip(unlabelled.names, rest[part], strict=True):
@@ -109,9 +109,11 @@ def _tabulate(
     columns = {"count": shares.counts.astype(int), "share": shares.raw.round(4)}
     if weights is not None:
         _, low, high = proportion(shares.raw * shares.base, shares.base)
-        extra = [shares.weighted.round(2), low.round(4), high.round(4)]
-        extra += [shares.rows.astype(int), shares.base.round(1)]
-        columns |= zip(_WEIGHTED, extra, strict=True)
+        columns["weighted"] = shares.weighted.round(2)
+        columns["share_low"] = low.round(4)
+        columns["share_high"] = high.round(4)
+        columns["base"] = shares.rows.astype(int)
+        columns["effective_base"] = shares.base.round(1)
     if shares.corrected:
         if weights is None:
             ends = [x.astype(int) for x in round_counts(shares.corrected, exclusive=exclusive)]

@@ -27,24 +27,29 @@ def save_book(path: Path, tables: Sequence[Crosstab]) -> None:
     for title, with_intervals in (("Shares", False), ("With intervals", True)):
         sheet = book.create_sheet(title)
         sheet.sheet_view.showGridLines = False
-        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.page_setup.orientation = "landscape"
+        sheet.page_setup.fitToHeight = 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         longest = max((len(line.label) for table in tables for line in table.lines), default=0)
         sheet.column_dimensions["A"].width = min(45, max(16, longest + 3))
         top = 1
         for table in tables:
-            top = _lay_out(sheet, top, table, with_intervals) + 2
-    records = [
-        ({"question": table.question} if len(tables) > 1 else {}) | record
-        for table in tables
-        for record in table.records()
-    ]
-    sheet = book.create_sheet("Data")
-    for row, values in enumerate([*records[:1], *(each.values() for each in records)], 1):
-        for column, value in enumerate(values, 1):
-            _put(sheet, row, column, value)
+            top = _write_crosstab(sheet, top, table, with_intervals) + 2
+    _write_data(book.create_sheet("Data"), tables)
     with replacing(path) as file:
         book.save(file)
+
+
+def _write_data(sheet: Any, tables: Sequence[Crosstab]) -> None:
+    records = []
+    for table in tables:
+        start = {"question": table.question} if len(tables) > 1 else {}
+        records += [start | record for record in table.list_records()]
+    for row, record in enumerate(records, 2):
+        for column, (heading, value) in enumerate(record.items(), 1):
+            if row == 2:
+                _put(sheet, 1, column, heading)
+            _put(sheet, row, column, value)
 
 
 def _put(sheet: Any, row: int, column: int, value: object, size: int = 11, **font: Any) -> Any:
@@ -56,13 +61,15 @@ def _put(sheet: Any, row: int, column: int, value: object, size: int = 11, **fon
     return cell
 
 
-def _lay_out(sheet: Any, row: int, table: Crosstab, with_intervals: bool) -> int:
+def _write_crosstab(sheet: Any, row: int, table: Crosstab, with_intervals: bool) -> int:
     """Returns the first row under it."""
     groups = table.groups
     columns = " and ".join(dict.fromkeys(group.by for group in groups if group.by))
-    title = (table.question or "Labels") + f", by {columns}" * bool(columns)
+    title = table.question or "Labels"
+    if columns:
+        title += f", by {columns}"
     _put(sheet, row, 1, title, bold=True, size=13, color=_DARK)
-    _head(sheet, row + 1, groups)
+    _write_headings(sheet, row + 1, groups)
     row += 3
     bases: dict[str, list[float]] = {"Base (rows)": [group.base for group in groups]}
     if table.is_weighted:
@@ -71,19 +78,22 @@ def _lay_out(sheet: Any, row: int, table: Crosstab, with_intervals: bool) -> int
         _put(sheet, row, 1, name, color=_GREY)
         for column, value in enumerate(values, 2):
             _centre(_put(sheet, row, column, value, color=_GREY)).number_format = "#,##0"
-        row = _ruled(sheet, row, len(groups))
+        row = _end_row(sheet, row, len(groups))
     for line in table.lines:
         label = _put(sheet, row, 1, line.label, italic=not line.is_label)
         label.alignment = Alignment(vertical="center", wrap_text=True)
         for column, (group, cell) in enumerate(zip(groups, line.cells, strict=True), 2):
-            _share(sheet, row, column, group, cell, with_intervals)
-        row = _ruled(sheet, row + with_intervals, len(groups))
-    for row, note in enumerate(table.notes(), row):  # noqa: B020
+            _write_share(sheet, row, column, group, cell, with_intervals)
+        if with_intervals:
+            row += 1
+        row = _end_row(sheet, row, len(groups))
+    for note in table.notes():
         _put(sheet, row, 1, note, size=9, color=_GREY)
-    return row + 1
+        row += 1
+    return row
 
 
-def _head(sheet: Any, row: int, groups: Sequence[Group]) -> None:
+def _write_headings(sheet: Any, row: int, groups: Sequence[Group]) -> None:
     """Two rows: each column's name over its groups, and the groups' own names."""
     for at, texts in enumerate(([x.by for x in groups], [x.heading for x in groups])):
         for column, text in enumerate(["", *texts], 1):
@@ -101,7 +111,9 @@ def _head(sheet: Any, row: int, groups: Sequence[Group]) -> None:
         sheet.column_dimensions[get_column_letter(column)].width = width
 
 
-def _share(sheet: Any, row: int, column: int, group: Group, cell: Cell, interval: bool) -> None:
+def _write_share(
+    sheet: Any, row: int, column: int, group: Group, cell: Cell, interval: bool
+) -> None:
     colour = _GREY if group.is_small else "000000"
     made = [_put(sheet, row, column, round(cell.share, 4), bold=bool(cell.differs), color=colour)]
     # The mark is in the format, so that the cell stays a number that can be charted.
@@ -119,7 +131,7 @@ def _centre(cell: Any) -> Any:
     return cell
 
 
-def _ruled(sheet: Any, row: int, groups: int) -> int:
+def _end_row(sheet: Any, row: int, groups: int) -> int:
     """Draws a line under a row, and returns the next."""
     for column in range(1, groups + 2):
         sheet.cell(row, column).border = Border(bottom=_RULE)

@@ -78,18 +78,29 @@ class Crosstab:
             )
         return notes
 
-    def records(self) -> list[Row]:
+    def list_records(self) -> list[Row]:
         """A row for each cell."""
-        return [
-            {"label": line.label, "by": group.by or None, "group": group.name, "count": cell.rows}
-            | {name: round(getattr(cell, name), 4) for name in ("share", "low", "high")}
-            | {"base": group.base}
-            | ({"effective_base": round(group.effective_base, 1)} if self.is_weighted else {})
-            | {"small_base": group.is_small, "significant": bool(cell.differs)}
-            | {"differs": cell.differs}
-            for line in self.lines
-            for group, cell in zip(self.groups, line.cells, strict=True)
-        ]
+        records = []
+        for line in self.lines:
+            for group, cell in zip(self.groups, line.cells, strict=True):
+                record: Row = {
+                    "label": line.label,
+                    "by": group.by or None,
+                    "group": group.name,
+                    "count": cell.rows,
+                    "share": round(cell.share, 4),
+                    "low": round(cell.low, 4),
+                    "high": round(cell.high, 4),
+                    "base": group.base,
+                    "effective_base": round(group.effective_base, 1),
+                    "small_base": group.is_small,
+                    "significant": bool(cell.differs),
+                    "differs": cell.differs,
+                }
+                if not self.is_weighted:
+                    del record["effective_base"]
+                records.append(record)
+        return records
 
 
 def make_crosstab(
@@ -105,15 +116,13 @@ def make_crosstab(
     for split in by:
         check_groups(split)
     splits = [whole(len(file))._replace(values=[ALL]), *map(_put_blank_last, by)]
-    measures = [measure_labels(file), *([] if labels_only else _measure_the_rest(file))]
+    measures = [measure_labels(file)]
+    if not labels_only:
+        measures += _measure_the_rest(file)
     tables = [[count_shares(measure, split, weights) for measure in measures] for split in splits]
-    groups = [
-        Group(name_column(file.table, split.column), name, int(rows), float(base), bool(small))
-        for split, (shares, *_) in zip(splits, tables, strict=True)
-        for name, (rows,), (base,), (small,) in zip(
-            split.values, shares.rows, shares.base, shares.is_small, strict=True
-        )
-    ]
+    groups = []
+    for split, table in zip(splits, tables, strict=True):
+        groups += _list_groups(name_column(file.table, split.column), split, table[0])
 
     # Each of these has a row for every group, and a column for every line.
     blocks = [[_compare_with_rest(shares) for shares in row] for row in tables]
@@ -122,17 +131,28 @@ def make_crosstab(
     passed = np.zeros(p.shape, bool)
     passed[tested] = holm(p[tested], level)
     passed &= lead * (share - rest) > 0  # an audit may show that the difference is one of errors
-    differs = np.where(passed, np.where(lead > 0, HIGHER, LOWER), None)  # type: ignore[call-overload]
+    differs = np.full(p.shape, None, object)
+    differs[passed & (lead > 0)] = HIGHER
+    differs[passed & (lead < 0)] = LOWER
 
-    names, width = [name for measure in measures for name in measure.names], len(file.labels)
-    figures = [each.T.tolist() for each in (counts.astype(int), share, low, high, rest, differs)]
-    lines = [
-        Line(name, [Cell(*cell) for cell in zip(*cells, strict=True)], at < width)
-        for at, (name, *cells) in enumerate(zip(names, *figures, strict=True))
-    ]
-    order = sorted(lines[:width], key=lambda line: (-line.cells[0].share, line.label))
-    order += [line for line in lines[width:] if line.cells[0].rows]
-    return Crosstab(file.name, groups, order, weights is not None, audited, bool(tested.any()))
+    names = [name for measure in measures for name in measure.names]
+    figures = (counts.astype(int), share, low, high, rest, differs)
+    lines = []
+    for at, name in enumerate(names):
+        cells = map(Cell, *(figure[:, at].tolist() for figure in figures))
+        lines.append(Line(name, list(cells), is_label=at < len(file.labels)))
+
+    shown = [line for line in lines if line.is_label]
+    shown.sort(key=lambda line: (-line.cells[0].share, line.label))
+    shown += [line for line in lines if not line.is_label and line.cells[0].rows]
+    return Crosstab(file.name, groups, shown, weights is not None, audited, bool(tested.any()))
+
+
+def _list_groups(by: str, split: Split, shares: Shares) -> list[Group]:
+    rows = shares.rows[:, 0].astype(int).tolist()
+    bases = shares.base[:, 0].tolist()
+    is_small = shares.is_small[:, 0].tolist()
+    return [Group(by, *group) for group in zip(split.values, rows, bases, is_small, strict=True)]
 
 
 def check_groups(split: Split) -> None:
@@ -152,7 +172,8 @@ def check_groups(split: Split) -> None:
 def _compare_with_rest(shares: Shares) -> Floats:
     rest = shares.rest()
     is_large = ~(shares.is_small | rest.is_small)
-    lead, p = shares.raw - rest.raw, shares.p_against(rest)
+    lead = shares.raw - rest.raw
+    p = shares.p_against(rest)
     figures = (shares.counts, *shares.interval(), rest.value, lead, p, is_large)
     return np.array(np.broadcast_arrays(*figures))
 

@@ -78,7 +78,8 @@ def find_drivers(
     """Those that lower the mean most come first."""
     weights = weigh_outcome(outcome, weights)
     used = weights > 0
-    values, weights = outcome.values[used], weights[used]
+    values = outcome.values[used]
+    weights = weights[used]
     if len(set(values)) < 2:
         raise InputError(
             f"{outcome.name!r} is the same in all of these rows, so nothing goes with it."
@@ -139,13 +140,17 @@ def explain_shift(
     """
     weights = weigh_outcome(outcome, weights)
     used = (weights > 0) & (earlier | later)
-    values, weights, is_later = outcome.values[used], weights[used], later[used]
+    values = outcome.values[used]
+    weights = weights[used]
+    is_later = later[used]
     if min(is_later.sum(), (~is_later).sum()) < 2:
         return None
     period = scipy.sparse.csr_array(is_later[:, None].astype(float))
     overall = fit_effects(period, values, weights)
-    error, freedom = overall.robust_errors[0] + 1e-12, overall.degrees_of_freedom
-    change, reach = overall.effects[0], scipy.stats.t.isf(0.025, freedom) * error
+    error = overall.robust_errors[0] + 1e-12
+    freedom = overall.degrees_of_freedom
+    change = overall.effects[0]
+    reach = scipy.stats.t.isf(0.025, freedom) * error
 
     terms = _choose_terms(file, used)
     marks = terms.marks[:, ~terms.is_baseline]

@@ -117,15 +117,12 @@ def _look_up(
     if file.model and file.provenance and file.provenance.model == identify_model(file.model):
         embedder = Machine(cache=False).open_embedder(file.model.encoder)
         settings = file.provenance.speed, file.provenance.min_confidence
-        found = Predictor(file.model, embedder, *settings, fitted_on_these=True).batch(texts)
-        answers = [
-            tuple(position[key] for key in file.model.rule.as_list(cell))
-            if decided_by not in (None, "person")
-            else None
-            for cell, decided_by in zip(
-                found.predictions.labels, found.predictions.decided_by, strict=True
-            )
-        ]
+        predictor = Predictor(file.model, embedder, *settings, fitted_on_these=True)
+        found = predictor.batch(texts).predictions
+        answers = []
+        for cell, decided_by in zip(found.labels, found.decided_by, strict=True):
+            labels = tuple(position[key] for key in file.model.rule.as_list(cell))
+            answers.append(None if decided_by in (None, "person") else labels)
         return answers, None
 
     _check_same_model(file, earlier.sample, another)

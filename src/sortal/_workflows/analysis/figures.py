@@ -20,7 +20,8 @@ class Figures(list[Row]):
 
     def __init__(self, lines: Sequence[Row], like: Table) -> None:
         """They are written in the manner of `like`, the table that they are about."""
-        self.lines, self.like = lines, like
+        self.lines = lines
+        self.like = like
         self.columns = list(lines[0]) if lines else ["label"]
         super().__init__(_show_types_early(lines))
 
@@ -29,11 +30,10 @@ class Figures(list[Row]):
         """The rows of several questions get a column that says whose they are."""
         columns = dict.fromkeys(name for rows in questions.values() for row in rows for name in row)
         heading = "question" if "question" not in columns else "question (sorted)"
-        lines = [
-            ({heading: name} if len(questions) > 1 else {}) | columns | row
-            for name, rows in questions.items()
-            for row in rows
-        ]
+        lines = []
+        for name, rows in questions.items():
+            start = {heading: name} if len(questions) > 1 else {}
+            lines += [start | columns | row for row in rows]
         return cls(lines, replace(like, types={}))
 
     def save(self, path: Path) -> None:
@@ -56,7 +56,9 @@ class Figures(list[Row]):
 def _show_types_early(lines: Sequence[Row]) -> list[Row]:
     """polars refuses a column that is None throughout the first rows and has a value later."""
     rows = list(lines)
-    for name in rows[0] if rows[_INFERRED_ROWS:] else ():
+    if len(rows) <= _INFERRED_ROWS:
+        return rows
+    for name in rows[0]:
         if all(row[name] is None for row in rows[:_INFERRED_ROWS]):
             value = next((row[name] for row in rows if row[name] is not None), None)
             if isinstance(value, str | int | float):

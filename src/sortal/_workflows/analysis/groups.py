@@ -24,13 +24,9 @@ OUTSIDE = "(no band)"
 MOST_GROUPS = 200  # in one column: more are its rows' own values, such as ids
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _BAND = re.compile(rf"(?P<low>{_NUMBER})(?:\s*[-\u2013]\s*(?P<high>{_NUMBER})|(?P<above>\+))?")
-_CALENDARS = [
-    {name.lower(): at for names in spellings for at, name in enumerate(names)}
-    for spellings in (
-        (calendar.month_name, calendar.month_abbr),
-        (calendar.day_name, calendar.day_abbr),
-    )
-]
+_MONTHS = [*enumerate(calendar.month_name), *enumerate(calendar.month_abbr)]
+_WEEKDAYS = [*enumerate(calendar.day_name), *enumerate(calendar.day_abbr)]
+_CALENDARS = [{name.lower(): at for at, name in names} for names in (_MONTHS, _WEEKDAYS)]
 
 
 class Split(NamedTuple):
@@ -54,11 +50,23 @@ def _sort_values(values: Iterable[str]) -> list[str]:
     """Months and weekdays as in the calendar, and numbers by their size."""
     values = sorted(values)
     for names in _CALENDARS:
-        firsts = {x: re.fullmatch(r"([a-z]+)[-. ]*(\d{0,4})", x.lower()) for x in values}
-        found = {x: (m[2], names[m[1]]) for x, m in firsts.items() if m and m[1] in names}
-        if found.keys() >= {*values} - {BLANK}:
-            return sorted(values, key=lambda value: found.get(value, ("", -1)))
-    return sorted(values, key=lambda x: re.sub(r"(?<![.,\d])\d+", lambda m: m[0].zfill(20), x))
+        places = {value: _place_in_calendar(value, names) for value in values if value != BLANK}
+        if all(places.values()):
+            return sorted(values, key=lambda value: places.get(value) or ("", -1))
+    return sorted(values, key=_pad_numbers)
+
+
+def _place_in_calendar(value: str, names: dict[str, int]) -> tuple[str, int] | None:
+    """The year, if it has one, and the number of the month or weekday, as in "Mar 2025"."""
+    match = re.fullmatch(r"(?P<name>[a-z]+)[-. ]*(?P<year>\d{0,4})", value.lower())
+    if match and match["name"] in names:
+        return match["year"], names[match["name"]]
+    return None
+
+
+def _pad_numbers(value: str) -> str:
+    """So that "team 9" sorts before "team 10". Decimals are left as they are."""
+    return re.sub(r"(?<![.,\d])\d+", lambda number: number[0].zfill(20), value)
 
 
 def name_column(table: Table, column: str) -> str:
@@ -71,7 +79,8 @@ def parse_by(table: Table, by: str) -> tuple[str, str]:
     """The column, and any period or bands after its colon: `date:month`, `rating:1-2,3,4-5`."""
     name, _, detail = by.rpartition(":")
     if by in table.columns or not name:
-        name, detail = by, ""
+        name = by
+        detail = ""
     return find_column(table, name, "by"), detail
 
 
@@ -87,7 +96,8 @@ def split_rows(table: Table, by: str, date_order: str | None = None) -> Split:
 
 def name_group(cell: object) -> str:
     """pandas turns a column of whole numbers into floats once one is missing."""
-    return (as_name(cell) if isinstance(cell, float) else as_cell(cell).strip()) or BLANK
+    name = as_name(cell) if isinstance(cell, float) else as_cell(cell).strip()
+    return name or BLANK
 
 
 class Band(NamedTuple):
@@ -141,7 +151,10 @@ def _split_into_bands(table: Table, column: str, bands: Sequence[Band]) -> Split
 def cross(splits: Sequence[Split]) -> tuple[Split, list[tuple[str, ...]]]:
     """A part for each combination that has rows, and each part's value in every split."""
     used, index = np.unique([each.parts for each in splits], axis=1, return_inverse=True)
-    values = [tuple(s.values[at] for s, at in zip(splits, x, strict=True)) for x in used.T]
+    values = [
+        tuple(split.values[part] for split, part in zip(splits, combination, strict=True))
+        for combination in used.T
+    ]
     return Split("", [" / ".join(each) for each in values], index.ravel()), values
 
 

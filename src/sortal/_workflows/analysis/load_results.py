@@ -51,7 +51,8 @@ class Source:
     """A sorted table or its file. A file is read again if it has changed since."""
 
     def __init__(self, given: Any, options: Options) -> None:
-        self.given, self._options = given, options
+        self.given = given
+        self._options = options
         self._version = self._find_version()
         self._files = load_questions(given, options)
         self.path = self._files[0].table.path
@@ -79,7 +80,8 @@ def load_questions(source: Any, options: Options) -> list[SortedFile]:
         table = InputFile(Path(source), *reading).table(f"{options.prefix}predicted")
         record = read_record(table)
     else:
-        table, record = as_table(source, "The table"), Record()
+        table = as_table(source, "The table")
+        record = Record()
 
     prefixes = _choose_prefixes(table, options.prefix, record)
     models = _match_models(table, prefixes, options.model)

@@ -42,8 +42,11 @@ def measure_groups(file: SortedFile) -> Measure | None:
 
 def measure_unlabelled(file: SortedFile) -> Measure:
     """The rows that were left in doubt, and those with no label, as they were sorted."""
-    kinds: dict[Given, Given] = {(): (1,) if file.multi_label else (0,), None: (1,)}
-    return Measure([DOUBTFUL, NO_LABEL], mark_rows([kinds.get(x) for x in file.given], 2))
+    is_empty = np.array([not given for given in file.given], bool)
+    # Only a classifier is left in doubt. A tagger may well find that a text has no tag.
+    is_doubtful = is_empty & file.has_text & (not file.multi_label)
+    marks = np.column_stack([is_doubtful, is_empty & ~is_doubtful])
+    return Measure([DOUBTFUL, NO_LABEL], sparse.csr_array(marks.astype(float)))
 
 
 def measure_untagged(file: SortedFile) -> Measure:
@@ -60,8 +63,8 @@ def measure_sentiments(file: SortedFile, wanted: Sequence[str] = SENTIMENTS) -> 
     measures = {}
     for sentiment in wanted:
         tags: list[Given] = [
-            tuple(at for at, own in zip(given or (), felt, strict=True) if own == sentiment)
-            for given, felt in rows
+            tuple(at for at, own in zip(given or (), sentiments, strict=True) if own == sentiment)
+            for given, sentiments in rows
         ]
         measures[sentiment] = Measure(file.keys, mark_rows(tags, len(file.labels)))
     return measures

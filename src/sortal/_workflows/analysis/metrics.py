@@ -1,6 +1,7 @@
 """Scoring answers against true labels."""
 
 from collections import Counter
+from itertools import compress, product
 
 import numpy as np
 
@@ -40,9 +41,12 @@ def score_precision_and_recall(checked: Checked) -> tuple[Interval, Interval]:
 
 def count_confusions(checked: Checked) -> Counter[tuple[str, str]]:
     """The rows in which one label was missed and another, or none, was wrongly given."""
-    missed, wrong = checked.gold & ~checked.predicted, checked.predicted & ~checked.gold
-    names, found = checked.keys, Counter[tuple[str, str]]()
+    missed = checked.gold & ~checked.predicted
+    wrong = checked.predicted & ~checked.gold
+    names = checked.keys
+    confusions = Counter[tuple[str, str]]()
     for row in np.flatnonzero((missed | wrong).any(axis=1)):
-        truths, guesses = ([names[at] for at in np.flatnonzero(m[row])] for m in (missed, wrong))
-        found.update((a, b) for a in truths or [NO_LABEL] for b in guesses or [NO_LABEL])
-    return found
+        truths = list(compress(names, missed[row])) or [NO_LABEL]
+        guesses = list(compress(names, wrong[row])) or [NO_LABEL]
+        confusions.update(product(truths, guesses))
+    return confusions

@@ -42,16 +42,17 @@ def read_numbers(table: Table, column: str) -> tuple[Floats, list[str]]:
     )
 
     # A spreadsheet that writes decimal commas puts semicolons between its cells.
-    marks = ",." if table.separator == ";" else ".,"
-    usual, other = ({text: parse_number(text, mark) for text in written} for mark in marks)
-    usual_failures, other_failures = (
-        sum(written[text] for text, number in reading.items() if math.isnan(number))
-        for reading in (usual, other)
-    )
-    if usual_failures == other_failures:
+    usual_mark, other_mark = ",." if table.separator == ";" else ".,"
+    usual = {text: parse_number(text, usual_mark) for text in written}
+    other = {text: parse_number(text, other_mark) for text in written}
+
+    def count_failures(reading: dict[str, float]) -> int:
+        return sum(written[text] for text, number in reading.items() if math.isnan(number))
+
+    if count_failures(usual) == count_failures(other):
         chosen = _choose_by_size(column, usual, other)
     else:
-        chosen = usual if usual_failures < other_failures else other
+        chosen = min(usual, other, key=count_failures)
 
     numbers = [
         chosen[text] if isinstance(cell, str) else parse_number(text)

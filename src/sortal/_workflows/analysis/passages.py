@@ -35,7 +35,8 @@ def draw_rows(eligible: Mask, count: int, seed: int) -> list[int]:
 
 def read_passages(file: SortedFile, count: int, seed: int = 0) -> list[Passage]:
     """Those of `count` random rows, in the file's order."""
-    wanted, found = set(draw_rows(file.has_text, count, seed)), []
+    wanted = set(draw_rows(file.has_text, count, seed))
+    found = []
     for at, row in enumerate(file.table.rows()):
         if at in wanted:
             cell = file.read_text(row)

@@ -33,7 +33,8 @@ class Period(NamedTuple):
 
 def find_date_columns(table: Table, never: Collection[str] = ()) -> list[str]:
     """Those that hold dates, the fullest first, and of those the leftmost."""
-    rows, filled = list(islice(table.rows(), _LOOKED_AT)), {}
+    rows = list(islice(table.rows(), _LOOKED_AT))
+    filled = {}
     for column in (name for name in table.columns if name not in never):
         cells = list(filter(None, (as_cell(row.get(column)).strip() for row in rows)))
         dates = sum(looks_like_date(cell, column) for cell in cells)
@@ -81,24 +82,27 @@ def choose_period(days: Days) -> str:
 def list_periods(days: Days, period: str) -> list[Period]:
     """Every period from the first date to the last, with those that have no rows."""
     numbers = np.unique([day.toordinal() for day in days if day])
-    first, last = int(numbers[0]), int(numbers[-1])
+    first = int(numbers[0])
+    last = int(numbers[-1])
     # An end is short only if it lacks more days than usually lie between two dates.
     usual_gap = np.quantile(np.diff(numbers), 0.9) if last > first else np.inf
     spans: dict[str, list[int]] = {}
     for number in range(max(1, first - 366), min(last + 366, datetime.date.max.toordinal())):
         spans.setdefault(PERIODS[period](datetime.date.fromordinal(number)), []).append(number)
-    return [
-        Period(
-            key,
-            name_period(datetime.date.fromordinal(span[0]), period),
-            bool(max(first - span[0], span[-1] - last) >= max(usual_gap, len(span) / 10)),
-        )
-        for key, span in spans.items()
-        if span[-1] >= first and span[0] <= last
-    ]
+    periods = []
+    for key, span in spans.items():
+        if span[-1] >= first and span[0] <= last:
+            missing_days = max(first - span[0], span[-1] - last)
+            is_partial = bool(missing_days >= max(usual_gap, len(span) / 10))
+            name = name_period(datetime.date.fromordinal(span[0]), period)
+            periods.append(Period(key, name, is_partial))
+    return periods
 
 
 def name_period(start: datetime.date, period: str) -> str:
+    if period == "year":
+        return str(start.year)
+    if period == "quarter":
+        return f"Q{(start.month + 2) // 3} {start.year}"
     month = f"{_MONTHS[start.month - 1]} {start.year}"
-    names = {"month": month, "quarter": f"Q{(start.month + 2) // 3} {start.year}"}
-    return str(start.year) if period == "year" else names.get(period, f"{start.day} {month}")
+    return month if period == "month" else f"{start.day} {month}"

@@ -47,7 +47,8 @@ def audit_questions(
     }
     audits: dict[str, list[list[AuditedRow]]] = {x: [[] for _ in tables] for x in prefixes}
     for sample in samples:
-        covered, empty = _find_covered([own[0] for own in files.values()], sample), []
+        covered = _find_covered([own[0] for own in files.values()], sample)
+        empty = []
         for prefix in covered:
             if any(shows_tags(file, sample) for file in files[prefix]):
                 files[prefix] = [file.as_tags() for file in files[prefix]]
@@ -121,7 +122,8 @@ def join_questions(tables: Sequence[Sequence[Question]], names: Sequence[str]) -
     table = join_tables([questions[0].file.table for questions in tables], names)
     joined = []
     for parts in zip(*tables, strict=True):
-        audited, start = {x.identity: x for part in parts for x in part.audited}, 0
+        audited = {x.identity: x for part in parts for x in part.audited}
+        start = 0
         for part in parts:
             for row in part.audited:
                 if row.position is not None:
@@ -157,7 +159,8 @@ def filter_questions(
     if not conditions:
         return list(questions)
     kept = select_rows(table, conditions, date_order)
-    places, filtered = renumber(kept), []
+    places = renumber(kept)
+    filtered = []
     for file, audited, difference in questions:
         own = [
             row._replace(position=int(places[row.position]))

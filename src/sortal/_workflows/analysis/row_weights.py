@@ -57,9 +57,11 @@ def work_out_correction(
     groupings = _read_groupings(file, date_order)
     has_one_condition = len({row.conditions for row in audited}) == 1
 
-    tables, strata = [marks.astype(float)], []
+    tables = [marks.astype(float)]
+    strata = []
     for at in range(stratum.max() + 1):
-        rows, shown = is_open & (stratum == at), evidence_stratum == at
+        rows = is_open & (stratum == at)
+        shown = evidence_stratum == at
         strata.append(Stratum(given[shown & is_carried], true[shown & is_carried]))
         if rows.any() and shown.any():
             used = [evidence[x] for x in np.flatnonzero(shown)]
@@ -124,14 +126,15 @@ def _read_groupings(file: SortedFile, date_order: str | None) -> Ints:
     ]
     dated = periods.find_date_columns(file.table, file.text_columns)
     cells: dict[str, list[str]] = {name: [] for name in columns[:_MOST_GROUPINGS]}
-    for row in file.table.rows() if cells else ():
-        for name, own in cells.items():
-            own.append(as_cell(row.get(name)).strip())
+    if cells:
+        for row in file.table.rows():
+            for name, own in cells.items():
+                own.append(as_cell(row.get(name)).strip())
 
     groupings = list(cells.values())
-    for name in dated[:1]:
+    if dated:
         with suppress(InputError), collecting_notices():  # then nothing is counted by them either
-            days = periods.read_days(file.table, name, date_order)
+            days = periods.read_days(file.table, dated[0], date_order)
             for period in dict.fromkeys(["month", periods.choose_period(days)]):
                 keys = {day: PERIODS[period](day) if day else "" for day in set(days)}
                 groupings.append([keys[day] for day in days])
@@ -154,9 +157,12 @@ def _weigh(
     has_one_condition: bool,
 ) -> tuple[Floats, Ints]:
     """The distinct lines of weights, and each row's."""
-    exclusive, labels = not file.multi_label, len(file.labels)
+    exclusive = not file.multi_label
+    labels = len(file.labels)
     width = labels if exclusive else given.shape[1]  # a group of exclusive labels is their sum
-    given, true, answers = given[:, :width], true[:, :width], rows.answers[:, :width]
+    given = given[:, :width]
+    true = true[:, :width]
+    answers = rows.answers[:, :width]
     size = len(rows.answer)
     counts = np.bincount(rows.answer, minlength=len(answers)).astype(float) @ answers
 
@@ -178,7 +184,8 @@ def _weigh(
     pairs, line, repeats = np.unique(
         cell * len(answers) + rows.answer, return_inverse=True, return_counts=True
     )
-    line_cell, line_given = pairs // len(answers), answers[pairs % len(answers)]
+    line_cell = pairs // len(answers)
+    line_given = answers[pairs % len(answers)]
     cell_counts = prevalence.sum_by_group(line_given * repeats[:, None].astype(float), line_cell)
     sizes = np.bincount(cell).astype(float)
     cell_raw = prevalence.smooth_shares(cell_counts, sizes, groupings)
@@ -204,7 +211,8 @@ def _choose_cells(rows: _Open, answers: Marks) -> tuple[Ints, Ints]:
         return float(spread @ counts.sum(axis=0))
 
     strengths = np.array([measure_strength(groups) for groups in rows.groupings])
-    cell, chosen = np.zeros(len(rows.answer), np.int64), []
+    cell = np.zeros(len(rows.answer), np.int64)
+    chosen = []
     for at in np.argsort(-strengths, kind="stable"):
         crossed = np.unique(cell * MOST_GROUPS + rows.groupings[at], return_inverse=True)[1]
         is_finer = crossed.max() > cell.max()
@@ -217,7 +225,8 @@ def _choose_cells(rows: _Open, answers: Marks) -> tuple[Ints, Ints]:
 
 def _reconcile(file: SortedFile, weights: Floats) -> Floats:
     """A group weighs no less than any of its labels, and no more than all of them."""
-    own, members = weights[:, : len(file.labels)], find_groups(file.labels)[1]
+    own = weights[:, : len(file.labels)]
+    members = find_groups(file.labels)[1]
     if not file.multi_label:
         return np.hstack([own, own @ members])
     for at, inside in enumerate(members.T, len(file.labels)):

@@ -80,7 +80,8 @@ def draw_lessons(file: SortedFile, kept: Mask, count: int, seed: int, machine: M
             Advice("If another column was sorted, give ", Option("column"), "."),
         )
     found = drop_repeats(read_passages(file.only(kept), MOST_CANDIDATES, seed))
-    texts, picks = [passage.text for passage in found], []
+    texts = [passage.text for passage in found]
+    picks = []
     if found and file.model:
         picks = texts_to_teach(file.model, texts, open_files_embedder(file, texts, machine), count)
     elif found:
@@ -125,7 +126,8 @@ def _as_sample(files: Sequence[SortedFile], picks: Sequence[int], notes: Row) ->
         if file.multi_label:
             choices[column].append(NO_TAGS)
 
-    ending, wanted = dict.fromkeys(choices) | notes, set(picks)
+    ending = dict.fromkeys(choices) | notes
+    wanted = set(picks)
     found = {
         at: {ROW: at + 1, **{new: row.get(old) for old, new in names.items()}, **ending}
         for at, row in enumerate(table.rows())
@@ -145,7 +147,8 @@ def _record_answers(
     kept: Mask,
     conditions: Sequence[Condition],
 ) -> Provenance:
-    ledger, wanted = Ledger(), set(picks)
+    ledger = Ledger()
+    wanted = set(picks)
     for at, row in enumerate(file.table.rows()):
         if at in wanted:
             own = file.settled.get(at, file.given[at])

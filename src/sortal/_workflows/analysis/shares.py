@@ -51,7 +51,8 @@ class Shares:
         if self.corrected is None:
             return Interval(self.value, low, high)
         _, least, most = (ratio(each, self.weight) for each in self.corrected)
-        low, high = np.hypot(value - low, value - least), np.hypot(high - value, most - value)
+        low = np.hypot(value - low, value - least)
+        high = np.hypot(high - value, most - value)
         return Interval(value, np.maximum(value - low, 0), np.minimum(value + high, 1))
 
     def pool(self, members: Floats) -> Self:
@@ -78,7 +79,8 @@ def count_shares(
     split = split or whole(size)
     weights = np.ones(size) if weights is None else weights
     rows = np.flatnonzero((split.parts >= 0) & (weights > 0))
-    places, shape = (split.parts[rows], rows), (len(split.values), size)
+    places = (split.parts[rows], rows)
+    shape = (len(split.values), size)
     members = sparse.csc_array((weights[rows], places), shape)
     return Shares(
         rows=members.sign().sum(axis=1)[:, None],

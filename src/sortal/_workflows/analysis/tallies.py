@@ -39,9 +39,13 @@ def tally_counts(
     files = [question.file for question in questions]
     table = files[0].table
     weights = read_weights(table, weight)
-    felt = {f"{file.prefix}sentiment": file for file in files if file.sentiments}
+    with_sentiment = {f"{file.prefix}sentiment": file for file in files if file.sentiments}
     columns = {each: parse_by(table, each)[0] for each in by}
-    splits = [split_rows(table, x, date_order) for x, name in columns.items() if name not in felt]
+    splits = [
+        split_rows(table, x, date_order)
+        for x, name in columns.items()
+        if name not in with_sentiment
+    ]
 
     if as_crosstab:  # which has a line for each tag and sentiment anyway
         crosstabs = [
@@ -54,11 +58,11 @@ def tally_counts(
             )
             for file, audited, difference in questions
         ]
-        figures = Counts.of_questions({x.question: x.records() for x in crosstabs}, table)
+        figures = Counts.of_questions({x.question: x.list_records() for x in crosstabs}, table)
         figures.crosstabs = crosstabs
         return figures
 
-    by_sentiment = [felt[name] for name in columns.values() if name in felt]
+    by_sentiment = [with_sentiment[name] for name in columns.values() if name in with_sentiment]
     if by_sentiment and any(file.correction for file in files):
         raise InputError(
             "An audit checks the tags and not their sentiments.",
@@ -72,7 +76,8 @@ def tally_counts(
 def tally_drivers(questions: Sequence[Question], outcome: str, weight: str | None) -> Figures:
     files = [question.file for question in questions]
     table = files[0].table
-    values, weights = read_outcome(table, outcome), read_weights(table, weight)
+    values = read_outcome(table, outcome)
+    weights = read_weights(table, weight)
     has_sentiment = any(file.sentiments for file in files)
     lines = {
         file.name: [

@@ -15,10 +15,9 @@ from sortal._workflows.analysis.shares import SMALL_BASE, Shares
 
 _MOST_PERIODS = 60  # five years of months
 _STUB = 0.25  # of the usual base: an end period with fewer rows is too slight to name in a finding
-# In a large file every wobble is significant, so a change also has to be this many points,
-_POINTS = 0.02
-# or make the share this many times as large.
-_TIMES = 1.5
+# In a large file every wobble is significant, so a change also has to reach one of these sizes.
+_LEAST_DIFFERENCE = 0.02  # which is two percentage points
+_LEAST_RATIO = 1.5  # for a rare label, which can double within that
 
 
 class Timeline(NamedTuple):
@@ -81,12 +80,15 @@ def make_timeline(table: Table, column: str, period: str, order: str | None) -> 
     every = periods.list_periods(days, period)
     if len(every) > _MOST_PERIODS:
         notify(f"Only the last {_MOST_PERIODS} {period}s are shown and tested.")
-    every, keys = every[-_MOST_PERIODS:], {day: PERIODS[period](day) for day in {*days} if day}
-    cells = [keys[day] if day else "" for day in days]
+        every = every[-_MOST_PERIODS:]
+
     shown = [each.key for each in every]
-    ends = (end(day for day, key in keys.items() if key >= shown[0]) for end in (min, max))
-    span = " to ".join(dict.fromkeys(periods.name_period(day, "day") for day in ends))
-    return Timeline(period, every, as_split(column, cells, shown), span)
+    keys = {day: PERIODS[period](day) for day in set(days) if day}
+    split = as_split(column, [keys[day] if day else "" for day in days], shown)
+    shown_days = [day for day, key in keys.items() if key >= shown[0]]
+    first = periods.name_period(min(shown_days), "day")
+    last = periods.name_period(max(shown_days), "day")
+    return Timeline(period, every, split, first if first == last else f"{first} to {last}")
 
 
 def find_full_periods(bases: Floats) -> list[int]:
@@ -98,7 +100,9 @@ def find_full_periods(bases: Floats) -> list[int]:
 def _list_contrasts(bases: Floats) -> Floats:
     """Pairs of sets of periods: the two ends, each cut into before and after, and each spike."""
     full = find_full_periods(bases)
-    first, last, at = full[0], full[-1], np.arange(len(bases))
+    first = full[0]
+    last = full[-1]
+    at = np.arange(len(bases))
     span = (first <= at) & (at <= last)
     pairs = [(at == first, at == last)] if last > first + 1 else []
     pairs += [(span & (at <= cut), span & (at > cut)) for cut in range(first, last) if bases[cut]]
@@ -116,36 +120,40 @@ def find_changes(shares: Shares, names: Sequence[str], level: float) -> list[Cha
     """The largest first. `level` is the chance of any false one, over all labels and contrasts."""
     if not can_be_tested(shares):
         return []
-    members = _list_contrasts(shares.base[:, 0])
-    before, after = (shares.pool(side) for side in members)
-    tests = len(before.rows) * max(1, int(shares.counts.any(axis=0).sum()))
-    lead = after.value - before.value
-    passed = (after.p_against(before) <= level / tests) & (lead * (after.raw - before.raw) > 0)
-    least, most = np.minimum(before.value, after.value), np.maximum(before.value, after.value)
-    passed &= (most - least >= _POINTS) | (most >= _TIMES * least)
-    strength = passed * np.abs(after.raw - before.raw) / np.sqrt(1 / before.base + 1 / after.base)
-    is_spike = [np.flatnonzero(a)[-1] > np.flatnonzero(b)[0] for a, b in zip(*members, strict=True)]
-    has_ends = members[:, 0].sum() == 2 and not is_spike[0]
+    # Each array has a row for each contrast, and a column for each label.
+    before_periods, after_periods = _list_contrasts(shares.base[:, 0])
+    before = shares.pool(before_periods)
+    after = shares.pool(after_periods)
+    change = after.value - before.value
+    raw_change = after.raw - before.raw
+
+    # A change has to pass Bonferroni's test, keep its sign once corrected, and be large enough.
+    tests = len(before_periods) * max(1, int(shares.counts.any(axis=0).sum()))
+    passed = (after.p_against(before) <= level / tests) & (change * raw_change > 0)
+    least = np.minimum(before.value, after.value)
+    most = np.maximum(before.value, after.value)
+    passed &= (most - least >= _LEAST_DIFFERENCE) | (most >= _LEAST_RATIO * least)
+    strength = passed * np.abs(raw_change) / np.sqrt(1 / before.base + 1 / after.base)
+
+    is_spike = [
+        np.flatnonzero(earlier)[-1] > np.flatnonzero(later)[0]
+        for earlier, later in zip(before_periods, after_periods, strict=True)
+    ]
+    starts_with_ends = before_periods[0].sum() == after_periods[0].sum() == 1
+
+    def make_side(members: Floats, side: Shares, contrast: int, label: int) -> Side:
+        own = [names[at] for at in np.flatnonzero(members[contrast]).tolist()]
+        return Side(own, float(side.value[contrast, label]), int(side.rows[contrast, 0]))
+
     found = []
     for label in np.flatnonzero(passed.any(axis=0)).tolist():
-        at = int(strength[:, label].argmax())
+        best = int(strength[:, label].argmax())
         # The first period against the last is the plainest way to say it, where that holds too.
-        if (
-            has_ends
-            and not is_spike[at]
-            and passed[0, label]
-            and lead[0, label] * lead[at, label] > 0
-        ):
-            at = 0
-        sides = [
-            Side(
-                [names[x] for x in np.flatnonzero(own[at]).tolist()],
-                float(side.value[at, label]),
-                int(side.rows[at, 0]),
-            )
-            for own, side in zip(members, (before, after), strict=True)
-        ]
-        found.append(
-            Change(label, sides[0]._replace(names=[]) if is_spike[at] else sides[0], sides[1])
-        )
-    return sorted(found, key=lambda change: (-round(abs(change.size), 6), -change.size))
+        ends_agree = passed[0, label] and change[0, label] * change[best, label] > 0
+        if starts_with_ends and ends_agree and not is_spike[best]:
+            best = 0
+        earlier_side = make_side(before_periods, before, best, label)
+        if is_spike[best]:
+            earlier_side = earlier_side._replace(names=[])
+        found.append(Change(label, earlier_side, make_side(after_periods, after, best, label)))
+    return sorted(found, key=lambda each: (-round(abs(each.size), 6), -each.size))

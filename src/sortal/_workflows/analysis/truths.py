@@ -57,7 +57,8 @@ class Checked:
         groups, members = find_groups(self.labels)
         if not groups:
             return None
-        predicted, gold = self.predicted @ members, self.gold @ members
+        predicted = self.predicted @ members
+        gold = self.gold @ members
         return replace(self, labels=groups, predicted=predicted, gold=gold)
 
 

@@ -72,7 +72,8 @@ class TagRows:
         old = read_answers(edit, question, self.rows)
         new = {row: self._change(question, answer) for row, answer in old.items()}
         write_answers(edit, question, old, new, lambda theirs: self._contradicts(question, theirs))
-        rows, tag = name_rows(edit, [*new]), quote(question.keys[self.label])
+        rows = name_rows(edit, [*new])
+        tag = quote(question.keys[self.label])
         if self.sentiment:
             return f"{rows}: {tag} is {self.sentiment}"
         return f"{rows}: {'added' if self.do == 'add tag' else 'removed'} {tag}"
@@ -133,9 +134,8 @@ class ConfirmRows:
         misread = [row for row in seen if {*question.heirs(new[row].labels)} != {*seen[row]}]
         refuse_clashes(edit, question, {row: old[row] for row in misread})
         if self.insist:
-            for row in map(
-                int, edit.find_changed_elsewhere("answers", question.id, map(str, misread))
-            ):
+            theirs = edit.find_changed_elsewhere("answers", question.id, map(str, misread))
+            for row in map(int, theirs):
                 new[row] = complete_answer(question, old[row], seen[row])
         write_answers(edit, question, old, new, lambda theirs: False)
 

@@ -23,7 +23,7 @@ from sortal._workflows.projects import uploads
 from sortal._workflows.projects.records import DataFile, Project
 from sortal._workflows.projects.result_tables import (
     Finished,
-    add_columns,
+    add_answers,
     list_audits,
     name_questions,
     open_results,
@@ -78,14 +78,19 @@ def _name_after(file: DataFile, ending: str) -> str:
     return f"{uploads.stem(file.file_name)}-{ending}"
 
 
+def _open_table(workspace: Workspace, project: Project, file: DataFile) -> tuple[Table, bool]:
+    """The user's own file and True, if its copy still gives the stored rows. Or else those rows."""
+    stored = open_stored_table(workspace, project, file)
+    original = workspace.uploads.reopen(file, stored.rows())
+    return original or stored, original is not None
+
+
 def _write_results(workspace: Workspace, project: Project, choices: Choices) -> Download:
     """The user's own file, with each question's columns and who decided each row."""
     file = project.file(choices.file)
     questions = wait_for_all(workspace, project.id)
-    added = {name: x for each in questions for name, x in each.make_columns(file).items()}
-    stored = open_stored_table(workspace, project, file)
-    table = workspace.uploads.reopen(file, stored.rows()) or stored
-    whole = add_columns(table, added)
+    table, is_original = _open_table(workspace, project, file)
+    whole = add_answers(table, questions, file)
     name = _name_after(file, f"sorted{table.format}")
     record = _make_record(questions, file, whole) if holds_provenance(Path(name)) else ""
 
@@ -103,7 +108,7 @@ def _write_results(workspace: Workspace, project: Project, choices: Choices) -> 
         )
         return data.getvalue()
 
-    if table is stored:
+    if not is_original:
         cause = Message("Sortal's copy of it is gone, or is now read otherwise.")
     elif table.original is None:  # its format has no layout to keep
         return Download(name, write(keep_layout=False))
@@ -122,12 +127,10 @@ def _write_record(workspace: Workspace, project: Project, choices: Choices) -> D
     """What the command writes beside a sorted file that has no room for it inside."""
     file = project.file(choices.file)
     questions = wait_for_all(workspace, project.id)
-    stored = open_stored_table(workspace, project, file)
-    table = workspace.uploads.reopen(file, stored.rows()) or stored
-    for question in questions:
-        table = add_columns(table, question.make_columns(file))
+    table, _ = _open_table(workspace, project, file)
+    whole = add_answers(table, questions, file)
     name = _name_after(file, f"sorted{table.format}{SUFFIX}")
-    return Download(name, _make_record(questions, file, table).encode())
+    return Download(name, _make_record(questions, file, whole).encode())
 
 
 def _make_record(questions: Sequence[Finished], file: DataFile, whole: Table) -> str:
@@ -178,9 +181,10 @@ def _write_questions(workspace: Workspace, project: Project, choices: Choices) -
     for at, name in name_questions(project).items():
         question = project.questions[at]
         task = Task.of(question)
+        columns = list(question.columns)
         entries[name] = {
             "kind": "tag" if task.multi_label else None,
-            "column": list(question.columns) if question.columns[1:] else question.columns[0],
+            "column": columns if len(columns) > 1 else columns[0],
             "question": task.wording or None,
             "labels": [*task.labels.values()],
             "sentiment": task.sentiment or None,
@@ -211,7 +215,8 @@ def _write_model(workspace: Workspace, project: Project, choices: Choices) -> Do
 
 def _complete_model(done: Finished) -> Model:
     """With a student. It knows the audit's answers too, though it learns nothing from them."""
-    question, sorter = done.view.question, done.view.sorter
+    question = done.view.question
+    sorter = done.view.sorter
     embedder = sorter.tools.open_embedder().of(done.model.encoder)
     audited = [
         RowLesson(row, replace(answer, weight=0), Source.PERSON)

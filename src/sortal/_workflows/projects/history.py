@@ -66,10 +66,9 @@ def _find_actions(
         f"fields || ']' AS fields FROM actions WHERE project = ? AND {where} "
         "ORDER BY revision DESC LIMIT ?"
     )
+    records = store.select_records(db, query, project, *values, most)
     found = []
-    for _, (action, client, fields) in reversed(
-        store.select_records(db, query, project, *values, most)
-    ):
+    for _, (action, client, fields) in reversed(records):
         reply = fields.pop("reply")
         found.append({"id": action, "client": client, **fields, **reply})
     return found
@@ -179,13 +178,13 @@ def _find_blocked(edit: Edit, revision: int, changes: list[Change]) -> set[tuple
     theirs = _as_changes(found)
     fields = {change.place for change in theirs}
     used = {record for change in theirs for record in _list_records_used(edit.project, change)}
-    return {
-        change.place
-        for change in changes
-        if change.place in fields
-        or (change.field == "removed" and change.old and (change.kind, change.owner) in used)
-        or _has_changed(edit, change)
-    }
+    blocked = set()
+    for change in changes:
+        would_remove = change.field == "removed" and change.old
+        is_needed = would_remove and (change.kind, change.owner) in used
+        if change.place in fields or is_needed or _has_changed(edit, change):
+            blocked.add(change.place)
+    return blocked
 
 
 def _list_records_used(project: Project, change: Change) -> list[tuple[str, str]]:

@@ -32,10 +32,14 @@ def _tidy(fields: Mapping[str, Any]) -> dict[str, Any]:
     return tidy
 
 
-def get_live_label(question: Question, label: int) -> StoredLabel:
+def get_label(question: Question, label: int) -> StoredLabel:
     if label not in question.all_labels:
         raise InputError("That label is not one of this question's.")
-    found = question.all_labels[label]
+    return question.all_labels[label]
+
+
+def get_live_label(question: Question, label: int) -> StoredLabel:
+    found = get_label(question, label)
     if found.removed:
         raise Conflict(f"The label {quote(found.name)} has been removed, merged or split.")
     return found
@@ -76,7 +80,8 @@ def add_labels(
     done = set()
     for label in new:
         fields = _tidy(label.entry)
-        name, group = fields["name"].casefold(), fields["group"].casefold()
+        name = fields["name"].casefold()
+        group = fields["group"].casefold()
         if (name, group) in done:
             continue
         done.add((name, group))

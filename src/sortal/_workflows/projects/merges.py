@@ -15,6 +15,7 @@ from sortal._workflows.projects.history import read_changes
 from sortal._workflows.projects.label_actions import (
     create_label,
     find_free_digits,
+    get_label,
     get_live_label,
     take_digit,
 )
@@ -97,7 +98,7 @@ class RemoveLabel:
     label: int
 
     def apply(self, edit: Edit) -> str:
-        label = _get_label(edit.question(self.question), self.label)
+        label = get_label(edit.question(self.question), self.label)
         edit.force("labels", label.id, "removed", True)
         return f"Removed the label {quote(label.name)}"
 
@@ -112,7 +113,7 @@ class RestoreLabel:
 
     def apply(self, edit: Edit) -> str:
         question = edit.question(self.question)
-        label = _get_label(question, self.label)
+        label = get_label(question, self.label)
         if label.removed:
             if label.merged_into:
                 _take_back_words(edit, question, label)
@@ -127,12 +128,6 @@ class RestoreLabel:
             for name in ("merged_into", "split_into", "moved_rows"):
                 edit.force("labels", label.id, name, None)
         return f"Restored the label {quote(label.name)}"
-
-
-def _get_label(question: Question, label: int) -> StoredLabel:
-    if label not in question.all_labels:
-        raise InputError("That label is not one of this question's.")
-    return question.all_labels[label]
 
 
 def _take_back_words(edit: Edit, question: Question, label: StoredLabel) -> None:

@@ -63,9 +63,11 @@ def describe_project(
         now = view.project
     with workspace.store.reading() as db:
         last = history.find_undoable(db, project, client)
-    described = view and _describe_question(view)
-    if view and described and view.question.is_find:
-        described["matches"] = finds.describe_progress(workspace, view)
+    described = None
+    if view:
+        described = _describe_question(view)
+        if view.question.is_find:
+            described["matches"] = finds.describe_progress(workspace, view)
     return summarise(now) | {
         "undoable": last and last["summary"] + history.describe_place(now, last),
         "question": described,
@@ -73,7 +75,8 @@ def describe_project(
 
 
 def _describe_question(view: View) -> dict[str, Any]:
-    question, sorter = view.question, view.sorter
+    question = view.question
+    sorter = view.sorter
     # These two are read before the labels, which are then at least as new as they claim.
     progress = {"is_settled": sorter.is_settled, "version": sorter.version}
     audit = measure_audit(view)
@@ -95,7 +98,7 @@ def _describe_question(view: View) -> dict[str, Any]:
         "teacher": {
             "answers": question.opinion.count if question.opinion else 0,
             "is_outdated": bool(question.teacher and not question.opinion),
-            **(view.consultation.describe(question) if view.consultation else {}),
+            **(view.teacher_session.describe(question) if view.teacher_session else {}),
         },
     }
 

@@ -33,7 +33,8 @@ def describe_starter(estimator: Estimator) -> dict[str, Any]:
 
 def suggest_labels(view: View, within: int | None) -> dict[str, Any]:
     """The themes that the question's labels do not cover yet, or those `within` one label."""
-    task, sorter = Task.of(view.question), view.sorter
+    task = Task.of(view.question)
+    sorter = view.sorter
     if within is None:
         parent = None
         is_wanted = ~view.labels.decided_by("absent")

@@ -63,7 +63,8 @@ class Project:
 
     @property
     def last_row(self) -> int:
-        return self.all_files[-1].places.stop  # type: ignore[no-any-return]
+        last = self.all_files[-1]
+        return last.start + last.size
 
     def file(self, file: int) -> DataFile:
         for each in self.files:
@@ -109,9 +110,8 @@ def read_project(db: Database, project: str, *, with_answers: bool = True) -> Pr
     files = [DataFile(**fields), *(DataFile(id=at, **each) for at, each in later)]
 
     questions = {}
-    for at, each in select_records(
-        db, "SELECT id, fields FROM questions WHERE project = ?", project
-    ):
+    query = "SELECT id, fields FROM questions WHERE project = ?"
+    for at, each in select_records(db, query, project):
         found = select_records(db, "SELECT id, fields FROM labels WHERE question = ?", at)
         labels = {label: StoredLabel(id=label, **x) for label, x in found}
         answers = _read_answers(db, at, files) if with_answers else {}

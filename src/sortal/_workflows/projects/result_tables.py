@@ -1,6 +1,6 @@
 """Questions whose sorting has caught up, as the tables that the command would have written."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,8 @@ class Finished:
 
     def make_predictions(self, file: DataFile) -> Predictions:
         """Without scores, which a person's answer does not have."""
-        labels, keys = self.view.labels, self.view.question.keys
+        labels = self.view.labels
+        keys = self.view.question.keys
         names = (DECIDERS[number] for number in labels.decider[file.places])
         deciders = [_IN_A_FILE.get(name, name) for name in names]
 
@@ -70,9 +71,10 @@ class Finished:
 
     def make_columns(self, file: DataFile) -> dict[str, list[Any]]:
         predictions = self.make_predictions(file)
-        columns = (
-            self._rank(file, predictions) if self.view.question.is_find else predictions.to_dict()
-        )
+        if self.view.question.is_find:
+            columns = self._rank(file, predictions)
+        else:
+            columns = predictions.to_dict()
         columns["decided_by"] = predictions.decided_by
         return {self.prefix + name: cells for name, cells in columns.items()}
 
@@ -109,7 +111,12 @@ class Finished:
         return Table(Path("The audit"), [*rows[0]], rows.__iter__, ".csv", needs_bom=True)
 
 
-def add_columns(table: Table, added: Mapping[str, Sequence[Any]]) -> Table:
+def add_answers(table: Table, questions: Sequence[Finished], file: DataFile) -> Table:
+    """The `file`'s table, with each question's columns."""
+    added = {}
+    for question in questions:
+        added.update(question.make_columns(file))
+
     def rows() -> Iterator[Row]:
         for row, *cells in zip(table.rows(), *added.values(), strict=True):
             yield row | dict(zip(added, cells, strict=True))
@@ -175,9 +182,7 @@ def open_results(
         table = open_stored_table(workspace, view.project, file)
         earlier = find_marks_of_earlier_runs(table.columns)
         table = replace(table, columns=[name for name in table.columns if name not in earlier])
-        for question in questions:
-            table = add_columns(table, question.make_columns(file))
-        tables.append(table)
+        tables.append(add_answers(table, questions, file))
     is_first = all(file.start == 0 for file in files)
     models = {
         each.prefix: KnownModel(each.model, each.view.question.columns, fitted_on_these=is_first)
@@ -196,4 +201,5 @@ def find_marks_of_earlier_runs(columns: Sequence[str]) -> set[str]:
 def list_audits(workspace: Workspace, questions: Sequence[Finished]) -> list[Table] | None:
     project = questions[0].view.project
     first = open_stored_table(workspace, project, project.first_file)
-    return [*filter(None, (question.make_audit(first) for question in questions))] or None
+    audits = [question.make_audit(first) for question in questions]
+    return [audit for audit in audits if audit] or None

@@ -135,11 +135,13 @@ class Sorter:
         """If it has failed, the next look at it sets it going again."""
         with self._changed:
             if self.problem:
-                self._finished = self.problem = None
+                self._finished = None
+                self.problem = None
 
     def stop(self) -> None:
         with self._changed:
-            self._wanted = self._finished = None
+            self._wanted = None
+            self._finished = None
             self._revision = -1
 
     @property
@@ -278,7 +280,8 @@ class Sorter:
 
     def _teach(self, plan: Plan) -> None:
         assert self._untaught is not None
-        model, embedder = self._untaught.model, self._untaught.embedder
+        model = self._untaught.model
+        embedder = self._untaught.embedder
         model = learn(model, plan.task.make_lessons(plan.lessons, model, self.texts), embedder)
         self.current = Fitted(plan.task, Predictor(model, embedder, fitted_on_these=True))
         self._taught_for = plan.lessons

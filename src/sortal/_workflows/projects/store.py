@@ -55,7 +55,7 @@ class Store:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path = folder / FILE_NAME
         self._turn = threading.Lock()  # to use the one connection that writes
-        with self._explained(), writing_alone(self._path, wait=True):
+        with self._explaining_errors(), writing_alone(self._path, wait=True):
             self._writer = self._connect()
             version = self._writer.execute("PRAGMA user_version").fetchone()[0]
             if version > VERSION:
@@ -84,7 +84,7 @@ class Store:
         )
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:  # a full or read-only disk, which may pass
@@ -97,20 +97,24 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Database]:
         """Sees the store as it was at one moment."""
-        with self._explained(), closing(self._connect()) as db:
+        with self._explaining_errors(), closing(self._connect()) as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All of it is written, or none."""
-        with self._explained(), self._turn, self._writer as db:  # which commits or rolls back
+        with (
+            self._explaining_errors(),
+            self._turn,
+            self._writer as db,
+        ):  # which commits or rolls back
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     def empty_log(self) -> None:
         """The write-ahead log would otherwise keep a copy of what was erased."""
-        with self._explained(), self._turn:
+        with self._explaining_errors(), self._turn:
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
@@ -153,12 +157,12 @@ def read_value(db: Database, table: str, owner: str | int, field: str) -> Any:
         query = "SELECT answer FROM answers WHERE question = ? AND row = ?"
         found = db.execute(query, (owner, field)).fetchone()
         return found and json.loads(found[0])
-    return _fields(db, table, owner).get(field)
+    return _read_fields(db, table, owner).get(field)
 
 
 def write_value(db: Database, table: str, owner: str | int, field: str, value: Any) -> None:
     if table != "answers":
-        fields = json.dumps(_fields(db, table, owner) | {field: value})
+        fields = json.dumps(_read_fields(db, table, owner) | {field: value})
         db.execute(f"UPDATE {table} SET fields = ? WHERE id = ?", (fields, owner))
     elif value is None:
         db.execute("DELETE FROM answers WHERE question = ? AND row = ?", (owner, field))
@@ -166,6 +170,6 @@ def write_value(db: Database, table: str, owner: str | int, field: str, value: A
         db.execute("REPLACE INTO answers VALUES (?, ?, ?)", (owner, field, json.dumps(value)))
 
 
-def _fields(db: Database, table: str, owner: str | int) -> dict[str, Any]:
+def _read_fields(db: Database, table: str, owner: str | int) -> dict[str, Any]:
     (fields,) = db.execute(f"SELECT fields FROM {table} WHERE id = ?", (owner,)).fetchone()
     return dict(json.loads(fields))

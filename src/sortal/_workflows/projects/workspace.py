@@ -42,19 +42,19 @@ class _OpenProject:
     tools: Tools
     looked_at: float = 0
     sorters: dict[int, Sorter] = field(default_factory=dict)
-    consultations: dict[int, TeacherSession] = field(default_factory=dict)
+    teacher_sessions: dict[int, TeacherSession] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def is_idle(self) -> bool:
-        is_asking = any(each.is_running for each in self.consultations.values())
+        is_asking = any(each.is_running for each in self.teacher_sessions.values())
         return not is_asking and time.monotonic() - self.looked_at > _IDLE_SECONDS
 
     def close(self) -> None:
         for sorter in [*self.sorters.values()]:
             sorter.stop()
-        for consultation in [*self.consultations.values()]:
-            consultation.stop()
+        for teacher_session in [*self.teacher_sessions.values()]:
+            teacher_session.stop()
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class View:
     project: Project
     question: Question
     sorter: Sorter
-    consultation: TeacherSession | None
+    teacher_session: TeacherSession | None
     fixed: RowLabels | None = None  # the model's, in place of whatever it has by now
 
     @cached_property
@@ -197,7 +197,7 @@ class Workspace:
                 sorter = Sorter(self._read_texts(now, asked), now.first_file.size, opened.tools)
                 opened.sorters[question] = sorter
             sorter.follow(asked, now.revision)
-        return View(now, asked, sorter, opened.consultations.get(question))
+        return View(now, asked, sorter, opened.teacher_sessions.get(question))
 
     def _read_texts(self, project: Project, question: Question) -> list[str]:
         """Of removed files too, so that a text's place is always its row's id less one."""
@@ -217,7 +217,7 @@ class Workspace:
 
         opened = self._open_project(project)
         with opened.lock:
-            running = opened.consultations.get(question)
+            running = opened.teacher_sessions.get(question)
             if not (running and running.is_running):
-                consultation = TeacherSession(view.question, view.sorter, teacher, keep)
-                opened.consultations[question] = consultation
+                teacher_session = TeacherSession(view.question, view.sorter, teacher, keep)
+                opened.teacher_sessions[question] = teacher_session

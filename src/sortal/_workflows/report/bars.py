@@ -24,23 +24,23 @@ class Bar(NamedTuple):
     given: int  # the rows that were given it, uncorrected
     is_catch_all: bool = False
     sentiments: Mapping[str, float] = {}  # shares of the rows that have one for it
-    felt: int = 0  # the number of those rows
+    with_sentiment: int = 0  # the number of those rows
 
 
 def make_label_bars(file: SortedFile, weights: Floats | None) -> list[Bar]:
     """The largest first, and the catch-all last."""
-    felt = {
+    by_sentiment = {
         name: count_shares(measure, weights=weights)
         for name, measure in measures.measure_sentiments(file).items()
     }
     bars = []
     for at, bar in enumerate(_make_bars(file, measures.measure_labels(file), weights)):
-        amounts = {name: float(shares.weighted[0, at]) for name, shares in felt.items()}
+        amounts = {name: float(shares.weighted[0, at]) for name, shares in by_sentiment.items()}
         total = sum(amounts.values())
         bar = bar._replace(
             is_catch_all=is_catch_all(file.labels[at]),
             sentiments={name: x / total for name, x in amounts.items()} if total else {},
-            felt=sum(int(shares.counts[0, at]) for shares in felt.values()),
+            with_sentiment=sum(int(shares.counts[0, at]) for shares in by_sentiment.values()),
         )
         bars.append(bar)
     return sorted(bars, key=lambda bar: (bar.is_catch_all, -bar.share, bar.label))
@@ -73,7 +73,8 @@ def find_scale(bars: Sequence[Bar]) -> float:
 
 def _make_bars(file: SortedFile, measure: measures.Measure, weights: Floats | None) -> list[Bar]:
     shares = count_shares(measure, weights=weights)
-    rows, margins = shares.counts, None
+    rows = shares.counts
+    margins = None
     if shares.corrected:
         margins = ratio(np.vstack(shares.corrected[1:]), shares.weight).T.tolist()
         if weights is None:

@@ -94,10 +94,13 @@ class Trust(NamedTuple):
 
 
 def assess_trust(question: Question, gold: Checked | None) -> Trust:
-    file, audited = question.file, question.audited
+    file = question.file
+    audited = question.audited
     own = {row.position for row in audited if row.position is not None}
-    rows, carried = int(file.has_text.sum()), len(audited) - len(own)
-    files, models = check_file(file, audited), check_model(file, audited)
+    rows = int(file.has_text.sum())
+    carried = len(audited) - len(own)
+    files = check_file(file, audited)
+    models = check_model(file, audited)
     conditions = dict.fromkeys(row.conditions for row in audited)
     described = ", or ".join(map(describe_conditions, conditions))
     population = None if carried else rows

@@ -116,7 +116,8 @@ class Report:
 def build_report(questions: Sequence[Question], request: Request) -> Report:
     """The questions share a table."""
     files = [question.file for question in questions]
-    table, prefixes = files[0].table, [file.prefix for file in files]
+    table = files[0].table
+    prefixes = [file.prefix for file in files]
     scored = pick_one(table, prefixes, Option("gold")) if request.gold else None
     weights = groups.read_weights(table, request.weight)
     outcome = read_outcome(table, request.outcome) if request.outcome else None
@@ -126,7 +127,8 @@ def build_report(questions: Sequence[Question], request: Request) -> Report:
 
     sections = []
     for question in questions:
-        file, is_comparable = question.file, not question.difference
+        file = question.file
+        is_comparable = not question.difference
         level = LEVEL / len(files) if is_comparable else NO_CLAIM
         gold = read_gold(file, request.gold) if request.gold and file.prefix == scored else None
         labels = bars.make_label_bars(file, weights)
@@ -193,7 +195,9 @@ def _read_texts(
     if not passages:
         return Texts()
 
-    texts, vectors, themes = [passage.text for passage in passages], None, []
+    texts = [passage.text for passage in passages]
+    vectors = None
+    themes = []
     if len(passages) >= 2 * FEWEST_TEXTS:
         try:
             embedder = open_files_embedder(file, texts, request.machine)

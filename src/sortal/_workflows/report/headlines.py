@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sortal._io.messages import counted
-from sortal._workflows.analysis.crosstabs import HIGHER
+from sortal._workflows.analysis.crosstabs import HIGHER, Cell, Group
 from sortal._workflows.analysis.groups import BLANK
 from sortal._workflows.analysis.shares import SMALL_BASE
 from sortal._workflows.report import wording
@@ -15,7 +15,7 @@ from sortal._workflows.report.wording import percent
 
 _MOST = 6  # or one for each question, if that is more
 _MOST_OF_A_KIND = 2  # so that no kind of finding crowds out the others
-_FEWEST_FELT = 5  # rows that complain of a tag, or praise it
+_FEWEST_OPINIONS = 5  # rows that complain of a tag, or praise it
 _Z = 1.96  # standard errors, for a lead that is more than chance
 
 
@@ -28,12 +28,22 @@ class Headline(NamedTuple):
     is_doubted: bool = False
 
 
+class _Candidate(NamedTuple):
+    """The fields' order is that in which headlines are kept."""
+
+    is_doubted: bool
+    rank: int  # among its own question's
+    section: int
+    kind: int
+    headline: Headline
+
+
 def choose_headlines(report: Report) -> list[Headline]:
     """Each question's best comes before any question's second best, and a doubted one's last."""
     if report.base < SMALL_BASE:
         return []
     opening = list(_describe_movement(report.sections[0]))
-    ranked = []
+    candidates = []
     for place, section in enumerate(report.sections):
         # Of two labels, one's rise is the other's fall.
         most = 1 if len(section.labels) == 2 and not section.multi_label else _MOST_OF_A_KIND
@@ -44,25 +54,28 @@ def choose_headlines(report: Report) -> list[Headline]:
             _describe_sentiments(section, report),
             _describe_groups(section),
         )
-        found = sorted(
-            (at, kind, headline)
-            for kind, headlines in enumerate(kinds)
-            for at, headline in enumerate(islice(headlines, most))
-        )
-        for rank, (_, kind, headline) in enumerate(found):
+        # The best of each kind, and then the second best of each.
+        found = []
+        for kind, headlines in enumerate(kinds):
+            found += [(at, kind, each) for at, each in enumerate(islice(headlines, most))]
+        for rank, (_, kind, headline) in enumerate(sorted(found)):
             is_doubted = headline.is_doubted or section.trust.doubts(headline.label)
             headline = headline._replace(question=section.name, is_doubted=is_doubted)
-            ranked.append((is_doubted, rank, place, kind, headline))
-    kept = sorted(ranked)[: max(_MOST - len(opening), len(report.sections))]
-    kept.sort(key=lambda x: (x[0], x[2], x[3], x[1]))
-    return [*opening, *(headline for *_, headline in kept)]
+            candidates.append(_Candidate(is_doubted, rank, place, kind, headline))
+
+    room = max(_MOST - len(opening), len(report.sections))
+    kept = sorted(candidates)[:room]
+    kept.sort(key=lambda each: (each.is_doubted, each.section, each.kind, each.rank))
+    return [*opening, *(each.headline for each in kept)]
 
 
 def _describe_movement(section: Section) -> Iterator[Headline]:
-    outcome, time = section.outcome, section.over_time
+    outcome = section.outcome
+    time = section.over_time
     if not (outcome and outcome.movement and time):
         return
-    movement, shift = outcome.movement, outcome.movement.shift
+    movement = outcome.movement
+    shift = outcome.movement.shift
     subject = wording.name_outcome(outcome)
     subject = subject[0].upper() + subject[1:]
     before, after = (wording.format_level(x, outcome) for x in (shift.earlier, shift.later))
@@ -94,7 +107,8 @@ def _describe_drivers(section: Section) -> Iterator[Headline]:
         clear.sort(key=lambda driver: (driver.impact or 0) > 0)
     subject = wording.name_outcome(outcome)
     for at, driver in enumerate(clear):
-        effect, name = driver.effect or 0, wording.name_driver(driver)
+        effect = driver.effect or 0
+        name = wording.name_driver(driver)
         way = "lower" if effect < 0 else "higher"
         claim = f"“{name}” matters most to {subject}"
         if at or any(abs(x.impact or 0) > abs(driver.impact or 0) for x in clear):
@@ -128,7 +142,8 @@ def _describe_leader(section: Section, report: Report) -> Iterator[Headline]:
         evidence = f"That is its weighted share of {counted(report.rows, 'row')}."
     if any(bar.share > first.share for bar in section.labels):
         claim = f"Of the named labels, “{first.label}” comes up most"
-    for second in bars[1:2]:
+    if len(bars) > 1:
+        second = bars[1]
         overlap = first.margin and second.margin and first.margin[0] <= second.margin[1]
         if _is_ahead(first.share, second.share, report.base) and not overlap:
             evidence += f" Next is “{second.label}”, at {percent(second.share)}."
@@ -150,16 +165,15 @@ def _describe_changes(section: Section) -> Iterator[Headline]:
 
 def _describe_groups(section: Section) -> Iterator[Headline]:
     """Each label's most telling difference. That a group has more is easier to act on than less."""
-    marked = [
-        (line.label, group, cell)
-        for table in section.tables
-        for line in table.lines
-        for group, cell in zip(table.groups, line.cells, strict=True)
-        if cell.differs and not group.name.startswith(SMALLER_GROUPS)
-    ]
-    marked.sort(key=lambda x: (x[2].differs != HIGHER, -abs(x[2].share - x[2].rest)))
+    marked: list[tuple[tuple[bool, float, int], str, Group, Cell]] = []
+    for table in section.tables:
+        for line in table.lines:
+            for group, cell in zip(table.groups, line.cells, strict=True):
+                if cell.differs and not group.name.startswith(SMALLER_GROUPS):
+                    order = (cell.differs != HIGHER, -abs(cell.share - cell.rest), len(marked))
+                    marked.append((order, line.label, group, cell))
     seen = set()
-    for label, group, cell in marked:
+    for _, label, group, cell in sorted(marked):
         if (label, group.by) in seen:
             continue
         seen.add((label, group.by))
@@ -178,14 +192,17 @@ def _describe_groups(section: Section) -> Iterator[Headline]:
 
 def _describe_sentiments(section: Section, report: Report) -> Iterator[Headline]:
     """The tags that draw the most complaints and the most praise."""
-    felt = [bar for bar in section.labels if bar.sentiments and not bar.is_catch_all]
-    if not felt:
+    bars = [bar for bar in section.labels if bar.sentiments and not bar.is_catch_all]
+    if not bars:
         return
     for sentiment, noun in (("negative", "complaints"), ("positive", "praise")):
-        shares = {x.label: x.share * x.felt / x.given * x.sentiments[sentiment] for x in felt}
-        first, *rest = sorted(felt, key=lambda bar: -shares[bar.label])
-        share, rival = shares[first.label], max((shares[bar.label] for bar in rest), default=0)
-        if first.felt * first.sentiments[sentiment] >= _FEWEST_FELT:
+        shares = {
+            x.label: x.share * x.with_sentiment / x.given * x.sentiments[sentiment] for x in bars
+        }
+        first, *rest = sorted(bars, key=lambda bar: -shares[bar.label])
+        share = shares[first.label]
+        rival = max((shares[bar.label] for bar in rest), default=0)
+        if first.with_sentiment * first.sentiments[sentiment] >= _FEWEST_OPINIONS:
             verb = "draws" if _is_ahead(share, rival, report.base) else "is among those with"
             yield Headline(
                 percent(share),

@@ -35,14 +35,16 @@ def choose_parts(
     table = files[0].table
     texts = {name for file in files for name in file.text_columns}
     dated = periods.find_date_columns(table, texts)
-    times, splits = [], []
+    times = []
+    splits = []
     for each in by:
         column, detail = groups.parse_by(table, each)
         if detail in PERIODS or (column in dated and not detail):
             times.append((column, detail))
         else:
             split = _fold_small_groups(groups.split_rows(table, each, date_order))
-            splits += [split] if split.values else []
+            if split.values:
+                splits.append(split)
     if len(times) > 1:
         raise InputError(
             "A report follows one column of dates.",
@@ -67,9 +69,10 @@ def _make_timeline_of_files(file: SortedFile, dated: Sequence[str], order: str |
     names = list(dict.fromkeys(cells))
     days: dict[str, list[int]] = {name: [] for name in names}
     months: dict[str, Counter[str]] = {name: Counter() for name in names}
-    for dates in dated[:1]:
+    if dated:
         with suppress(InputError), collecting_notices():
-            for name, day in zip(cells, periods.read_days(file.table, dates, order), strict=True):
+            dates = periods.read_days(file.table, dated[0], order)
+            for name, day in zip(cells, dates, strict=True):
                 if day:
                     days[name].append(day.toordinal())
                     months[name][PERIODS["month"](day)] += 1
@@ -96,7 +99,8 @@ def _fold_small_groups(split: Split) -> Split:
     if len(folded) == 1 and rows >= FEWEST_SHOWN:
         return split
 
-    values, places = [split.values[at] for at in kept], np.full(len(sizes), -1)
+    values = [split.values[at] for at in kept]
+    places = np.full(len(sizes), -1)
     places[kept] = range(len(kept))
     if kept and rows >= FEWEST_SHOWN:
         places[folded] = len(kept)

@@ -53,7 +53,8 @@ def study_outcome(
     is_comparable: bool,
 ) -> OutcomeFindings:
     row_weights = weigh_outcome(outcome, weights)
-    values, used = np.nan_to_num(outcome.values), row_weights > 0
+    values = np.nan_to_num(outcome.values)
+    used = row_weights > 0
     varies = len(set(values[used].tolist())) > 1
     drivers = find_drivers(file, outcome, weights, level) if varies else []
     drivers = [x for x in drivers if x.effect is not None and x.rows >= FEWEST_ROWS]
@@ -84,7 +85,8 @@ def _find_movement(
 ) -> Movement | None:
     """To the last period: from the one before or, if only that is clear, from the first."""
     starts = list(dict.fromkeys([full[-2], full[0]])) if len(full) > 1 else []
-    parts, movements = timeline.split.parts, []
+    parts = timeline.split.parts
+    movements = []
     for start in starts:
         shift = explain_shift(file, outcome, weights, parts == start, parts == full[-1])
         if shift:

@@ -72,8 +72,8 @@ def choose_quotes(
                 passage = waiting[label].pop(0)
                 own = set(words(shorten(passage.text))) or {passage.text}
                 if all(len(own & x) <= _MOST_SHARED_WORDS * len(own | x) for x in taken):
-                    felt = file.sentiments[passage.row] if file.sentiments else None
-                    sentiment = felt[passage.labels.index(label)] if felt else ""
+                    sentiments = file.sentiments[passage.row] if file.sentiments else None
+                    sentiment = sentiments[passage.labels.index(label)] if sentiments else ""
                     quotes[file.keys[label]].append(Quote(shorten(passage.text), sentiment))
                     taken.append(own)
                     break
@@ -113,7 +113,8 @@ def _as_ranks(values: Floats) -> Floats:
 
 def find_phrases(file: SortedFile, passages: Sequence[Passage]) -> dict[str, list[tuple[str, int]]]:
     """Each label's commonest phrases that other texts seldom have, with their numbers of texts."""
-    everywhere, sizes = Counter[tuple[str, ...]](), Counter[int]()
+    everywhere = Counter[tuple[str, ...]]()
+    sizes = Counter[int]()
     uses: dict[int, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for passage in passages:
         phrases = _list_phrases(passage.text)
@@ -177,14 +178,17 @@ def find_overlaps(
         close = [] if vectors is None else _find_between(vectors, given, len(file.labels))
     counts = Counter(tuple(sorted(pair, key=lambda at: (sizes[at], at))) for pair in close)
     least = _LEAST_TOGETHER if file.multi_label else _LEAST_BETWEEN
-    return [
-        Pair(file.keys[rarer], file.keys[commoner], texts, sizes[rarer])
-        for (rarer, commoner), texts in counts.most_common()
-        if texts >= max(FEWEST_TEXTS, least * sizes[rarer])
-        and not (is_catch_all(file.labels[rarer]) or is_catch_all(file.labels[commoner]))
+    pairs = []
+    for (rarer, commoner), texts in counts.most_common():
+        if texts < max(FEWEST_TEXTS, least * sizes[rarer]):
+            continue
+        if is_catch_all(file.labels[rarer]) or is_catch_all(file.labels[commoner]):
+            continue
         # Any tag comes with one that nearly every text has.
-        and (not file.multi_label or texts / sizes[rarer] >= 2 * sizes[commoner] / len(given))
-    ]
+        if file.multi_label and texts / sizes[rarer] < _LEAST_LIFT * sizes[commoner] / len(given):
+            continue
+        pairs.append(Pair(file.keys[rarer], file.keys[commoner], texts, sizes[rarer]))
+    return pairs
 
 
 def _find_between(
@@ -196,9 +200,12 @@ def _find_between(
     """
     if labels < 2:
         return []
-    points, marks = unit(vectors - vectors.mean(axis=0)), as_marks(given, labels)
-    likeness, sizes = points @ unit(marks.T @ points).T, marks.sum(axis=0)
-    own, rivals = (likeness * marks).sum(axis=1), np.where(marks | (sizes == 0), -1, likeness)
+    points = unit(vectors - vectors.mean(axis=0))
+    marks = as_marks(given, labels)
+    likeness = points @ unit(marks.T @ points).T
+    sizes = marks.sum(axis=0)
+    own = (likeness * marks).sum(axis=1)
+    rivals = np.where(marks | (sizes == 0), -1, likeness)
     rows = np.flatnonzero(marks.any(axis=1) & (rivals.max(axis=1) > _CLOSE * np.abs(own)))
     pairs = [(given[row][0], int(rivals[row].argmax())) for row in rows]
     return [(a, b) for a, b in pairs if (sizes[a], a) < (sizes[b], b)]

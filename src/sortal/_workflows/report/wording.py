@@ -7,12 +7,18 @@ from sortal._workflows.analysis.trends import Change, Side
 from sortal._workflows.report.outcome import OutcomeFindings
 
 _LONGEST_ACRONYM = 4  # letters, as in CSAT
+_ROUNDING = 1e-9  # what is left over when shares are added and taken away
 
 
 def percent(share: float) -> str:
-    if 1e-9 < share < 0.01:
-        return "<0.1%" if share < 0.0005 else f"{share:.1%}"
-    return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+    """Only none is 0%, and only all is 100%."""
+    if _ROUNDING < share < 0.0005:
+        return "<0.1%"
+    if _ROUNDING < share < 0.01:
+        return f"{share:.1%}"
+    if 0.995 <= share < 1 - _ROUNDING:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 def with_minus(figure: str) -> str:
@@ -21,7 +27,8 @@ def with_minus(figure: str) -> str:
 
 def format_points(share: float) -> str:
     points = 100 * share
-    return with_minus(f"{points:+z.{0 if abs(points) >= 1 else 1}f} pts")
+    decimals = 0 if abs(points) >= 1 else 1
+    return with_minus(f"{points:+z.{decimals}f} pts")
 
 
 def format_level(value: float, outcome: OutcomeFindings) -> str:
@@ -60,7 +67,8 @@ def name_driver(driver: Driver) -> str:
 
 def name_time(names: list[str], period: str) -> str:
     """One or more periods in a row, with the word that goes before them."""
-    first, last = names[0], names[-1]
+    first = names[0]
+    last = names[-1]
     if first == last:
         return {"day": "on ", "week": "in the week of "}.get(period, "in ") + first
     if period != "file" and first[-5:] == last[-5:]:  # the year

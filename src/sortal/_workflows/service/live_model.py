@@ -15,8 +15,8 @@ from sortal._io.messages import notify
 from sortal._model.saved_format import fingerprint
 from sortal._workflows.service.answers import Request, answer_with
 
-_POLL_SECONDS = 0.2
-_FINGERPRINT_BYTES = 8
+_POLL_SECONDS = 0.2  # a look costs only a few calls of stat
+_FINGERPRINT_BYTES = 8  # short enough to read in a log
 
 
 class Version:

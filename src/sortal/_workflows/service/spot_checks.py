@@ -16,7 +16,7 @@ from sortal._workflows.service.standby_teacher import StandbyTeacher
 
 # If the teacher cannot keep up, the oldest texts past this many are dropped.
 _MOST_WAITING = 256
-_AT_ONCE = 16
+_AT_ONCE = 16  # texts, which keep an endpoint's parallel requests busy
 
 
 class SpotChecks:

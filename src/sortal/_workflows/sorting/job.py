@@ -122,7 +122,9 @@ class Job:
     """It reads the whole table first, so that a fault in it costs no encoding."""
 
     def __init__(self, table: Table, codings: Sequence[Coding], output: Output) -> None:
-        self.table, self.codings, self.output = table, codings, output
+        self.table = table
+        self.codings = codings
+        self.output = output
         self._names = [name for coding in codings for name in coding.added.names]
         clashes = [name for name in self._names if name in table.columns]
         if clashes:
@@ -184,11 +186,13 @@ class Job:
         return Journal(output, hashlib.sha256(run).digest(), with_scores=with_scores)
 
     def _write(self, rows: Iterator[Row], recorders: Sequence[Recorder]) -> None:
-        output, table = self.output, self.table
+        output = self.output
+        table = self.table
         if output.path:
             self._save(output.path, rows, recorders)
         elif output.stream:
-            format, keep = piped_format(table), output.keep_layout
+            format = piped_format(table)
+            keep = output.keep_layout
             write_rows(output.stream, format, self._columns, rows, table, keep_layout=keep)
             output.stream.flush()
         for _ in rows:  # the summary counts them all, written or not

@@ -23,7 +23,8 @@ from sortal._model.predictor import Batch, Chunk, Mapper
 class Journal:
     def __init__(self, output: Path, run: bytes, *, with_scores: bool) -> None:
         self.path = output.with_name(f".{output.name[:200]}.resume")
-        self._run, self._with_scores = run, with_scores
+        self._run = run
+        self._with_scores = with_scores
         self.path.touch(0o600)
         self._file = self.path.open("r+b")
 
@@ -31,7 +32,8 @@ class Journal:
         self, mapper: Mapper, chunks: Iterable[Chunk]
     ) -> Iterator[tuple[Any, list[Batch]]]:
         """Replays the chunks that were done, and records the rest as `mapper` does them."""
-        waiting, replayed = iter(chunks), 0
+        waiting = iter(chunks)
+        replayed = 0
         for kept, cells in waiting:
             batches = self._replay(cells)
             if batches is None:
@@ -67,7 +69,8 @@ class Journal:
 
     def _replay(self, cells: list[list[str]]) -> list[Batch] | None:
         """The next chunk's record. Once there is none, the rest of the journal is dropped."""
-        start, key = self._file.tell(), self._key(cells)
+        start = self._file.tell()
+        key = self._key(cells)
         line = self._file.readline()
         if line.startswith(key) and line.endswith(b"\n"):
             with suppress(ValueError, TypeError):

@@ -29,7 +29,8 @@ class Summary:
         self._tagged: dict[str, list[str]] = {}
 
     def add(self, cells: Sequence[str], predictions: Predictions) -> None:
-        as_list, members = self._model.rule.as_list, defaultdict(list)
+        as_list = self._model.rule.as_list
+        members = defaultdict(list)
         given = [*map(as_list, predictions.labels)]
         for cell, keys, confidence in zip(cells, given, predictions.confidence, strict=True):
             for key, number in zip(keys, as_list(confidence), strict=False):
