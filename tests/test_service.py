@@ -14,7 +14,9 @@ import sortal
 from sortal._workflows.service import Service
 
 # The metrics count the swaps, and the tiny encoder earns a poor verdict.
-pytestmark = pytest.mark.filterwarnings("ignore:((Now|Still) serving|On texts that):sortal.Notice")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:((Now|Still) serving|On texts that|Do not (use|rely)):sortal.Notice"
+)
 
 TEXT = "My parcel never came."
 ZEBRAS = ["zebra one", "zebra two", "zebra three"]

@@ -14,6 +14,7 @@ from conftest import TICKETS, TOPICS, read_csv, start_sortal, wait_until, write_
 import sortal
 from sortal._apps.command.terminal import prepare_streams
 from sortal._io.locks import writing_alone
+from sortal._io.messages import collecting_notices
 from sortal._io.tables import read_table, save_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
@@ -29,7 +30,8 @@ def classes(saved):
 
 
 def taught(path, texts=NEW):
-    return sortal.load(path).predictions(texts).decided_by.count("person")
+    with collecting_notices():  # the tiny encoder earns a poor verdict
+        return sortal.load(path).predictions(texts).decided_by.count("person")
 
 
 def lessons_file(path, texts):
@@ -66,6 +68,7 @@ def test_twenty_races_of_two_saves_each_leave_one_whole_model(tiny, tmp_path, is
     assert len([*tmp_path.iterdir()]) == 10
 
 
+@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 def test_eight_lessons_from_four_threads_are_all_kept(tiny_model):
     model, start, earlier = sortal.load(tiny_model), threading.Barrier(4), sys.getswitchinterval()
 
@@ -172,9 +175,10 @@ def test_a_second_run_for_one_output_is_refused(cli, tiny_model, monkeypatch):
     monkeypatch.setattr(Predictor, "batch", held_up)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(
-            sort, sortal.load(tiny_model), InputFile(TICKETS), Output(Path("a.csv"))
+            sort, sortal.load(tiny_model), InputFile(TICKETS, ["message"]), Output(Path("a.csv"))
         )
         wait_until(lambda: started.is_set() or first.done())
+        assert started.is_set(), first.exception()
         second = cli("predict", tiny_model, TICKETS, "-o", Path("a.csv").absolute())
         refused.set()
         assert first.result().size == 60

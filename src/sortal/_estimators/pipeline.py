@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from sortal._engines.teachers import is_url
 from sortal._estimators.base import Estimator
@@ -229,7 +228,7 @@ def pipeline(task: str = _TASK, model: object = None, **options: Any) -> Callabl
     if isinstance(model, str | os.PathLike) and Path(model, "manifest.json").is_file():
         model = load_one(Path(model), **{name: own[name] for name in _MACHINE if name in own})
     if isinstance(model, Estimator):
-        check_is_fitted(model)
+        model._check_is_fitted()
         return Pipeline(own, options, model)
     if model is not None:
         notify(

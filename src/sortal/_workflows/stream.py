@@ -23,10 +23,10 @@ from sortal._io.tables.sources import MAX_CHARACTERS, STANDARD_INPUT, Source
 from sortal._io.tables.table import keys_of
 from sortal._model.predictor import Batch, Chunk, Predictor, batches_of, predict_chunks
 from sortal._workflows.inputs import InputFile
-from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
 from sortal._workflows.sorting import Output
 from sortal._workflows.sorting.files import plan_columns
 from sortal._workflows.sorting.job import Coding
+from sortal._workflows.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
 
 _NAME = Path("standard input")
 # The most that is taken from the pipe at once. All the whole lines in it make one batch.

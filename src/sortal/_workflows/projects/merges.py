@@ -40,7 +40,10 @@ class MergeLabel:
         heir = _find_label(question, self.into)
         if gone is heir:
             raise InputError("Choose another label to merge it into.")
-        _retire(edit, question, gone)
+        if question.multi_label and is_catch_all(heir.label):
+            _retire_to_catch_all(edit, question, gone)
+        else:
+            _retire(edit, question, gone)
         edit.force("labels", gone.id, "merged_into", heir.id)
         words = {"examples": gone.examples, "matches": gone.matches}
         if not is_catch_all(gone.label) and not is_catch_all(heir.label):
@@ -91,6 +94,20 @@ def _retire(edit: Edit, question: Question, label: StoredLabel) -> None:
     edit.force("labels", label.id, "moved_rows", rows)
 
 
+def _retire_to_catch_all(edit: Edit, question: Question, tag: StoredLabel) -> None:
+    """The catch-all is for rows with no other tag. So only those move, and they must gain none."""
+    model = edit.surroundings.wait_for_labels(edit.project.id, question.id)
+    rows = {
+        str(row): round(confidence, 3)
+        for row, confidence in model.find_rows(tag.id).items()
+        if model.get_labels(row) == [tag.id]
+    }
+    others = [x.id for x in question.labels.values() if x is not tag and not is_catch_all(x.label)]
+    edit.force("labels", tag.id, "removed", True)
+    edit.force("labels", tag.id, "moved_rows", rows)
+    edit.force("labels", tag.id, "lacked_tags", others)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RemoveLabel:
     do: Literal["remove label"] = "remove label"
@@ -125,7 +142,7 @@ class RestoreLabel:
             free = find_free_digits(question.all_labels.values())
             edit.force("labels", label.id, "digit", take_digit(free, label.digit))
             edit.force("labels", label.id, "removed", False)
-            for name in ("merged_into", "split_into", "moved_rows"):
+            for name in ("merged_into", "split_into", "moved_rows", "lacked_tags"):
                 edit.force("labels", label.id, name, None)
         return f"Restored the label {quote(label.name)}"
 

@@ -47,6 +47,8 @@ class StoredLabel(LabelFields):
     split_into: Sequence[int] | None = None
     # The rows to which the model gave it when it was merged or split, each with its confidence.
     moved_rows: Mapping[str, float] | None = None
+    # If it was a tag and went into the catch-all: the other tags, which none of those rows had.
+    lacked_tags: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,16 @@ class Question:
                 for row, confidence in label.moved_rows.items():
                     found.setdefault(int(row), {})[heir] = confidence
         return found
+
+    @cached_property
+    def lacked_tags(self) -> dict[int, Sequence[int]]:
+        """For each row that a merge has moved to the catch-all, the tags that it must not gain."""
+        return {
+            int(row): label.lacked_tags
+            for label in self.all_labels.values()
+            if label.removed and label.lacked_tags
+            for row in label.moved_rows or ()
+        }
 
     @cached_property
     def narrowed(self) -> dict[int, tuple[int, ...]]:

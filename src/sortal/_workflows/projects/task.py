@@ -13,6 +13,7 @@ from sortal._estimators.finder import Finder
 from sortal._estimators.learning import Lesson
 from sortal._estimators.tagger import Tagger
 from sortal._model import Model, Source
+from sortal._model.lessons import ONE_OF
 from sortal._text.labels import Label, keys
 from sortal._text.labels.gold import UNKNOWN
 from sortal._workflows.projects.questions import Answer, Question
@@ -84,9 +85,11 @@ class Task:
         self, taught: Sequence[RowLesson], model: Model, texts: Sequence[str]
     ) -> Iterator[Lesson]:
         column = {self.ids[key]: at for at, key in enumerate(model.keys)}
+        # With one label a row, an answer leaves labels open only if they are the parts of a split.
+        left_open = UNKNOWN if self.multi_label else ONE_OF
         for row, answer, source in taught:
             truth = np.zeros(len(column), np.int8)
-            truth[[column[label] for label in answer.unknown]] = UNKNOWN
+            truth[[column[label] for label in answer.unknown]] = left_open
             truth[[column[label] for label in answer.labels]] = 1
             yield Lesson(texts[row - 1], truth, source, answer.weight)
 
@@ -109,12 +112,14 @@ def list_lessons(question: Question) -> list[RowLesson]:
 
 
 def _list_moves(question: Question) -> list[RowLesson]:
-    other_tags = tuple(question.labels) if question.multi_label else ()
-    answers = {
-        row: Answer(tuple(heirs), unknown=other_tags)
-        for row, heirs in question.moved.items()
-        if question.multi_label or len(heirs) == 1
-    }
+    answers = {}
+    for row, heirs in question.moved.items():
+        if question.multi_label:
+            lacked = question.lacked_tags.get(row, ())
+            open_tags = tuple(tag for tag in question.labels if tag not in lacked)
+            answers[row] = Answer(tuple(heirs), unknown=open_tags)
+        elif len(heirs) == 1:
+            answers[row] = Answer(tuple(heirs))
     for row, parts in question.narrowed.items():
         answers[row] = Answer(parts) if len(parts) == 1 else Answer((), unknown=parts)
     step = 1 + len(answers) // _MOST_MOVED_TAUGHT

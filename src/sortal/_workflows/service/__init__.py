@@ -3,7 +3,7 @@
 from sortal._estimators.base import Estimator
 from sortal._workflows.service.answers import Answer, Outcome, Request
 from sortal._workflows.service.service import MOST_JOINED, Service
-from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET
+from sortal._workflows.standby_teacher import USUAL_TOTAL_BUDGET
 
 __all__ = [
     "MOST_JOINED",

@@ -16,7 +16,7 @@ from sortal._workflows.options import open_embedder
 from sortal._workflows.service.answers import Answer, Outcome, Request, answer_with, read_outcomes
 from sortal._workflows.service.live_model import LiveModel, Version
 from sortal._workflows.service.spot_checks import SpotChecks
-from sortal._workflows.service.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
+from sortal._workflows.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
 
 # The texts of one joined batch. More would be tested for drift, as no short request is alone.
 MOST_JOINED = 29

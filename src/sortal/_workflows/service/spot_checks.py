@@ -12,7 +12,7 @@ from sortal._engines.teachers import Query, Question, open_teacher
 from sortal._io.messages import collecting_notices
 from sortal._io.values import as_string
 from sortal._workflows.service.live_model import Version
-from sortal._workflows.service.standby_teacher import StandbyTeacher
+from sortal._workflows.standby_teacher import StandbyTeacher
 
 # If the teacher cannot keep up, the oldest texts past this many are dropped.
 _MOST_WAITING = 256
