@@ -19,18 +19,15 @@ from sortal._io.tables.cells import as_json
 from sortal._io.tables.columns import text_of
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.jsons import parse_line, read_json
-from sortal._io.tables.sources import MAX_CHARACTERS, STANDARD_INPUT, Source
+from sortal._io.tables.sources import STANDARD_INPUT, Source
 from sortal._io.tables.table import keys_of
 from sortal._model.predictor import Batch, Chunk, Predictor, batches_of, predict_chunks
 from sortal._workflows.inputs import InputFile
+from sortal._workflows.pipe_reader import NAME, LineReader
 from sortal._workflows.sorting import Output
 from sortal._workflows.sorting.files import plan_columns
 from sortal._workflows.sorting.job import Coding
 from sortal._workflows.standby_teacher import USUAL_TOTAL_BUDGET, StandbyTeacher
-
-_NAME = Path("standard input")
-# The most that is taken from the pipe at once. All the whole lines in it make one batch.
-_READ_BYTES = 1 << 20
 
 
 def follow(
@@ -57,14 +54,14 @@ def follow(
     teacher = StandbyTeacher(options, allowance, log)
     loaded = load(model, **teacher.options)
 
-    reader = _LineReader(pipe)
+    reader = LineReader(pipe)
     lines = reader.read_lines()
     if not _is_a_record(lines, source):
         reader.put_back(lines)
         return None
     batches = _parse(chain([lines], iter(reader.read_lines, [])))
     first = next(batches)
-    table = Table(_NAME, keys_of(first, _NAME), partial(iter, first), ".jsonl")
+    table = Table(NAME, keys_of(first, NAME), partial(iter, first), ".jsonl")
     codings = _plan(as_question_set(loaded), table, source, output)
     return _answer(chain([first], batches), codings, teacher, output.stream or sys.stdout.buffer)
 
@@ -82,43 +79,6 @@ def _needs_every_row(options: dict[str, Any]) -> bool:
     return "agreement" in options or has_judges_budget
 
 
-class _LineReader:
-    def __init__(self, pipe: io.BufferedReader) -> None:
-        self._pipe = pipe
-        self._unfinished = bytearray()
-
-    def read_lines(self) -> list[bytes]:
-        """All that have come, after waiting for one. There are none at the end."""
-        while True:
-            data = self._pipe.read1(_READ_BYTES)
-            self._unfinished += data
-            if len(self._unfinished) > 4 * MAX_CHARACTERS:
-                raise InputError(f"A line of {_NAME} is past the limit of {MAX_CHARACTERS:,}.")
-            if data and b"\n" not in data:
-                continue
-            end = self._unfinished.rfind(b"\n") + 1 if data else len(self._unfinished)
-            lines = bytes(self._unfinished[:end]).splitlines(keepends=True)
-            del self._unfinished[:end]
-            return lines
-
-    def put_back(self, lines: list[bytes]) -> None:
-        """Standard input starts again from these lines, for the reader of whole files."""
-        taken = io.BytesIO(b"".join(lines) + self._unfinished)
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(_Joined(taken, sys.stdin)))
-
-
-class _Joined(io.RawIOBase):
-    def __init__(self, first: io.BytesIO, rest: Any) -> None:
-        self._first = first
-        self._rest = rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._first.readinto(buffer) or int(self._rest.buffer.readinto(buffer))
-
-
 def _is_a_record(lines: list[bytes], source: InputFile) -> bool:
     """Whether the first line is one row, and not a document that holds the rows, or its start."""
     first = next(filter(bytes.strip, lines), b"")
@@ -126,7 +86,7 @@ def _is_a_record(lines: list[bytes], source: InputFile) -> bool:
     try:
         with collecting_notices():
             record = parse_line(first.decode("utf-8-sig"), "")
-            table = read_json(Source(_NAME, partial(io.BytesIO, first), "", headings=headings))
+            table = read_json(Source(NAME, partial(io.BytesIO, first), "", headings=headings))
     except (InputError, UnicodeError):
         return False
     return list(table.rows()) == [record]
@@ -141,7 +101,7 @@ def _parse(batches: Iterable[list[bytes]]) -> Iterator[list[Row]]:
             for line in lines:
                 number += 1
                 if line.strip():
-                    rows.append(_parse_line(line, f"{_NAME}, line {number}"))
+                    rows.append(_parse_line(line, f"{NAME}, line {number}"))
         except InputError:
             yield rows
             raise
@@ -196,7 +156,7 @@ def _answer(
         clashes = [name for name in names if any(name in row for row in rows)]
         if clashes:
             advice = Advice("Give a ", Option("prefix"), ".")
-            raise InputError(f"{_NAME} already has {listed(clashes)}.", advice)
+            raise InputError(f"{NAME} already has {listed(clashes)}.", advice)
         columns = []
         for coding, batch in zip(codings, done, strict=True):
             columns += coding.added.columns(batch)

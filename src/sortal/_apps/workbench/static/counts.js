@@ -8,7 +8,7 @@ import { call } from "./server.js";
 import { counted, nameColumn, number, percent } from "./words.js";
 
 const SENTIMENTS = ["positive", "negative", "neutral", "mixed"];
-const SHADES = 5;
+const SHADES = 5; // as many as the style sheet has
 
 export function showCounts(place, session, signal) {
   const choices = h("div.fields");
@@ -74,8 +74,8 @@ export function showCounts(place, session, signal) {
       columns = found;
       if (!signal.aborted) showChoices();
     },
-    () => {},
-  ); // the figures fail too, and say why
+    () => {}, // the figures fail too, and say why
+  );
 }
 
 const corrected = ({ estimate, low, high }) =>
@@ -83,7 +83,7 @@ const corrected = ({ estimate, low, high }) =>
 
 function whole({ lines, is_corrected }, { labels }) {
   const most = Math.max(...lines.map(({ count }) => count));
-  const felt = SENTIMENTS.filter((name) => name in lines[0]);
+  const sentiments = SENTIMENTS.filter((name) => name in lines[0]);
   const groups = [
     ...new Map(lines.filter((line) => line.group).map((line) => [line.group, line])).values(),
   ];
@@ -96,7 +96,7 @@ function whole({ lines, is_corrected }, { labels }) {
       h("td", number(each.count)),
       h("td", percent(each.share)),
       is_corrected && h("td", corrected(each)),
-      felt.map((name) => h("td", each[name] == null ? "" : number(each[name]))),
+      sentiments.map((name) => h("td", each[name] == null ? "" : number(each[name]))),
     );
   const groupLine = ({ group, group_count, group_share }) =>
     h(
@@ -105,15 +105,16 @@ function whole({ lines, is_corrected }, { labels }) {
       h("td", number(group_count)),
       h("td", percent(group_share)),
     );
+  const headings = ["Label", "Rows", "Share"];
+  if (is_corrected) headings.push("Corrected");
+  headings.push(...sentiments);
   return h(
     "table.counts.whole",
     h(
       "thead",
       h(
         "tr",
-        ["Label", "Rows", "Share", ...(is_corrected ? ["Corrected"] : []), ...felt].map((name) =>
-          h("th", name),
-        ),
+        headings.map((name) => h("th", name)),
       ),
     ),
     h("tbody", lines.map(line)),

@@ -64,6 +64,7 @@ export function showDownloads(place, session, signal) {
 export function listDownloads(list, session, offers, signal) {
   const standing = new Map();
 
+  /** Returns whether the user is still on this step. */
   function tell(title, now) {
     standing.set(title, now);
     if (!signal.aborted) show();
@@ -75,19 +76,13 @@ export function listDownloads(list, session, offers, signal) {
     const wait = (words) => tell(title, { words, isBusy: true });
     try {
       // What is downloaded has to hold every answer that the page shows.
-      while (
-        outbox.waiting.some(({ project }) => project === session.project) &&
-        wait("Waiting for your changes to be saved…")
-      ) {
+      while (outbox.waiting.some(({ project }) => project === session.project)) {
+        if (!wait("Waiting for your changes to be saved…")) return;
         await sleep(SAVING_PAUSE);
       }
-      const response =
-        wait("Preparing…") &&
-        (await whenSorted(
-          `/projects/${session.project}/downloads/${kind}`,
-          wait,
-          choices?.() ?? {},
-        ));
+      if (!wait("Preparing…")) return;
+      const path = `/projects/${session.project}/downloads/${kind}`;
+      const response = await whenSorted(path, wait, choices?.() ?? {});
       if (!response) return;
       const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
       const href = URL.createObjectURL(await response.blob());

@@ -6,7 +6,7 @@ import { editLabel } from "./label-dialogs.js";
 import { filterRows } from "./review.js";
 import { counted, number, parseLabels } from "./words.js";
 
-const COLOURS = 8;
+const COLOURS = 8; // as many as the style sheet has
 
 export const colour = (label) => `colour-${label.id % COLOURS}`;
 

@@ -49,13 +49,8 @@ async function route() {
 addEventListener(
   "click",
   (event) => {
-    if (
-      event.detail < 2 ||
-      !event.target.closest("button, .row") ||
-      event.target.matches("input")
-    ) {
-      return;
-    }
+    const isControl = event.target.closest("button, .row") && !event.target.matches("input");
+    if (event.detail < 2 || !isControl) return;
     event.stopPropagation();
     event.preventDefault();
   },

@@ -8,10 +8,10 @@ import { client } from "./tab.js";
 
 const PREFIX = "sortal.unsaved.";
 // In milliseconds.
-const PATIENCE = 60_000;
-const FIRST_PAUSE = 300;
-const LONGEST_PAUSE = 4000;
-const LEFT_BEHIND = 2000;
+const PATIENCE = 60_000; // for a reply, since adding a large file takes long
+const FIRST_PAUSE = 300; // between tries, which doubles while they fail
+const LONGEST_PAUSE = 4000; // so that saving goes on soon after a restart
+const LEFT_BEHIND = 2000; // the age at which another tab's action is taken for a closed tab's
 // With those from 500 up, the statuses that may pass. A 404 does, when the right workspace is back.
 const PASSING = [0, 403, 404, 408, 429];
 

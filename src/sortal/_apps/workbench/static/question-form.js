@@ -5,7 +5,7 @@ import { button, field, h, own, tick } from "./dom.js";
 import { nameColumn } from "./words.js";
 
 const SETTINGS = ["name", "wording", "multi_label", "sentiment", "multilingual"];
-const LONGEST_NAME = 200;
+const LONGEST_NAME = 200; // characters: the server takes no more
 
 export const columnChoices = (file, chosen) =>
   h(

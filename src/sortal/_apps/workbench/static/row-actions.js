@@ -48,7 +48,7 @@ export function rowActions(session, rows, list) {
     confirm,
     clearTags: () => answer([], "no tags", true),
     takeBack: () => answer(null, "take back", rows.selected.size > 0),
-    feel: ({ row }, label, sentiment) =>
+    giveSentiment: ({ row }, label, sentiment) =>
       rows.act(
         [row],
         { do: "add tag", rows: [row], label, sentiment },

@@ -134,7 +134,8 @@ export function showRows(place, session, search, signal) {
     }
     active = Math.max(0, Math.min(at, rows.all.length - 1));
     isTouched = true;
-    if (rows.held !== rows.all[active]?.row) versionShown = null; // the row that was held may now catch up
+    // The row that was held may now catch up.
+    if (rows.held !== rows.all[active]?.row) versionShown = null;
     rows.held = rows.selected.size ? null : rows.all[active]?.row;
     show();
     focus();
@@ -181,7 +182,9 @@ export function showRows(place, session, search, signal) {
         digit === name || (is_find && name.toLowerCase() === (other ? "n" : "y")),
     );
     if (keyed) return () => controls.give(keyed.id);
-    return /^\p{L}$/u.test(name) && labels.length && !is_find && (() => controls.find(name));
+    const isLetter = /^\p{L}$/u.test(name);
+    if (isLetter && labels.length && !is_find) return () => controls.find(name);
+    return null;
   }
 
   function onKey(event) {
@@ -201,11 +204,13 @@ export function showRows(place, session, search, signal) {
     const work = isUndo ? () => session.undo() : findWork(name);
     if (!step && !work) return;
     event.preventDefault();
-    if (step) move(step, event.shiftKey);
-    else if (!isUndo && !rows.selected.size && !isInView()) {
-      focus();
-    } // nothing is answered unseen
-    else if (!event.repeat) work(); // a key that is held down answers one row, and not a hundred
+    if (step) {
+      move(step, event.shiftKey);
+    } else if (!isUndo && !rows.selected.size && !isInView()) {
+      focus(); // nothing is answered unseen
+    } else if (!event.repeat) {
+      work(); // a key that is held down answers one row, and not a hundred
+    }
   }
 
   /** Until the user has begun on the list, it is put in order again as the sorting goes on. */

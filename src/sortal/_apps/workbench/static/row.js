@@ -42,11 +42,11 @@ export function rowElement(
   const isAnswered = isChecked || decided_by === "partly";
   const [mood, standing] = describeStanding(row, session, isRefused);
 
-  function feeling(given, label) {
+  function sentimentElement(given, label) {
     if (!hasChoices) {
       return given.sentiment && h("span.felt", { class: given.sentiment }, given.sentiment);
     }
-    const onchange = ({ target }) => controls.feel(row, label.id, target.value);
+    const onchange = ({ target }) => controls.giveSentiment(row, label.id, target.value);
     const options = given.sentiment ? SENTIMENTS : [["", "…"], ...SENTIMENTS];
     return select(
       { "aria-label": `Sentiment about ${label.key}`, onchange },
@@ -65,7 +65,7 @@ export function rowElement(
       is_find ? yesOrNo : own(label.key),
       isGuess &&
         h("span.sure", { class: given.confidence < DOUBTFUL && "low" }, percent(given.confidence)),
-      sentiment && multi_label && feeling(given, label),
+      sentiment && multi_label && sentimentElement(given, label),
     );
   }
 

@@ -6,7 +6,7 @@ import { listen, outbox } from "./outbox.js";
 import { call } from "./server.js";
 import { counted } from "./words.js";
 
-const REASONS_AT_ONCE = 30;
+const REASONS_AT_ONCE = 30; // rows, which are one page of the list
 const ROW_ACTIONS = ["answer", "add tag", "remove tag", "confirm"];
 
 export class Rows {

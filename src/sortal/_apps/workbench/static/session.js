@@ -9,9 +9,9 @@ import { client } from "./tab.js";
 import { number } from "./words.js";
 
 // Milliseconds between looks at the project.
-const LEAST_PAUSE = 150;
-const BUSY_PAUSE = 600;
-const IDLE_PAUSE = 2500;
+const LEAST_PAUSE = 150; // however fast the answers come
+const BUSY_PAUSE = 600; // while rows are being sorted, so that the progress moves
+const IDLE_PAUSE = 2500; // when only another window can change anything
 const WORTH_A_TOAST = [
   "remove label",
   "remove question",
@@ -122,15 +122,13 @@ export class Session extends EventTarget {
     this.refresh();
     if (sender !== client) return;
     const undo = ["Undo", () => this.send({ do: "undo", action: id })];
+    const isBulk = (action.answers ?? action.rows ?? action.labels)?.length > 1;
     if (reply.undoes) {
       toast(reply.summary, reply.step === "undo" && ["Redo", () => this.redo()]);
       this.emit("undone", reply);
     } else if (reply.step) {
       toast(reply.summary);
-    } else if (
-      WORTH_A_TOAST.includes(action.do) ||
-      (action.answers ?? action.rows ?? action.labels)?.length > 1
-    ) {
+    } else if (isBulk || WORTH_A_TOAST.includes(action.do)) {
       toast(reply.summary, reply.changes > 0 && undo);
     } else if (action.do === "add labels" && !reply.changes) {
       toast(reply.summary);
