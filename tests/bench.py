@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from urllib.parse import unquote
 
 import httpx
-from conftest import TICKETS, TOPICS, wait_until
+from conftest import TICKETS, TOPICS
 
 from sortal._apps.api import Access, application, server_for
 from sortal._workflows.service import Service
@@ -25,9 +25,10 @@ def service_for(tiny, model=None, **asking):
 def running(service, workspace, token=None, port=0):
     """The address of a server on a thread of this process."""
     server = server_for(application(service, workspace, Access("127.0.0.1", token)))
-    with socket.create_server(("127.0.0.1", port)) as listener:
+    with socket.create_server(("127.0.0.1", port), backlog=256) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
@@ -86,7 +87,10 @@ class Window:
         return asked
 
     def settled(self):
-        wait_until(lambda: self.look()["is_settled"])
+        deadline = time.monotonic() + 120
+        while not self.look()["is_settled"]:
+            assert time.monotonic() < deadline
+            time.sleep(0.04)  # looking more often would take the interpreter from the sorting
         assert not self.state["question"]["problem"]
         return self.state["question"]
 

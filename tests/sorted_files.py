@@ -8,6 +8,21 @@ from pathlib import Path
 
 from conftest import read_csv, write_csv
 
+_BUILT = {}
+
+
+def build_once(build):
+    """Runs `build` in the working folder for the first test. Later ones get copies of its files."""
+    if build.__code__ not in _BUILT:
+        result = build()
+        files = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+        _BUILT[build.__code__] = result, files
+    result, files = _BUILT[build.__code__]
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    return result
+
 
 def counts(run):
     assert run.status == 0, run.err

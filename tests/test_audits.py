@@ -8,7 +8,7 @@ import pytest
 from conftest import read_csv, write_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sorted_files import audited, counts, reported, rows_of, write_sorted
+from sorted_files import audited, build_once, counts, reported, rows_of, write_sorted
 
 import sortal
 from sortal._io.messages import collecting_notices
@@ -49,6 +49,7 @@ def sum_by(table, *columns):
     return sums
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.booleans(), st.booleans(), st.sampled_from([1, 20, 150]))
 def test_the_parts_add_up_to_the_whole(seed, tags, is_weighted, size):
@@ -95,6 +96,7 @@ def test_a_small_audit_of_many_labels_does_no_harm():
     assert corrected <= raw
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_truth_in_the_whole_and_in_its_parts():
     rows, truths = make_rows(np.random.default_rng(0), 1500, 6)
     results, held = open_rows(rows, 6), []
@@ -122,16 +124,22 @@ def test_an_audit_under_a_condition_corrects_only_those_rows(cli):
 @pytest.fixture
 def months(cli, tiny):
     """A model that takes every courier for a parcel, where half of those are really refunds."""
-    sortal.Classifier(["parcel", "refund"], **tiny).fit([]).save("model")
-    truths = {}
-    for name, couriers, first in (("may", 200, 0), ("june", 260, 1000)):
-        words = ["parcel courier"] * couriers + ["refund money"] * (400 - couriers)
-        rows = [{"text": f"{text} {first + at}"} for at, text in enumerate(words)]
-        assert cli("predict", "model", write_csv("in.csv", rows), "-o", f"{name}.csv").status == 0
-        truths[name] = ["parcel" if at < couriers and at % 2 else "refund" for at in range(400)]
-        cli("sample", f"{name}.csv", "-n", 150, "-o", f"{name}-audit.csv")
-        write_csv(f"{name}-audit.csv", fill_csv(f"{name}-audit.csv", truths[name]))
-    return truths
+
+    def build():
+        sortal.Classifier(["parcel", "refund"], **tiny).fit([]).save("model")
+        truths = {}
+        for name, couriers, first in (("may", 200, 0), ("june", 260, 1000)):
+            words = ["parcel courier"] * couriers + ["refund money"] * (400 - couriers)
+            rows = [{"text": f"{text} {first + at}"} for at, text in enumerate(words)]
+            assert (
+                cli("predict", "model", write_csv("in.csv", rows), "-o", f"{name}.csv").status == 0
+            )
+            truths[name] = ["parcel" if at < couriers and at % 2 else "refund" for at in range(400)]
+            cli("sample", f"{name}.csv", "-n", 150, "-o", f"{name}-audit.csv")
+            write_csv(f"{name}-audit.csv", fill_csv(f"{name}-audit.csv", truths[name]))
+        return truths
+
+    return build_once(build)
 
 
 def fill_csv(path, truths):

@@ -64,7 +64,8 @@ def test_index_on_a_local_cluster(cli, tiny, tiny_model, tmp_path):
     assert (shared.vectors(range(60)) == alone.vectors(range(60))).all()
 
 
-def test_an_unreachable_scheduler(cli, tiny_model):
+def test_an_unreachable_scheduler(cli, tiny_model, monkeypatch):
+    monkeypatch.setattr("sortal._workflows.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -1,6 +1,5 @@
 """Groups, non-answers, audits, counts and drift."""
 
-import warnings
 from collections import Counter
 
 import numpy as np
@@ -8,9 +7,10 @@ import openpyxl
 import pytest
 from conftest import LABELS, TICKETS, TOPICS, read_csv, write_csv
 from sklearn.metrics import cohen_kappa_score
-from sorted_files import audited, counts, rows_of, write_sorted
+from sorted_files import audited, build_once, counts, rows_of, write_sorted
 
 import sortal
+from sortal._io.messages import collecting_notices
 from sortal._text.bundled import background_texts
 from sortal._workflows.analysis.estimates import kappas
 
@@ -27,9 +27,13 @@ GROUPED = """
 @pytest.fixture
 def biased(cli):
     """Truly 500 of each label, but half of the dogs are called cats. The audit has 200 rows."""
-    predicted = ["cat", "dog", "cat", "cat"] * 250
-    write_sorted("out.csv", [{"predicted": label, "confidence": 0.9} for label in predicted])
-    return audited(cli, ["cat", "dog"] * 500)
+
+    def build():
+        predicted = ["cat", "dog", "cat", "cat"] * 250
+        write_sorted("out.csv", [{"predicted": label, "confidence": 0.9} for label in predicted])
+        return audited(cli, ["cat", "dog"] * 500)
+
+    return build_once(build)
 
 
 def test_a_sample_is_blind_seeded_and_has_a_drop_down(cli, tiny_flags):
@@ -165,16 +169,18 @@ def test_doubtful_rows_are_counted_as_such(cli, tiny_flags):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")  # the labels fit no such text
 def test_drift_is_noticed_and_a_fresh_sample_is_not(tickets):
     general = np.random.default_rng(0).permutation(background_texts()).tolist()
     fitted = sortal.Classifier(TOPICS, teacher="none").fit(general[:150])
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", message=".*drifted")
+    with collecting_notices() as notices:
         fitted.predict(general[150:])
+    assert not any("drifted" in notice for notice in notices)
     with pytest.warns(sortal.Notice, match="drifted"):
         fitted.predict([*general[150:], *tickets[0]])
 
 
+@pytest.mark.slow
 def test_an_audit_keeps_a_true_change_over_time(cli):
     random, names = np.random.default_rng(0), np.array(["billing", "delivery", "login", "fault"])
     truth = np.concatenate(

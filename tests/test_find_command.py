@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from chat_server import chat_server
 from conftest import read_csv, write_csv
-from sorted_files import counts, reported
+from sorted_files import build_once, counts, reported
 
 import sortal
 from sortal._io.messages import collecting_notices
@@ -23,10 +23,13 @@ def truth(row):
 
 @pytest.fixture
 def found(cli, tiny_flags):
-    write_csv("in.csv", ROWS)
-    run = cli("find", CRITERION, "in.csv", *tiny_flags, "-o", "out.csv", "--save=m")
-    assert run.status == 0, run.err
-    return run
+    def build():
+        write_csv("in.csv", ROWS)
+        run = cli("find", CRITERION, "in.csv", *tiny_flags, "-o", "out.csv", "--save=m")
+        assert run.status == 0, run.err
+        return run
+
+    return build_once(build)
 
 
 def test_it_adds_what_python_finds_and_predict_adds_the_same(cli, found, tiny):
@@ -88,7 +91,14 @@ def test_a_person_teaches_it_from_the_likeliest_rows(cli, found):
     assert {row["id"] for row in read_csv("more.csv")}.isdisjoint(row["id"] for row in taught)
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "out.csv",
+        pytest.param("out.xlsx", marks=pytest.mark.slow),
+        pytest.param("out.jsonl", marks=pytest.mark.slow),
+    ],
+)
 def test_the_other_commands_read_a_match_as_the_label(cli, found, name):
     assert cli("predict", "m", "in.csv", "-o", name).status == 0
     matches = sum(row["match"] == "true" for row in read_csv("out.csv"))

@@ -8,6 +8,7 @@ import pytest
 from chat_server import chat_server
 from conftest import read_csv, write_csv
 from services import REFUSALS
+from sorted_files import build_once
 
 import sortal
 
@@ -22,9 +23,12 @@ SLIPS = {4: "password", 30: "parcel"}
 
 @pytest.fixture
 def model(tiny, cli):
-    sortal.Classifier(WORDS, **tiny).fit(TEXTS).save("model")
-    write_csv("texts.csv", [{"id": at, "text": text} for at, text in enumerate(TEXTS)])
-    return "model"
+    def build():
+        sortal.Classifier(WORDS, **tiny).fit(TEXTS).save("model")
+        write_csv("texts.csv", [{"id": at, "text": text} for at, text in enumerate(TEXTS)])
+        return "model"
+
+    return build_once(build)
 
 
 def deciders(path, texts=TEXTS):
@@ -112,6 +116,7 @@ def test_an_old_file_of_replies_can_say_which_labels_were_offered(cli, model):
     assert sortal.load("new").predict(TEXTS) == TRUTH
 
 
+@pytest.mark.slow
 def test_no_failure_of_one_text_stops_the_command_or_its_rerun(cli, tiny_flags, model):
     lasting = [x for name, x in REFUSALS.items() if name != "a crash"]  # which is waited for
     failing = dict(zip(TEXTS[::4], lasting, strict=False))

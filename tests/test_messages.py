@@ -71,6 +71,8 @@ def test_plain_words_are_the_same_in_every_app():
 def find_flags(source):
     """The strings in it, docstrings too, that name a flag or a command as a terminal has it."""
     named = re.compile(r"(?<![\w-])--[a-z]+\b|(?<![\w-])-o\b|`sortal [a-z]")
+    if not re.search("--|-o\\b|`sortal", source):  # most files, which then need no parsing
+        return []
     strings = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
     return [x.lineno for x in strings if isinstance(x.value, str) and named.search(x.value)]
 

@@ -80,7 +80,7 @@ def test_questions_remember_the_column_that_was_evident(tiny):
     assert asked.columns == {"topic": ["complaint"]}
 
 
-@pytest.mark.parametrize("command", ["classify", "tag"])
+@pytest.mark.parametrize("command", ["classify", pytest.param("tag", marks=pytest.mark.slow)])
 def test_codes_are_added_only_on_request(cli, tiny_flags, command):
     Path("book.csv").write_text("Code,Label\n07,billing\n12,delivery\n")
     start = [command, write_csv("in.csv", ROWS), "--column=complaint", *tiny_flags]

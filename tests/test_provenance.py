@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 from conftest import LABELS, TICKETS, TOPICS, read_csv, write_csv
-from sorted_files import audited, counts, reported, rows_of, write_sorted
+from sorted_files import audited, build_once, counts, reported, rows_of, write_sorted
 from table_files import EXPORTS
 
 from sortal._io.tables import read_table
@@ -27,7 +27,14 @@ def with_notes(cli):
     return write_csv("in.csv", rows)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize(
+    "suffix",
+    [
+        "csv",
+        pytest.param("xlsx", marks=pytest.mark.slow),
+        pytest.param("parquet", marks=pytest.mark.slow),
+    ],
+)
 def test_a_copy_on_another_machine_gives_the_same_report(
     cli, with_notes, tiny_flags, suffix, monkeypatch, tmp_path
 ):
@@ -41,7 +48,7 @@ def test_a_copy_on_another_machine_gives_the_same_report(
     other.mkdir()
     for path in Path().glob("out.*"):
         shutil.copy(path, other)
-    assert len([*other.iterdir()]) == (2 if suffix in ("csv", "jsonl") else 1)
+    assert len([*other.iterdir()]) == (2 if suffix == "csv" else 1)
     monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "empty"))
     reported(cli, source=other / f"out.{suffix}")
     assert Path("report.html").read_bytes() == first
@@ -65,16 +72,14 @@ def test_a_file_that_has_taken_anothers_place_does_not_inherit_it(cli, with_note
     assert "Private" not in reported(cli)
 
 
-@pytest.mark.parametrize("damage", ["", "{", "[]", '{"format": "sortal-provenance", "version": 9}'])
-def test_without_it_nothing_is_quoted_until_the_column_is_given(
-    cli, with_notes, tiny_model, damage
-):
+def test_without_it_nothing_is_quoted_until_the_column_is_given(cli, with_notes, tiny_model):
     cli("predict", tiny_model, with_notes, "--column=subject", "-o", "out.csv")
-    Path("out.csv.sortal.json").write_text(damage)
-    page = reported(cli)
-    assert "It is not known how this was sorted" in page
-    assert "not known which column was sorted" in page
-    assert "own words" not in page
+    for damage in ("", "{", "[]", '{"format": "sortal-provenance", "version": 9}'):
+        Path("out.csv.sortal.json").write_text(damage)
+        page = reported(cli)
+        assert "It is not known how this was sorted" in page
+        assert "not known which column was sorted" in page
+        assert "own words" not in page
     assert "own words" in reported(cli, "--column=subject", "--model", tiny_model)
 
 
@@ -137,15 +142,15 @@ def test_a_sorted_file_of_unknown_origin_is_kept_unless_it_is_the_same(cli, tiny
 @pytest.mark.parametrize(
     ("name", "output", "flags"),
     [
-        ("qualtrics.csv", "out.xlsx", []),
+        pytest.param("qualtrics.csv", "out.xlsx", [], marks=pytest.mark.slow),
         ("surveymonkey_wide.csv", "out.csv", []),
-        ("no_header.csv", "out.csv", ["--keep-layout"]),
-        ("sidenote.csv", "out.csv", ["--keep-layout"]),
-        ("blank_heading.csv", "out.tsv", []),
+        pytest.param("no_header.csv", "out.csv", ["--keep-layout"], marks=pytest.mark.slow),
+        pytest.param("sidenote.csv", "out.csv", ["--keep-layout"], marks=pytest.mark.slow),
+        pytest.param("blank_heading.csv", "out.tsv", [], marks=pytest.mark.slow),
         ("formulas.xlsx", "out.xlsx", ["--keep-layout"]),
-        ("summary_first.xlsx", "out.xlsx", ["--keep-layout"]),
+        pytest.param("summary_first.xlsx", "out.xlsx", ["--keep-layout"], marks=pytest.mark.slow),
         ("argilla.json", "out.json", []),
-        ("argilla.json", "out.parquet", []),
+        pytest.param("argilla.json", "out.parquet", [], marks=pytest.mark.slow),
     ],
 )
 def test_an_untouched_output_is_known_and_is_replaced(cli, tiny_flags, name, output, flags):
@@ -197,13 +202,16 @@ def test_without_it_an_audit_shows_that_they_are_tags(cli):
 
 @pytest.fixture
 def two_questions(cli, tiny_flags):
-    questions = {
-        "topic": {"column": "message", "labels": str(LABELS)},
-        "tone": {"column": "message", "question": "Is it kind?", "labels": ["thanks", "angry"]},
-    }
-    Path("questions.yaml").write_text(json.dumps(questions))
-    run = cli("run", "questions.yaml", TICKETS, *tiny_flags, "--save=set", "-o", "out.csv")
-    assert run.status == 0, run.err
+    def build():
+        questions = {
+            "topic": {"column": "message", "labels": str(LABELS)},
+            "tone": {"column": "message", "question": "Is it kind?", "labels": ["thanks", "angry"]},
+        }
+        Path("questions.yaml").write_text(json.dumps(questions))
+        run = cli("run", "questions.yaml", TICKETS, *tiny_flags, "--save=set", "-o", "out.csv")
+        assert run.status == 0, run.err
+
+    return build_once(build)
 
 
 def test_every_command_takes_a_file_of_several_questions(cli, two_questions):

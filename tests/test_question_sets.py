@@ -118,6 +118,7 @@ class KilledError(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_a_save_that_stops_at_any_step_leaves_one_whole_set(saved, tiny, questions, monkeypatch):
     """And whichever that is can be taught, and saved over."""
     new, earlier, fsync = fitted(tiny, topic=["a", "b"], mood=["c", "d"]), classes(saved), os.fsync
@@ -173,6 +174,7 @@ def test_a_zip_file_runs_as_its_folder_does(cli, saved, folder, in_a_folder):
     assert (run.status, run.out) == (0, cli("predict", folder, TICKETS).out)
 
 
+@pytest.mark.slow
 def test_an_encoder_inside_a_zip_file_outlives_the_unpacking(cli, tiny, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(scratch := Path("scratch").absolute()))
     scratch.mkdir()

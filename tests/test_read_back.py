@@ -18,11 +18,13 @@ def succeeded(run):
     ("name", "output", "flags", "rows"),
     [
         ("qualtrics.csv", "out.csv", [], 6),
-        ("surveymonkey_wide.csv", "out.xlsx", [], 6),
+        pytest.param("surveymonkey_wide.csv", "out.xlsx", [], 6, marks=pytest.mark.slow),
         ("no_header.csv", "out.csv", ["--keep-layout"], 3),
-        ("title.csv", "out.csv", ["--keep-layout"], 2),
-        ("summary_first.xlsx", "out.xlsx", ["--keep-layout"], 60),
-        ("argilla.json", "out.json", [], 6),
+        pytest.param("title.csv", "out.csv", ["--keep-layout"], 2, marks=pytest.mark.slow),
+        pytest.param(
+            "summary_first.xlsx", "out.xlsx", ["--keep-layout"], 60, marks=pytest.mark.slow
+        ),
+        pytest.param("argilla.json", "out.json", [], 6, marks=pytest.mark.slow),
         ("labelstudio.json", "out.csv", ["--column=data.text"], 6),
     ],
 )

@@ -185,6 +185,7 @@ def test_no_texts_leaves_every_text_out(cli, tiny_model):
     ] == [True, False]
 
 
+@pytest.mark.slow
 def test_the_models_verdict_is_passed_on(cli, tiny_flags):
     cli(
         "classify",

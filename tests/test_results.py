@@ -31,6 +31,7 @@ def assert_same(table, run):
     pd.testing.assert_frame_equal(ours, theirs)
 
 
+@pytest.mark.slow
 def test_the_ticket_guide_from_python_gives_the_commands_tables(cli, tiny, tiny_flags):
     shutil.copytree(EXAMPLES, "examples")
     asked, export = Path("examples/helpdesk/questions.yaml"), "examples/helpdesk/export.csv"

@@ -219,6 +219,7 @@ def gate(monkeypatch):
     gate.set()
 
 
+@pytest.mark.slow
 def test_a_client_may_wait_for_slow_work(api, gate, monkeypatch):
     monkeypatch.setattr(connections, "PATIENCE_SECONDS", 0.2)
     body = json.dumps({"texts": [TEXT]}).encode()
@@ -259,6 +260,7 @@ def test_metrics_show_the_loaded_models_labels_and_nothing_from_a_request(api, t
     assert "private" not in api.get("/metrics").text.lower()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("curl"), reason="there is no curl on PATH")
 def test_every_example_on_the_reference_page_runs(locked, monkeypatch):
     page = locked.get("/docs").text
@@ -281,6 +283,7 @@ def test_another_address_needs_a_token(cli):
         Access("0.0.0.0", None)
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_token_and_needs_no_model(tiny_flags, tmp_path):
     body = {"inputs": TEXT, "parameters": {"candidate_labels": TOPICS}}
     with serving("--token=secret", *tiny_flags, cwd=tmp_path) as address:

@@ -60,6 +60,7 @@ def test_a_model_that_is_saved_again_is_served_and_a_damaged_one_is_not(tiny, tm
         assert metrics(api)["sortal_model_swaps_total",] == 2
 
 
+@pytest.mark.slow
 def test_swaps_under_load_lose_no_request_and_mix_no_reply(tiny, tmp_path):
     models = [sortal.Classifier([f"a{at}", f"b{at}"], **tiny).fit([]) for at in range(4)]
     models[0].save(tmp_path / "model")

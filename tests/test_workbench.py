@@ -124,6 +124,7 @@ def test_removing_a_tag_takes_only_that_tag(tags):
     tags.assert_download_agrees()
 
 
+@pytest.mark.slow
 def test_every_action_can_be_undone_and_redone_after_a_restart(service, tmp_path):
     def shown(window):
         state = window.look() and window.state

@@ -94,8 +94,9 @@ def test_a_bulk_clash_names_every_row(a):
 def test_undo_takes_only_this_windows_actions_however_many(a):
     b = a.another()
     for number in range(60):
-        a.answer({1: [TOPICS[number % 2]]})
+        a.attempt("answer", answers=a.answers({1: [TOPICS[number % 2]]}))
     b.answer({2: ["billing"]})
+    a.look()
     assert "nothing to undo" in step(a.another())
     assert a.state["undoable"] == "Row 1: “billing”"
     for number in reversed(range(60)):
@@ -128,8 +129,15 @@ def test_undo_names_the_question_and_never_deletes_a_restored_project(a):
     assert step(a) == "Undid: Row 1: “billing”, in “Topic”"
 
 
-@pytest.mark.parametrize("multi_label", [False, True])
-@pytest.mark.parametrize("into", ["password", "other"])
+@pytest.mark.parametrize(
+    ("multi_label", "into"),
+    [
+        (False, "password"),
+        (True, "other"),
+        pytest.param(False, "other", marks=pytest.mark.slow),
+        pytest.param(True, "password", marks=pytest.mark.slow),
+    ],
+)
 def test_a_merge_moves_the_rows_and_restore_takes_it_all_back(url, multi_label, into):
     labels = [{"name": "courier", "keywords": ["parcel"]}, "password", "invoice", "other"]
     a = Window(url).open(labels=labels, multi_label=multi_label)
@@ -177,7 +185,7 @@ def test_search_reads_curly_marks_as_straight_ones(url):
 
 
 def test_two_projects_never_have_one_name(url):
-    names = [Window(url).open(as_csv(TEXTS), name="twice.csv").state["name"] for _ in range(2)]
+    names = [Window(url).open(as_csv(TEXTS), [], "twice.csv").state["name"] for _ in range(2)]
     assert names == ["twice", "twice (2)"]
     book = (EXPORTS / "summary_first.xlsx").read_bytes()
     sheets = [Window(url).open(book, [], "a.xlsx", {"sheet": x}) for x in ("Tickets", "Summary")]

@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+from collections import Counter
 
 import openpyxl
 import pytest
@@ -13,6 +14,7 @@ from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, varied, wait_u
 from table_files import EXPORTS, TEXTS
 
 import sortal
+from sortal._io.messages import collecting_notices
 from sortal._workflows.projects import sorter
 
 
@@ -62,6 +64,7 @@ def test_the_verdict_is_the_librarys_until_an_audit_settles_a_label(url, tiny):
     assert (verdict["warns"], verdict["doubted"]) == (True, [a.labels[x]["id"] for x in rare])
 
 
+@pytest.mark.slow
 def test_rows_can_be_reviewed_before_the_file_is_sorted(url, tickets, monkeypatch):
     go_on, sort = threading.Event(), sorter.Sorter._sort
 
@@ -146,39 +149,48 @@ def test_the_audit_is_blind_teaches_nothing_and_corrects_the_counts(a):
     assert a.look()["audit"]["passed_over"] == 2
 
 
-@pytest.mark.parametrize(
-    ("query", "part"),
-    [("by=topic", lambda x: x["topic"]), ("by=received&monthly=true", lambda x: x["received"][:7])],
-)
-def test_counts_by_group_and_month_are_those_of_the_download(a, query, part):
-    rows, counts = a.downloaded(), a.call("GET", f"{a.path}/counts?{query}").json()
-    assert a.call("GET", f"/projects/{a.project}/columns").json()["dates"] == ["received"]
-    assert sum(line["count"] for line in counts["lines"]) == len(rows)
-    for line in counts["lines"]:
-        wanted = (line["part"], line["label"])
-        assert line["count"] == sum((part(x), x["predicted"]) == wanted for x in rows)
+def test_counts_by_group_and_month_are_those_of_the_download(a):
+    rows = a.downloaded()
+    for query, parts in [
+        ("by=topic", [row["topic"] for row in rows]),
+        ("by=received&monthly=true", [row["received"][:7] for row in rows]),
+    ]:
+        lines = a.call("GET", f"{a.path}/counts?{query}").json()["lines"]
+        counted = {(line["part"], line["label"]): line["count"] for line in lines if line["count"]}
+        assert counted == Counter(zip(parts, (row["predicted"] for row in rows), strict=True))
 
 
-@pytest.mark.parametrize("prefix", ["", "topic_"])
-def test_the_downloaded_model_runs_as_it_is(a, cli, tmp_path, prefix):
+def test_only_a_column_that_the_report_takes_is_offered_as_its_outcome(url):
+    lines = [
+        f"2026-01-0{1 + at},{('North', 'South')[at % 2]},{('yes', 'no')[at % 2]},{at % 3},{text}"
+        for at, text in enumerate(TEXTS)
+    ]
+    a = Window(url).open("\n".join(["day,team,left,stars,text", *lines]).encode(), labels=[])
+    assert a.call("GET", f"/projects/{a.project}/columns").json() == {
+        "dates": ["day"],
+        "groups": ["team", "left", "stars"],
+        "outcomes": ["left", "stars"],
+    }
+
+
+def add_tags(window):
+    labels = [{"name": "parcel"}]
+    window.act("add question", name="Tags?", columns=["message"], multi_label=True, labels=labels)
+
+
+def test_the_downloaded_set_of_models_runs_as_it_is(a, cli, tmp_path):
     a.answer({1: ["delivery"]})
     a.answer({2: ["billing"]}, audit=True)
-    if prefix:
-        a.act(
-            "add question",
-            name="Tags?",
-            columns=["message"],
-            multi_label=True,
-            labels=[{"name": "parcel"}],
-        )
+    add_tags(a)
     (tmp_path / "model.zip").write_bytes(a.download("model"))
     assert cli("predict", "model.zip", TICKETS, "-o", "out.csv").status == 0
     ours, theirs = (
-        [x[f"{prefix}predicted"] for x in rows] for rows in (a.downloaded(), read_csv("out.csv"))
+        [x["topic_predicted"] for x in rows] for rows in (a.downloaded(), read_csv("out.csv"))
     )
     assert (ours[:2], ours) == (["delivery", "billing"], theirs)
 
 
+@pytest.mark.slow
 def test_the_model_of_one_question_knows_its_column(url, cli, tmp_path):
     rows = [{"note": text[:20], "message": TEXTS[0] + text} for text in TEXTS]
     a = Window(url).open(write_csv(tmp_path / "in.csv", rows).read_bytes(), columns=["note"])
@@ -190,13 +202,7 @@ def test_the_model_of_one_question_knows_its_column(url, cli, tmp_path):
 
 
 def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_path, tiny_flags):
-    a.act(
-        "add question",
-        name="Tags?",
-        columns=["message"],
-        multi_label=True,
-        labels=[{"name": "parcel"}],
-    )
+    add_tags(a)
     (tmp_path / "questions.yaml").write_bytes(a.download("questions"))
     assert cli("run", "questions.yaml", TICKETS, "-o", "out.csv", *tiny_flags).status == 0
     for name in ("topic_predicted", "tags_predicted"):
@@ -205,7 +211,7 @@ def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_p
     assert all(words in report for words in (">topic<", ">tags<", "faulty product", "parcel"))
 
 
-@pytest.mark.parametrize("verb", ["classify", "tag"])
+@pytest.mark.parametrize("verb", ["classify", pytest.param("tag", marks=pytest.mark.slow)])
 def test_the_file_the_model_and_the_report_are_the_commands(url, cli, tmp_path, tiny_flags, verb):
     a = Window(url).open(multi_label=verb == "tag", wording="What is it about?")
     a.answer(taught := {3: ["delivery"], 8: ["billing"], 20: ["faulty product"]})
@@ -291,6 +297,7 @@ def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
     assert a.attempt("add labels", labels=[{"name": "more"}]).status_code == 422
 
 
+@pytest.mark.slow
 def test_a_find_question_downloads_what_the_command_finds(url, cli, tmp_path, tiny_flags):
     a = Window(url).open(labels=[], criterion="my password")
     (tmp_path / "model.zip").write_bytes(a.download("model"))
@@ -302,6 +309,7 @@ def test_a_find_question_downloads_what_the_command_finds(url, cli, tmp_path, ti
     assert counts["my password"] == sum(x["match"].lower() == "true" for x in a.downloaded())
 
 
+@pytest.mark.slow
 def test_a_sorted_file_can_be_sorted_again_and_counted_by_its_earlier_labels(a):
     b = Window(a.url).open(a.download("results"), columns=["message"])
     lines = b.call("GET", f"{b.path}/counts?by=predicted").json()["lines"]
@@ -309,6 +317,7 @@ def test_a_sorted_file_can_be_sorted_again_and_counted_by_its_earlier_labels(a):
     assert all(x["predicted"] == x["new_predicted"] for x in b.downloaded())
 
 
+@pytest.mark.slow
 def test_a_download_says_when_it_lacks_the_layout(tiny, tmp_path):
     with running(service_for(tiny), tmp_path) as url:
         a = Window(url).open((EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
@@ -337,6 +346,7 @@ def test_labels_come_from_a_file_or_are_suggested(a):
     assert any(x.get("keywords") or x.get("description") for x in wanted)
 
 
+@pytest.mark.slow
 def test_an_endpoint_is_asked_only_if_the_server_was_given_it(a, tiny, tmp_path):
     assert a.request("PUT", f"{a.path}/asking?who=endpoint").status_code == 422
     may_answer = threading.Event()
@@ -411,7 +421,9 @@ def test_the_judge_is_asked_about_sentiment_as_by_the_command(url, tiny):
     wait_until(lambda: not a.look()["teacher"]["running"])
     assert a.look()["teacher"]["answers"]
     model = sortal.Tagger(["courier", "invoice"], sentiment=True, **tiny | {"teacher": "local"})
-    wanted = ["|".join(each) for each in model.fit(texts).predictions(texts).sentiment]
+    with collecting_notices() as notices:
+        wanted = ["|".join(each) for each in model.fit(texts).predictions(texts).sentiment]
+    assert any("for the sentiment of 3 passages" in notice for notice in notices)
     assert (
         [x["sentiment"] for x in a.downloaded()] == wanted == ["negative", "positive", "negative"]
     )

@@ -176,6 +176,7 @@ def test_the_last_workspace_of_format_version_2_opens_whole(tiny, tmp_path):
         assert [x["name"] for x in listed if x["removed"]] == ["deleted"]
 
 
+@pytest.mark.slow
 def test_files_that_version_2_read_otherwise_keep_their_rows_and_layout(tiny, tmp_path):
     shutil.copytree(FIXTURES / "workbench-v2-guessed", tmp_path, dirs_exist_ok=True)
     with running(service_for(tiny), tmp_path) as url:
@@ -185,6 +186,7 @@ def test_files_that_version_2_read_otherwise_keep_their_rows_and_layout(tiny, tm
         assert not any(window.download_notice() for window in found.values())
 
 
+@pytest.mark.slow
 def test_an_erased_project_takes_its_folder_of_version_1_only_if_the_user_agrees(tiny, tmp_path):
     shutil.copytree(FIXTURES / "release-1/workspace", tmp_path, dirs_exist_ok=True)
     with running(service_for(tiny), tmp_path) as url:

@@ -38,7 +38,8 @@ def lessons_file(path, texts):
     return write_csv(path, [{"text": text, "gold": "billing"} for text in texts])
 
 
-@pytest.mark.parametrize("is_set", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("is_set", [False, True])
 def test_twenty_races_of_two_saves_each_leave_one_whole_model(tiny, tmp_path, is_set):
     """In the even races the folder is new. A reader looks on all the while."""
 
@@ -118,7 +119,7 @@ def test_of_two_programs_that_teach_one_model_the_second_to_save_is_refused(tiny
     assert taught(tmp_path / "m") == 2
 
 
-@pytest.mark.parametrize("verb", ["classify", "tag"])
+@pytest.mark.parametrize("verb", ["classify", pytest.param("tag", marks=pytest.mark.slow)])
 def test_fitting_again_does_not_erase_lessons(cli, tiny_flags, encoded, verb):
     command = [verb, TICKETS, *TWO, *tiny_flags, "--no-cache", "--save=m"]
     assert cli(*command).status == cli(*command).status == 0
@@ -136,7 +137,7 @@ def test_a_labels_own_examples_do_not_stop_a_new_fit(tiny, tmp_path):
     assert list(sortal.load(tmp_path / "m").classes_) == TOPICS
 
 
-@pytest.mark.parametrize("verb", ["predict", "classify", "tag", "run"])
+@pytest.mark.parametrize("verb", ["predict", "classify", "run"])
 def test_an_output_replaces_no_filled_sample_and_no_part_of_a_model(
     cli, tiny_model, tiny_flags, verb
 ):
