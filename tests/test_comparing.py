@@ -73,6 +73,7 @@ def test_it_warns_of_different_models_and_only_of_those(cli, tiny_flags, is_know
     assert "different models" in cli("compare", "a.csv", "other.csv", "--no-texts").err
 
 
+@pytest.mark.slow
 def test_files_sorted_at_different_speeds_get_a_warning_and_no_claim(cli, tiny_model):
     write_csv("in.csv", [{"text": x} for x in varied(["A late parcel", "A wrong invoice"], 200)])
     cli("predict", tiny_model, "in.csv", "-o", "a.csv")
@@ -86,6 +87,7 @@ def test_files_sorted_at_different_speeds_get_a_warning_and_no_claim(cli, tiny_m
     assert ("no change in a label is claimed" in page, "rose" in page) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_planted_theme_is_shown_with_its_texts(cli, tiny_model):
     """The tiny encoder goes by shared words, so this tests the command and not the meaning."""
     usual = np.random.default_rng(0).permutation(background_texts()).tolist()

@@ -143,7 +143,7 @@ def test_a_sorted_file_of_unknown_origin_is_kept_unless_it_is_the_same(cli, tiny
     ("name", "output", "flags"),
     [
         pytest.param("qualtrics.csv", "out.xlsx", [], marks=pytest.mark.slow),
-        ("surveymonkey_wide.csv", "out.csv", []),
+        pytest.param("surveymonkey_wide.csv", "out.csv", [], marks=pytest.mark.slow),
         pytest.param("no_header.csv", "out.csv", ["--keep-layout"], marks=pytest.mark.slow),
         pytest.param("sidenote.csv", "out.csv", ["--keep-layout"], marks=pytest.mark.slow),
         pytest.param("blank_heading.csv", "out.tsv", [], marks=pytest.mark.slow),

@@ -84,6 +84,7 @@ def test_swaps_under_load_lose_no_request_and_mix_no_reply(tiny, tmp_path):
     assert len(seen) == len(dict(seen)) == 4
 
 
+@pytest.mark.slow
 def test_requests_that_wait_together_are_one_batch_with_their_own_answers(
     tiny_model, tickets, tmp_path, monkeypatch
 ):

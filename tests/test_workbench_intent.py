@@ -91,6 +91,7 @@ def test_a_bulk_clash_names_every_row(a):
     }
 
 
+@pytest.mark.slow
 def test_undo_takes_only_this_windows_actions_however_many(a):
     b = a.another()
     for number in range(60):

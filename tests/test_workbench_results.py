@@ -201,6 +201,7 @@ def test_the_model_of_one_question_knows_its_column(url, cli, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_path, tiny_flags):
     add_tags(a)
     (tmp_path / "questions.yaml").write_bytes(a.download("questions"))

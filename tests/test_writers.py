@@ -184,7 +184,8 @@ def test_a_second_run_for_one_output_is_refused(cli, tiny_model, monkeypatch):
         refused.set()
         assert first.result().size == 60
     assert (second.status, "Another run is writing" in second.err) == (2, True)
-    assert (len(read_csv("a.csv")), [path.name for path in Path().iterdir()]) == (60, ["a.csv"])
+    assert len(read_csv("a.csv")) == 60
+    assert {path.name for path in Path().iterdir()} == {"a.csv", "a.csv.sortal.json"}
 
 
 def test_an_output_that_is_open_in_excel_is_refused_first(cli, tiny_model, encoded, monkeypatch):
