@@ -189,9 +189,10 @@ def test_a_passing_failure_is_tried_again(server, fault):
     assert len(server.requests) == 15
 
 
-@pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.parametrize("as_date", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_no_retry_comes_before_retry_after(server, as_date):
-    due, arrivals = int(time.time()) + 2, []
+    due = int(time.time()) + 2 if as_date else time.time() + 0.3  # a date has whole seconds
+    arrivals = []
 
     def respond(request):
         arrivals.append(time.time())
@@ -230,6 +231,23 @@ def test_after_a_lasting_failure_the_next_run_asks_only_what_is_left(
     assert ask(server.url)[1] == Usage(calls=9, reused=3, tokens=9 * TOKENS)
 
 
+def test_a_late_answer_to_an_earlier_text_does_not_hide_that_the_server_is_failing(server):
+    last_was_sent = threading.Event()
+
+    def respond(request):
+        if request.text == QUERIES[1].text:
+            last_was_sent.wait(20)
+        if request.text == QUERIES[6].text:
+            last_was_sent.set()
+            time.sleep(0.1)
+        return "delivery" if request.text in answered else Response(400, "Something is amiss")
+
+    answered = {query.text for query in QUERIES[:2]}
+    server.respond = respond
+    with pytest.raises(TeacherFailed, match="5 texts in a row"):
+        ask(server.url, QUERIES[:7])
+
+
 def refuse():
     return Response(401)
 
@@ -240,7 +258,8 @@ def interrupt():
 
 
 @pytest.mark.parametrize(
-    ("fault", "error"), [(refuse, TeacherFailed), (interrupt, KeyboardInterrupt)]
+    ("fault", "error"),
+    [(refuse, TeacherFailed), pytest.param(interrupt, KeyboardInterrupt, marks=pytest.mark.slow)],
 )
 def test_answers_that_are_under_way_when_the_run_stops_are_kept(server, monkeypatch, fault, error):
     monkeypatch.setattr(parallel, "_GRACE_SECONDS", 1.5)

@@ -2,7 +2,6 @@
 
 import re
 import threading
-import time
 from collections.abc import Generator
 from typing import Any
 
@@ -13,10 +12,9 @@ from sortal._engines.teachers.failures import TextRefused
 from sortal._engines.teachers.parallel import as_finished
 from sortal._engines.teachers.protocol import Question
 from sortal._engines.teachers.reply_teacher import Keep, Reply
-from sortal._text.labels import Label, keys
+from sortal._text.labels import keys
+from sortal._text.labels.writing import as_prompt_line
 
-# Of each label, since every request pays for them.
-_MOST_EXAMPLES = 3
 # What would let a text close its own tag, or end its turn in a chat template.
 _MARKUP = re.compile(r"<(?=\s*/?\s*text\s*>|[|\uff5c]|/?s>|(?:start|end)_of_turn>)", re.IGNORECASE)
 
@@ -29,7 +27,7 @@ def _write_instructions(question: Question) -> str:
     else:
         task = "Choose the one label that fits the text best."
         form = '{"label": "..."}'
-    labels = map(_describe_label, keys(question.labels), question.labels)
+    labels = map(as_prompt_line, keys(question.labels), question.labels)
     paragraphs = [
         f"You label texts. {task}",
         f"The question to answer about the text: {question.text}" if question.text else "",
@@ -39,20 +37,6 @@ def _write_instructions(question: Question) -> str:
         f"Reply with JSON alone, as {form}, and spell labels exactly as above.",
     ]
     return "\n\n".join(filter(None, paragraphs))
-
-
-def _describe_label(name: str, label: Label) -> str:
-    examples = ", ".join(f'"{example}"' for example in label.examples[:_MOST_EXAMPLES])
-    scope = "of that group " if label.group else ""
-    notes = [
-        label.description,
-        f"in the group {label.group}" if label.group else "",
-        f"only if no other label {scope}fits" if label.other else "",
-        f"keywords: {', '.join(label.keywords)}" if label.keywords else "",
-        f"examples: {examples}" if examples else "",
-    ]
-    said = " ".join("; ".join(filter(None, notes)).split())
-    return f"- {name} ({said})" if said else f"- {name}"
 
 
 def _build_schema(question: Question) -> dict[str, Any]:
@@ -86,12 +70,11 @@ class Endpoint:
             if not self._allowance.take_one():
                 return Reply(text, None, was_sent=False)
             wrapped = f"<text>\n{_MARKUP.sub('&lt;', text)}\n</text>"
-            started = time.monotonic()
             try:
                 prompt = Prompt(wrapped, self._instructions, self._schema)
                 completion = self._chat.complete(prompt, stopping)
             except TextRefused as refusal:
-                return Reply(text, None, refusal.tokens, refusal, started)
+                return Reply(text, None, refusal.tokens, refusal)
             reply = Reply(text, completion.text, completion.tokens)
             keep([reply])
             return reply

@@ -1,7 +1,7 @@
 """A teacher that replies in words, such as an endpoint or a function, behind its kept answers."""
 
+import itertools
 import json
-import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -14,12 +14,13 @@ from sortal._engines.teachers.replies import Choice, ReplyReader, is_whole
 from sortal._io.messages import notify
 from sortal._text.labels import keys
 
-# So many unexplained failures, with no answer among them, are the server's fault.
+# So many unexplained failures, with no answer to any text that went after them, are the server's
+# fault. An answer to an earlier text shows nothing, however late it arrives.
 _MOST_FAILURES = 5
 
 # What is kept for a text is the positions of its labels, as JSON, or one of these.
 _NAMED_NO_LABEL = b'"unusable"'
-_FAILED_ALONE = b'"failed"'  # while other texts were answered. It is asked again
+_FAILED_ALONE = b'"failed"'  # while later texts were answered. It is asked again
 
 
 class Reply(NamedTuple):
@@ -27,7 +28,6 @@ class Reply(NamedTuple):
     content: object
     tokens: int = 0
     refusal: TextRefused | None = None
-    started: float = 0.0  # when it was first sent, if it was refused
     was_sent: bool = True
 
 
@@ -63,22 +63,16 @@ class ReplyTeacher:
         self._is_cached = cache and source.cache_key is not None
         self._kept = Kept(on_disk=self._is_cached)
         meanings = [
-            (
-                label.name,
-                label.group,
-                label.description,
-                label.keywords,
-                label.examples,
-                label.other,
-            )
-            for label in question.labels
+            (x.name, x.group, x.description, x.keywords, x.examples, x.other)
+            for x in question.labels
         ]
         asked = (source.cache_key, question.text or None, question.multi_label, meanings)
         self._asked = key_digest(asked)
 
         self._has_answers = False  # new or kept
-        self._last_answered = 0.0
-        self._suspects: list[Reply] = []  # the unexplained failures since then
+        self._turns = itertools.count(1)  # each text that is asked takes the next
+        self._last_answered_turn = 0
+        self._suspects: dict[int, Reply] = {}  # the unexplained failures after that, by turn
         self._causes_told: set[str] = set()
 
     def is_kept(self, query: Query) -> bool:
@@ -103,14 +97,15 @@ class ReplyTeacher:
     def _ask(self, waiting: dict[str, list[int]]) -> Iterator[tuple[int, Answer]]:
         failed_before = self._kept.read([self._key(text) for text in waiting]).values()
         has_worked = self._has_answers or _FAILED_ALONE in failed_before
+        turns = {text: next(self._turns) for text in waiting}
         replies = self._source.ask(list(waiting), self._keep, has_worked=has_worked)
         try:
             for reply in replies:
                 first, *copies = waiting[reply.text]
                 if reply.refusal:
-                    self._pass_over(reply)
+                    self._pass_over(reply, turns[reply.text])
                 elif reply.was_sent:
-                    self._clear_suspects()
+                    self._clear_suspects(turns[reply.text])
                 choice = self._reader.read(reply.content)
                 self.usage.calls += reply.was_sent
                 self.usage.reused += len(copies)
@@ -120,18 +115,18 @@ class ReplyTeacher:
         finally:
             replies.close()  # which lets the requests that are under way finish
         if self._suspects and not self._has_answers:
-            raise TeacherFailed(self._suspects[-1].refusal or "")
+            raise TeacherFailed(self._suspects[max(self._suspects)].refusal or "")
 
     # Telling a text that fails from a server that does.
 
-    def _pass_over(self, reply: Reply) -> None:
+    def _pass_over(self, reply: Reply, turn: int) -> None:
         assert reply.refusal is not None
         key = self._key(reply.text)
         if isinstance(reply.refusal, Unexplained):
-            if self._last_answered > reply.started:
+            if turn < self._last_answered_turn:
                 self._kept.write({key: _FAILED_ALONE})
             elif self._kept.read([key]).get(key) != _FAILED_ALONE:
-                self._suspects.append(reply)
+                self._suspects[turn] = reply
         if len(self._suspects) >= _MOST_FAILURES:
             raise TeacherFailed(reply.refusal, f" That makes {_MOST_FAILURES} texts in a row.")
         # Causes that differ only in a count or an id are told once.
@@ -140,12 +135,14 @@ class ReplyTeacher:
             self._causes_told.add(cause)
             notify("A text was passed over, and will be asked again next time. ", reply.refusal)
 
-    def _clear_suspects(self) -> None:
+    def _clear_suspects(self, answered_turn: int) -> None:
         self._has_answers = True
-        self._last_answered = time.monotonic()
-        if self._suspects:
-            self._kept.write({self._key(reply.text): _FAILED_ALONE for reply in self._suspects})
-            self._suspects.clear()
+        self._last_answered_turn = max(self._last_answered_turn, answered_turn)
+        cleared = [
+            self._suspects.pop(turn) for turn in list(self._suspects) if turn < answered_turn
+        ]
+        if cleared:
+            self._kept.write({self._key(reply.text): _FAILED_ALONE for reply in cleared})
 
     # Keeping the answers.
 
