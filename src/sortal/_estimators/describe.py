@@ -16,7 +16,9 @@ from sortal._io.messages import Advice, InputError, Option, counted, listed, not
 from sortal._text.labels import Label, Labels, as_label, as_words, gather, keys
 from sortal._text.labels.files import as_entries, read_labels
 from sortal._text.labels.label import as_answer
+from sortal._text.labels.writing import as_prompt_line
 
+# Five a label gained ten points on one set.
 _EXAMPLES = 5
 # Each request pays for the other labels, so only this many on either side of its own are shown.
 _NEIGHBOURS = 50
@@ -24,6 +26,7 @@ _NEIGHBOURS = 50
 _LONGEST = 600
 # If this many labels get no usable reply before any does, the rest would not either.
 _MOST_FAILURES = 5
+# Entries in the cache, at about 1 KB each.
 _MOST_KEPT = 100_000
 
 _SCHEMA = {
@@ -130,14 +133,8 @@ def _write_prompt(labels: list[Label], own: int, question: str | None) -> str:
     names = keys(labels)
     lines = []
     for at in range(max(0, own - _NEIGHBOURS), min(len(labels), own + _NEIGHBOURS + 1)):
-        label = labels[at]
-        notes = [label.description]
-        if label.group:
-            notes.append(f"in the group {label.group}")
-        if label.keywords:
-            notes.append(f"keywords: {', '.join(label.keywords)}")
-        said = " ".join("; ".join(filter(None, notes)).split())
-        lines.append(f"- {names[at]} ({said})" if said else f"- {names[at]}")
+        shown = replace(labels[at], examples=(), other=None)  # an example may be a user's text
+        lines.append(as_prompt_line(names[at], shown))
     return _PROMPT.format(
         question=f" The question about each text: {question}" if question else "",
         labels="\n".join(lines),

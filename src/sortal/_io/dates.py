@@ -38,6 +38,7 @@ _UNIX = datetime.date(1970, 1, 1)
 _COUNTS = {5: (_EXCEL, 1)} | {
     digits + zeros: (_UNIX, 86_400 * 10**zeros) for digits in (9, 10) for zeros in (0, 3, 6, 9)
 }
+_LONGEST_DATE = 100  # characters, with its time and its zone
 _LIKELY_YEARS = range(1995, 2050)  # of a bare number that nobody has called a date
 _DATE_HEADING = re.compile(
     r"date|stamp|epoch|created|updated|received|submitted|(^|[ _.])(ts|at|day|when|sent)$|^time$"
@@ -49,10 +50,21 @@ Parts = tuple[str, ...]
 class _Calendar(parser.parserinfo):
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         """As POSIX has it. Left alone, dateutil would go by the year in which it is run."""
-        return year if year >= 100 or century_specified else year + (1900 if year >= 69 else 2000)
+        if year >= 100 or century_specified:
+            return year
+        return year + (1900 if year >= 69 else 2000)
 
 
 _PARSER = parser.parser(_Calendar())
+
+
+def _read_count(text: str) -> datetime.date | None:
+    """The day of a bare number that has the digits of Excel's serial numbers, or of a Unix time."""
+    number = _NUMBER.fullmatch(text)
+    if not number or len(number[1]) not in _COUNTS:
+        return None
+    start, per_day = _COUNTS[len(number[1])]
+    return start + datetime.timedelta(int(number[1]) // per_day)
 
 
 def _split_date(cell: object) -> Parts | None:
@@ -60,22 +72,25 @@ def _split_date(cell: object) -> Parts | None:
     text = as_cell(cell).strip().lower()
     if not text:
         return ()
-    number = _NUMBER.fullmatch(text)
-    if number and len(number[1]) in _COUNTS:
-        start, per_day = _COUNTS[len(number[1])]
-        return (*(start + datetime.timedelta(int(number[1]) // per_day)).isoformat().split("-"),)
-    found = _DATE.match(_TIME.sub("", text[:100])) or _COMPACT.match(text)
+    day = _read_count(text)
+    if day:
+        return tuple(day.isoformat().split("-"))
+    found = _DATE.match(_TIME.sub("", text[:_LONGEST_DATE])) or _COMPACT.match(text)
     return tuple(filter(None, found.groups())) if found else None
 
 
 def looks_like_date(cell: object, column: str = "") -> bool:
     """A bare number could be an id or a price, so it is a date only if `column` says so."""
     parts = _split_date(cell)
-    day = next(filter(None, (_read(parts, order) for order in _ORDERS)), None) if parts else None
-    number = _NUMBER.fullmatch(as_cell(cell).strip())
-    if day and number and len(number[1]) in _COUNTS:
-        return day.year in _LIKELY_YEARS and _DATE_HEADING.search(column.lower()) is not None
-    return day is not None
+    if not parts:
+        return False
+    readings = (_read(parts, order) for order in _ORDERS)
+    day = next(filter(None, readings), None)
+    if day is None:
+        return False
+    if _read_count(as_cell(cell).strip()) is None:
+        return True
+    return day.year in _LIKELY_YEARS and _DATE_HEADING.search(column.lower()) is not None
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -107,8 +122,9 @@ def read_dates(
     # A year of two digits comes first so seldom that it is read there only on request.
     orders = [order] if order else _ORDERS[:2]
     readings = [{each: _read(each, way) for each in distinct} for way in orders]
-    readings.sort(key=lambda reading: [*reading.values()].count(None))
-    best, other = readings[0], readings[-1]
+    readings.sort(key=lambda reading: list(reading.values()).count(None))
+    best = readings[0]
+    other = readings[-1]
     for number, each in enumerate(parts, 1):
         if each is None or (each and best[each] is None):
             raise InputError(
@@ -116,9 +132,8 @@ def read_dates(
                 "date, or is not written like the others. Write it like 2025-03-31."
             )
     if None not in other.values() and best != other:
-        cell = next(
-            c for c, each in zip(cells, parts, strict=True) if each and best[each] != other[each]
-        )
+        at = next(at for at, each in enumerate(parts) if each and best[each] != other[each])
+        cell = cells[at]
         raise InputError(
             f"The dates in the column {column!r}, such as {cell!r:.40}, could be read two ways.",
             Advice(

@@ -38,7 +38,8 @@ def _remove(path: Path) -> None:
 @contextmanager
 def _aside(path: Path) -> Iterator[Path]:
     """An unused hidden name in the same folder, from which a rename to `path` is atomic."""
-    family, start = f".sortal-{zlib.crc32(os.fsencode(path.name)):08x}", time.time()
+    family = f".sortal-{zlib.crc32(os.fsencode(path.name)):08x}"
+    start = time.time()
     part = path.with_name(f"{family}-{secrets.token_hex(4)}.part")
     try:
         yield part

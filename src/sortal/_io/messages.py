@@ -224,12 +224,16 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 class Progress:
     def __init__(self, task: str, total: int | None, bar: Any) -> None:
-        self._task, self._total, self._bar, self._done = task, total, bar, 0
+        self._task = task
+        self._total = total
+        self._bar = bar
+        self._done = 0
 
     def update(self, steps: int = 1) -> None:
         self._done += steps
         self._bar.update(steps)
-        if watcher := _watcher.get():
+        watcher = _watcher.get()
+        if watcher:
             watcher(self._task, self._done, self._total)
 
 

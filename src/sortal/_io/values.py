@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from sortal._io.messages import InputError
 
@@ -17,7 +17,7 @@ _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 def is_missing(value: object) -> bool:
     if type(value).__name__ in _MISSING_TYPES:
         return True
-    return hasattr(value, "is_integer") and math.isnan(value)  # type: ignore[arg-type]
+    return hasattr(value, "is_integer") and math.isnan(cast(float, value))
 
 
 def each(values: Iterable[object], what: str = "texts") -> Iterator[object]:
@@ -54,7 +54,8 @@ def chunks(
         weight += weigh(value)
         if len(chunk) == size or weight >= most:
             yield chunk
-            chunk, weight = [], 0
+            chunk = []
+            weight = 0
     if chunk:
         yield chunk
 

@@ -1,8 +1,9 @@
 """The bundled catalogue of everyday themes, which is model-written."""
 
 import functools
-from importlib import resources
 from typing import NamedTuple
+
+from sortal._text.bundled import read_lines
 
 
 class Entry(NamedTuple):
@@ -14,10 +15,9 @@ class Entry(NamedTuple):
 @functools.cache
 def read_catalogue() -> tuple[Entry, ...]:
     """Each line of the file is "name: description", or "# group" above a group's themes."""
-    text = (resources.files("sortal._text.bundled") / "themes.txt").read_text("utf-8")
     entries = []
     group = ""
-    for line in text.splitlines():
+    for line in read_lines("themes.txt"):
         if line.startswith("# "):
             group = line.removeprefix("# ")
         else:

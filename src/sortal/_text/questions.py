@@ -14,17 +14,13 @@ import yaml
 
 from sortal._io.messages import Advice, InputError, Option, about, listed
 from sortal._text.labels import Label, gather
-from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
+from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, open_small_file, read_document
 from sortal._text.labels.files import labels_in
 from sortal._text.labels.writing import as_entry
 
 MAX_QUESTIONS = 100  # more than any questionnaire has, and each is a model in memory
-EXTRA_COLUMNS = (
-    "scores",
-    "wide",
-    "explain",
-    "codes",
-)  # the keys that add columns, as those flags do
+# The keys that add columns, as those flags do.
+EXTRA_COLUMNS = ("scores", "wide", "explain", "codes")
 TAG_KEYS = ("sentiment", "text_embedding", "topic_embedding", "threshold", "min_keywords")
 # A name is also that of its model's folder, so it has to be one that every system allows.
 _NAME = re.compile(
@@ -45,7 +41,7 @@ class Wanted(NamedTuple):
 
 
 def read_questions(path: Path) -> dict[str, Wanted]:
-    source = small_file(path, "questions file")
+    source = open_small_file(path, "questions file")
     if source.suffix not in SUFFIXES:
         raise InputError(
             f"{path} is not a questions file, whose name ends in .yaml, .yml or .json. "
@@ -113,7 +109,7 @@ def questions_as_yaml(questions: Mapping[str, Mapping[str, Any]]) -> str:
         if isinstance(value, Label):
             entry = as_entry(value)
             return entry if len(entry) > 1 else value.name
-        return [*map(plain, value)] if isinstance(value, list | tuple) else value
+        return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
     document = {
         name: {key: plain(value) for key, value in entry.items() if value is not None}
@@ -128,12 +124,14 @@ def _read_question(entry: object, folder: Path) -> Wanted:
     given: dict[str, Any] = {}
     for key, value in _normalise_keys(entry).items():
         is_blank = isinstance(value, str) and value.strip() in NULLS
-        if value is not None and (not is_blank or (key, value) == ("prompt", "")):
+        turns_prompt_off = key == "prompt" and value == ""
+        if value is not None and (turns_prompt_off or not is_blank):
             with about(f"`{key}`", notices=False):
                 given[key] = _READERS[key](value, folder)
     if "labels" not in given:
         raise InputError("It has no `labels`. Give a list of them, or the path of a labels file.")
-    kind, (labels, file) = given.pop("kind", "classify"), given.pop("labels")
+    kind = given.pop("kind", "classify")
+    labels, file = given.pop("labels")
     if kind != "tag":
         given = {key: value for key, value in given.items() if (key, value) != ("sentiment", False)}
         misplaced = [key for key in given if key in TAG_KEYS]
@@ -158,7 +156,8 @@ def _normalise_keys(entry: Mapping[Any, Any]) -> dict[str, Any]:
             mend = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(_READERS)}."
             raise InputError(f"`{str(written)[:60]}` is not a key of a question. {mend}")
         own[key] = value
-    return (_normalise_keys(own.pop("<<")) if "<<" in own else {}) | own
+    inherited = _normalise_keys(own.pop("<<")) if "<<" in own else {}
+    return inherited | own
 
 
 # Each of these reads one key's value, which from YAML is always text.
@@ -197,9 +196,8 @@ def _read_kind(value: object, _: Path) -> object:
 
 
 def _read_columns(value: object, folder: Path) -> tuple[str, ...]:
-    return tuple(
-        _read_text(x, folder) for x in (value if isinstance(value, list | tuple) else [value])
-    )
+    names = value if isinstance(value, list | tuple) else [value]
+    return tuple(_read_text(name, folder) for name in names)
 
 
 def _read_labels(value: Any, folder: Path) -> tuple[list[Label], Path | None]:

@@ -39,9 +39,11 @@ class Clauses:
 
     def __call__(self, sentence: str) -> list[str]:
         """One or more stretches of the sentence."""
-        cuts = [at for x in self._pattern.finditer(sentence) if x[1] for at in x.span()]
+        cuts = [match for match in self._pattern.finditer(sentence) if match[1]]
         if not cuts:
             return [sentence]
-        spans = zip([0, *cuts[1::2]], [*cuts[::2], len(sentence)], strict=True)
-        found = [*filter(says_something, (sentence[start:end].strip() for start, end in spans))]
+        starts = [0, *(cut.end() for cut in cuts)]
+        ends = [*(cut.start() for cut in cuts), len(sentence)]
+        pieces = (sentence[start:end].strip() for start, end in zip(starts, ends, strict=True))
+        found = list(filter(says_something, pieces))
         return found if len(found) > 1 else [sentence]

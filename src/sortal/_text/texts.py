@@ -13,7 +13,8 @@ from sortal._io.values import as_string
 MAX_CHARACTERS = 16_384
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # a lone one makes the tokenizer raise
-_INVISIBLE = {"Cc", "Cf", "Mn", "Zs"}
+_INVISIBLE = {"Cc", "Cf", "Mn", "Zs"}  # Unicode's controls, formats, combining marks and spaces
+_SLACK = 1.25  # a sample grows by this factor before it is cut back, so that it is seldom sorted
 
 
 def as_text(value: object, most: int = MAX_CHARACTERS) -> str | None:
@@ -36,17 +37,19 @@ class Sample:
     """A seeded sample of the distinct texts of a stream, whatever order they come in."""
 
     def __init__(self, most: int, seed: int = 0) -> None:
-        self._most, self._seed = most, seed
+        self._most = most
+        self._seed = seed
         self._kept: dict[int, str] = {}  # those with the lowest digests
         self._bar = math.inf
 
     def add(self, texts: Iterable[str | None]) -> Self:
-        for text in texts:
-            if text and (number := digest(text, self._seed)) < self._bar:
+        for text in filter(None, texts):
+            number = digest(text, self._seed)
+            if number < self._bar:
                 self._kept[number] = text
-                if len(self._kept) > 1.25 * self._most:
-                    self._kept = dict(sorted(self._kept.items())[: self._most])
-                    self._bar = max(self._kept)
+            if len(self._kept) > _SLACK * self._most:
+                self._kept = dict(sorted(self._kept.items())[: self._most])
+                self._bar = max(self._kept)
         return self
 
     def texts(self) -> list[str]:

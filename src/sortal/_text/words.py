@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal._text.labels import Label, as_words, keys
-from sortal._text.stop_words import ENGLISH_STOP_WORDS
+from sortal._text.stop_words import STOP_WORDS, VAGUE_WORDS
 
 # Thai, Japanese and Chinese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
@@ -101,8 +101,8 @@ class Mentions:
             found = self.found(text)
             for (label, _), weight in found.items():
                 table[row, label] += weight
-            for label, _ in found if denials else ():
-                if _denies(words(text), self._names[label]):
+            for label, _ in found:
+                if denials and _denies(words(text), self._names[label]):
                     table[row, label] = -1
         return np.minimum(table.round(4), 1)
 
@@ -121,9 +121,9 @@ class Vocabulary:
         spellings: Counter[str] = Counter()
         self._texts = []
         for text in texts:
-            content = {*filter(is_keyword, words(text))}
+            content = set(filter(is_keyword, words(text)))
             spellings.update(content)
-            self._texts.append({*map(stem, content)})
+            self._texts.append(set(map(stem, content)))
         self._frequency = Counter(root for roots in self._texts for root in roots)
         rarest_first = sorted(spellings, key=lambda word: (spellings[word], word))
         self._spelling = {stem(word): word for word in rarest_first}
@@ -161,34 +161,15 @@ def suggested_keywords(
     return {key: [word for word in own if uses[word] == 1][:count] for key, own in found.items()}
 
 
-# scikit-learn's list lacks the halves of contractions, and has a few words that name topics.
-_STOP_WORDS = (
-    ENGLISH_STOP_WORDS - {"bill", "fire", "interest", "system", "call", "amount", "top", "empty"}
-) | {"don", "doesn", "didn", "isn", "wasn", "won", "does", "did", "just", "said", "quot", "got"}
-
-
 def says_something(text: str) -> bool:
     """Whether it has a word that could be a topic's, however short: "TV", but not "it is"."""
     return any(
-        word not in _STOP_WORDS and word[0].isalpha() and (len(word) > 1 or not word.isascii())
+        word not in STOP_WORDS and word[0].isalpha() and (len(word) > 1 or not word.isascii())
         for word in words(text)
     )
 
 
-# Praise, blame and filler, which any topic's texts may have.
-_VAGUE_WORDS = set(
-    words(
-        "good great best better nice lovely fine excellent amazing awesome wonderful perfect "
-        "fantastic brilliant superb love loved like liked happy pleased thanks thank "
-        "bad worse worst poor awful terrible horrible hate disappointed disappointing "
-        "really quite pretty extremely absolutely totally actually lot lots bit little "
-        "want wanted need needed needs know think thought going went came come make makes "
-        "thing things way hello dear regards says say tell told getting gets took new "
-    )
-)
-
-
 def is_keyword(word: str) -> bool:
     """Whether it could mark a topic."""
-    is_common = word in _STOP_WORDS or word in _VAGUE_WORDS
+    is_common = word in STOP_WORDS or word in VAGUE_WORDS
     return len(word) > 2 and word[0].isalpha() and not is_common

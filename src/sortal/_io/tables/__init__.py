@@ -8,18 +8,18 @@ from sortal._io.tables.columns import (
     text_columns,
     with_texts,
 )
-from sortal._io.tables.formats import (
-    FORMATS,
+from sortal._io.tables.formats import FORMATS
+from sortal._io.tables.paths import cell_of
+from sortal._io.tables.reader import read_table
+from sortal._io.tables.table import Row, Table
+from sortal._io.tables.writer import (
     check_writable,
     holds_provenance,
     output_format,
     piped_format,
-    read_table,
     save_rows,
     write_rows,
 )
-from sortal._io.tables.paths import cell_of
-from sortal._io.tables.table import Row, Table
 
 __all__ = [
     "FORMATS",

@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from sortal._io.messages import Advice, Option, counted, listed, notify
 from sortal._io.tables.cells import as_cell
+from sortal._io.tables.header_rows import IMPORT_ID, PLAIN_ANSWERS
 from sortal._io.tables.kinds import WORDS, Kind, Line
-from sortal._io.tables.layout import IMPORT_ID, PLAIN_ANSWERS, Layout
+from sortal._io.tables.layout import Layout
+from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Heading, column_names
 
 # A row's number and its cells, and after those whatever else its reader needs.
@@ -30,26 +32,29 @@ _FOOTER = re.compile(
 def headings_of(layout: Layout, places: range, path: Path) -> dict[str, Heading]:
     """For each of the columns at `places`, its name and what the header has over it."""
     if not layout.header:
-        names = [f"column {at + 1}" for at in range(len(places))] if places[1:] else ["text"]
+        names = [f"column {at + 1}" for at in range(len(places))] if len(places) > 1 else ["text"]
         return {name: Heading((name,)) for name in column_names(names, path)}
     stacks = [tuple(line.filled.get(at, "") for line in layout.header) for at in places]
     names = _name_columns(stacks)
     last_named = max((at for at, name in enumerate(names) if name), default=-1)
     names[last_named + 1 :] = [f"column {at + 1}" for at in range(last_named + 1, len(names))]
-    return {
-        name: Heading(stack, tuple(_find_alias(cell) for cell in stack if cell and cell != name))
-        for name, stack in zip(column_names(names, path), stacks, strict=True)
-    }
+    headings = {}
+    for name, stack in zip(column_names(names, path), stacks, strict=True):
+        aliases = tuple(_find_alias(cell) for cell in stack if cell and cell != name)
+        headings[name] = Heading(stack, aliases)
+    return headings
 
 
 def _name_columns(stacks: list[tuple[str, ...]]) -> list[str]:
     """A question that spans several columns is written over the first, with the choices below."""
-    names, question = [], ""
+    names = []
+    question = ""
     for stack, following in zip_longest(stacks, stacks[1:], fillvalue=("",)):
         top, below = (*stack, "")[:2]
         question = top or question
-        spans = not top or (not following[0] and any(following))
-        if below and spans and not (top and below.lower() in PLAIN_ANSWERS):
+        is_spanned = not top or (not following[0] and any(following))
+        is_choice = bool(below) and not (top and below.lower() in PLAIN_ANSWERS)
+        if is_spanned and is_choice:
             names.append(f"{question} - {below}" if question else below)
         else:
             names.append(top)
@@ -61,8 +66,9 @@ def _find_alias(cell: str) -> str:
     return found[1] if found else cell
 
 
-def announce(layout: Layout, width: int, path: Path, unit: str) -> None:
+def announce(layout: Layout, width: int, source: Source, unit: str) -> None:
     """Say what was chosen, if it is not one header in the first row. `unit` is row or line."""
+    path = source.path
     titles = layout.titles
     if titles:
         notify(
@@ -76,7 +82,7 @@ def announce(layout: Layout, width: int, path: Path, unit: str) -> None:
             "and any of them can name a column.",
             Advice("If it has one header row, give ", Option("header_row"), "."),
         )
-    if not layout.header and layout.body and width > 1:
+    if not layout.header and layout.body and width > 1 and source.header_row != 0:
         notify(
             f"{path} has no header, so its first row is read as a record, and its columns are "
             "called 'column 1', 'column 2' and so on.",
@@ -88,10 +94,12 @@ class Body:
     """Picks the records out of the rows below the header of a table with several columns."""
 
     def __init__(self, layout: Layout, path: Path) -> None:
-        self._layout, self._path, self._has_told = layout, path, False
+        self._layout = layout
+        self._path = path
+        self._has_told = False
         self._header = [line.filled for line in layout.header]
         self._first_cells = {line.cells[0].strip() for line in layout.header}
-        self._core = sum(column.is_core for column in layout.columns.values())
+        self._core = {at: column for at, column in layout.columns.items() if column.is_core}
 
     def records(self, rows: Iterable[Numbered]) -> Iterator[Numbered]:
         """`rows` are those that are not empty. Left out are a footer, and the header again."""
@@ -99,37 +107,39 @@ class Body:
         repeated: list[int] = []
         previous = self._layout.start - 1
         for row in rows:
-            number, cells = row[0], row[1]
-            follows_gap, previous = number > previous + 1, number
+            number = row[0]
+            cells = row[1]
+            follows_gap = number > previous + 1
+            previous = number
             first = cells[0] if type(cells[0]) is str else ""
             if first.strip() in self._first_cells and self._repeats_header(cells):
                 repeated.append(number)
                 continue
             if waiting or follows_gap or cells[0] in (None, "") or _FOOTER.match(first):
                 line = _as_line(row)
-                if self._may_be_footer(line, is_first=not waiting, follows_gap=follows_gap):
+                is_footer = self._may_be_footer(line, is_first=not waiting, follows_gap=follows_gap)
+                if is_footer and len(waiting) < _MOST_FOOTER_ROWS:
                     waiting.append(row)
-                    if len(waiting) <= _MOST_FOOTER_ROWS:
-                        continue
-                    waiting.pop()
+                    continue
                 yield from waiting
                 waiting = []
             yield row
         if not self._has_told:
             self._has_told = True
-            self._tell([*map(_as_line, waiting)], repeated)
+            self._tell(list(map(_as_line, waiting)), repeated)
 
     def _repeats_header(self, cells: Sequence[Any]) -> bool:
         """As it does where exports were joined end to end."""
-        filled = {at: text for at, cell in enumerate(cells) if (text := as_cell(cell).strip())}
+        filled = _as_line((0, cells)).filled
         return len(filled) > 1 and filled in self._header
 
     def _may_be_footer(self, line: Line, *, is_first: bool, follows_gap: bool) -> bool:
         """A footer starts with words where values belong, and has no text where texts belong."""
-        if self._core < 2 or not line.filled:
+        if len(self._core) < 2 or not line.filled:
             return False
-        columns, (start, cell) = self._layout.columns, next(iter(line.filled.items()))
-        is_marked = _FOOTER.match(cell) is not None
+        columns = self._layout.columns
+        start = min(line.filled)
+        is_marked = _FOOTER.match(line.filled[start]) is not None
         if is_first and not (is_marked or follows_gap):
             return False
         for at in line.filled.keys() & columns.keys():
@@ -142,14 +152,16 @@ class Body:
                 return False
         if is_marked:
             return True
-        core = [at for at, column in columns.items() if column.is_core]
-        if all(at in line.filled for at in core) and not any(
-            columns[at].holds_values and line.kinds[at] in WORDS for at in core
-        ):
+        if self._fits_the_columns(line) or line.kinds[start] not in WORDS:
             return False
-        if is_first:
-            return line.kinds[start] in WORDS and start in columns and columns[start].holds_values
-        return line.kinds[start] in WORDS
+        return not is_first or (start in columns and columns[start].holds_values)
+
+    def _fits_the_columns(self, line: Line) -> bool:
+        """Whether it fills every core column, and has no words where values belong."""
+        for at, column in self._core.items():
+            if at not in line.filled or (column.holds_values and line.kinds[at] in WORDS):
+                return False
+        return True
 
     def _tell(self, footer: list[Line], repeated: list[int]) -> None:
         if footer:
@@ -159,9 +171,9 @@ class Body:
             )
         if repeated:
             numbers = ", ".join(map(str, repeated[:_MOST_NAMED_ROWS]))
-            rest = " and more" if repeated[_MOST_NAMED_ROWS:] else ""
+            rest = " and more" if len(repeated) > _MOST_NAMED_ROWS else ""
             notify(f"Skipped the header where {self._path} repeats it, in row {numbers}{rest}.")
 
 
 def _as_line(row: tuple[int, Sequence[Any], *tuple[Any, ...]]) -> Line:
-    return Line(row[0], [*map(as_cell, row[1])])
+    return Line(row[0], list(map(as_cell, row[1])))

@@ -18,7 +18,10 @@ def join_list(items: Iterable[str]) -> str:
 
 
 def split_list(cell: str) -> list[str]:
-    cell += "\\|" if (len(cell) - len(cell.rstrip("\\"))) % 2 else "|"
+    backslashes = len(cell) - len(cell.rstrip("\\"))
+    if backslashes % 2:  # a lone one at the end stands for itself
+        cell += "\\"
+    cell += "|"
     return [re.sub(r"\\([\\|])", r"\1", item) for item in _ITEM.findall(cell)]
 
 

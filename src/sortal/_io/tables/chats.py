@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sortal._io.messages import Advice, InputError, Option, counted, listed, notify
-from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.decoding import MAX_CHARACTERS
+from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Row, Table
 
 _COLUMNS = ["date", "time", "author", "text", "note"]
@@ -23,8 +24,8 @@ _PLACEHOLDER = re.compile(rf"<[^<>\n]+>|{_MARK}.*")  # for a photo, say
 
 def holds_a_chat(source: Source) -> bool:
     """Whether its lines start with a date and a time, and mostly then with a name."""
-    lines = [*islice(filter(str.strip, source.text.lines()), _JUDGED_LINES)]
-    stamps = [*filter(None, map(_STAMP.match, lines))]
+    lines = list(islice(filter(str.strip, source.text.lines()), _JUDGED_LINES))
+    stamps = list(filter(None, map(_STAMP.match, lines)))
     signed = [stamp for stamp in stamps if _AUTHOR.match(stamp.string, stamp.end())]
     starts_early = any(map(_STAMP.match, lines[:_MOST_TITLE_LINES]))
     return starts_early and len(signed) > 1 and 2 * len(signed) >= len(stamps)
@@ -32,11 +33,11 @@ def holds_a_chat(source: Source) -> bool:
 
 def read_chat(source: Source) -> Table:
     skipped = (entry for entry in map(str.strip, _split_entries(source)) if not _as_row(entry))
-    named = [*islice(skipped, _MOST_NAMED_LINES)]
+    named = list(islice(skipped, _MOST_NAMED_LINES))
     count = len(named) + sum(1 for _ in skipped)
-    others = (
-        f" Skipped {counted(count, 'line')} by nobody, such as {listed(named)}." if count else ""
-    )
+    others = ""
+    if count:
+        others = f" Skipped {counted(count, 'line')} by nobody, such as {listed(named)}."
     notify(
         f"{source.path} is a chat, so each message is a row.{others}",
         Advice("To read each line as a text, give ", Option("header_row", 0), "."),
@@ -55,7 +56,8 @@ def _split_entries(source: Source) -> Iterator[str]:
     for number, line in enumerate(source.text.lines(), 1):
         if lines and _STAMP.match(line):
             yield "\n".join(lines)
-            lines, size = [], 0
+            lines = []
+            size = 0
         if lines or line.strip():
             lines.append(line.rstrip("\r\n"))
         size += len(line)
@@ -70,10 +72,13 @@ def _split_entries(source: Source) -> Iterator[str]:
 def _as_row(entry: str) -> Row | None:
     """None for what the app says itself, such as who has joined."""
     stamp = _STAMP.match(entry)
-    author = stamp and _AUTHOR.match(entry, stamp.end())
-    if not stamp or not author:
+    if not stamp:
         return None
-    text, note = entry[author.end() :].strip(), ""
+    author = _AUTHOR.match(entry, stamp.end())
+    if not author:
+        return None
+    text = entry[author.end() :].strip()
+    note = ""
     if _PLACEHOLDER.fullmatch(text):
         text, note = "", text.lstrip(_MARK)
     return dict(zip(_COLUMNS, [stamp["date"], stamp["time"], author[1], text, note], strict=True))

@@ -1,16 +1,17 @@
 """Finding the column that the user named, or the one that evidently holds the texts."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from sortal._io.messages import Advice, InputError, Option, listed, notify
 from sortal._io.tables.evident import (
     SAMPLE_ROWS,
     TEXT_HEADINGS,
-    all_candidates,
-    candidates,
-    likeliest,
+    Candidate,
+    choose_likeliest,
+    list_candidates,
+    shortlist,
 )
 from sortal._io.tables.headings import match_columns, match_in_part, offer_columns
 from sortal._io.tables.paths import cell_of, paths_in
@@ -26,21 +27,17 @@ def find_column(table: Table, name: str, option: str) -> str:
     if found:
         raise InputError(
             f"{name!r} fits several columns of {table.path}.",
-            Advice("Give ", Option(option), f" one of: {offer_columns(table, found)}."),
+            _advise_one_of(table, found, option),
         )
     raise InputError(
         f"{table.path} has no column {name!r}.",
-        Advice(
-            "Give ",
-            Option(option),
-            f" one of: {offer_columns(table, [*nested_columns(table), *table.columns])}.",
-        ),
+        _advise_one_of(table, [*nested_columns(table), *table.columns], option),
     )
 
 
 def nested_columns(table: Table) -> list[str]:
     """The paths that have words in them, the wordiest first."""
-    return [x.name for x in all_candidates(table, table.columns) if x.is_nested and x.words]
+    return [x.name for x in list_candidates(table, table.columns) if x.is_nested and x.words]
 
 
 def _match_paths(table: Table, name: str) -> list[str]:
@@ -49,15 +46,15 @@ def _match_paths(table: Table, name: str) -> list[str]:
     is_path = any(path.startswith(f"{column}.") for column in table.columns)
     if is_path and any(cell_of(row, path) is not None for row in table.rows()):
         return [path]
-    found = {
-        inner: None
+    every = dict.fromkeys(
+        inner
         for row in islice(table.rows(), SAMPLE_ROWS)
         for column, cell in row.items()
         for inner, _, _ in paths_in(cell, column)
-        if f".{inner}".lower().endswith(f".{path.lower()}")
-    }
+    )
+    found = [inner for inner in every if f".{inner}".lower().endswith(f".{path.lower()}")]
     # What a model suggested is no person's answer, and is taken only when it is asked for.
-    found = {x: None for x in found if not x.startswith(("suggestions.", "predictions."))}
+    found = [inner for inner in found if not inner.startswith(("suggestions.", "predictions."))]
     depth = min((inner.count(".") for inner in found), default=0)
     return [inner for inner in found if inner.count(".") == depth]
 
@@ -75,23 +72,28 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
     columns = [column for column in table.columns if column not in never]
     if not columns:
         raise InputError(f"{table.path} has no column of texts: only {listed(table.columns)}.")
-    found = candidates(table, columns)
+    found = shortlist(table, columns)
     found = [each for each in found if each.name not in never] or found
-    likely = [each.name for each in likeliest(found)]
-    if len(likely) > 1:
-        both = f" {offer_columns(table, likely, 5)} are as likely." if found[0].words else ""
-        likely = sorted(likely, key=lambda x: columns.index(x) if x in columns else -1)
-        raise InputError(
-            f"It is not evident which column of {table.path} holds the texts.{both}",
-            Advice(
-                "Give ",
-                Option("column"),
-                f" one of: {offer_columns(table, dict.fromkeys([*likely, *columns]))}.",
-            ),
-        )
-    chosen = f"Reading the texts from the column {offer_columns(table, likely)}."
-    if len(table.columns) > 1 or likely != table.columns:
-        others = [x.name for x in found if x.is_prose and x.name not in likely and not x.is_closed]
+    likely = [each.name for each in choose_likeliest(found)]
+    if len(likely) == 1:
+        _announce_column(table, likely[0], found)
+        return likely
+    tie = f" {offer_columns(table, likely, 5)} are as likely." if found[0].words else ""
+    likely.sort(key=lambda name: columns.index(name) if name in columns else -1)
+    raise InputError(
+        f"It is not evident which column of {table.path} holds the texts.{tie}",
+        _advise_one_of(table, dict.fromkeys([*likely, *columns]), "column"),
+    )
+
+
+def _advise_one_of(table: Table, columns: Iterable[str], option: str) -> Advice:
+    return Advice("Give ", Option(option), f" one of: {offer_columns(table, columns)}.")
+
+
+def _announce_column(table: Table, name: str, found: list[Candidate]) -> None:
+    chosen = f"Reading the texts from the column {offer_columns(table, [name])}."
+    if table.columns != [name]:
+        others = [x.name for x in found if x.is_prose and x.name != name and not x.is_closed]
         such = f", such as {offer_columns(table, others[:2])}," if others else ""
         notify(chosen, Advice(f"Choose another{such} with ", Option("column"), "."))
     elif not table.has_header:
@@ -99,10 +101,9 @@ def text_columns(table: Table, names: Sequence[str], never: Collection[str] = ()
             f"{table.path} seems to have no header, so its first line is read as a text.",
             Advice("If it is a header, give ", Option("header_row", 1), "."),
         )
-    elif likely[0].strip().lower() not in TEXT_HEADINGS:
+    elif name.strip().lower() not in TEXT_HEADINGS:
         hint = Advice("If that is a text, and no heading, give ", Option("header_row", 0), ".")
         notify(chosen, hint if table.header_row else "")
-    return likely
 
 
 def find_fitted_columns(table: Table, names: Sequence[str]) -> list[str]:
@@ -115,8 +116,8 @@ def find_fitted_columns(table: Table, names: Sequence[str]) -> list[str]:
 
     missing = [name for name, matches in zip(names, found, strict=True) if len(matches) != 1]
     lack = f"The model was fitted on {listed(names)}, and {table.path} has no {listed(missing)}."
-    likely = [x.name for x in likeliest(candidates(table, table.columns))]
-    every = all_candidates(table, table.columns)
+    likely = [x.name for x in choose_likeliest(shortlist(table, table.columns))]
+    every = list_candidates(table, table.columns)
     prose = [x.name for x in every if x.is_prose and not x.is_closed]
     possible = list(dict.fromkeys([*likely, *prose]))
     if len(possible) > 1 or len(missing) < len(names):
@@ -133,7 +134,7 @@ def find_fitted_columns(table: Table, names: Sequence[str]) -> list[str]:
 
 def likeliest_column(table: Table, columns: Sequence[str]) -> str:
     """The evident one or, failing that, the wordiest."""
-    return likeliest(candidates(table, columns))[0].name
+    return choose_likeliest(shortlist(table, columns))[0].name
 
 
 def text_of(row: Row, columns: Sequence[str]) -> str:

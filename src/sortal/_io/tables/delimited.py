@@ -10,11 +10,12 @@ from typing import BinaryIO, NamedTuple
 from sortal._io.messages import InputError, counted, notify
 from sortal._io.tables.body import Body, announce, headings_of
 from sortal._io.tables.cells import as_cell, utf8
+from sortal._io.tables.decoding import MAX_CHARACTERS
 from sortal._io.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
 from sortal._io.tables.formulas import guard, is_guarded, unguard
 from sortal._io.tables.kinds import WORDS, kind_of
 from sortal._io.tables.lines import without_trailing_blanks
-from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Original, Row, Table
 
 # A row's number as a spreadsheet shows it, its cells, and the number of the line that it starts on.
@@ -35,7 +36,8 @@ def read_if_evident(source: Source) -> Table | None:
 
 
 def _is_evident(dialect: Dialect) -> bool:
-    layout, has_tabs = dialect.layout, dialect.separator == "\t"
+    layout = dialect.layout
+    has_tabs = dialect.separator == "\t"
     if dialect.is_spaced or not layout.body:
         return False
     if has_tabs and (layout.is_named or dialect.source.text.encoding.startswith("utf-16")):
@@ -45,7 +47,8 @@ def _is_evident(dialect: Dialect) -> bool:
 
 
 def _make_table(dialect: Dialect) -> Table:
-    source, file = dialect.source, dialect.source.text
+    source = dialect.source
+    file = dialect.source.text
     scan = _scan(dialect)
     is_lone = dialect.separator == NO_SEPARATOR
     if scan.stray_quote and _lacks_quoting(dialect, scan):
@@ -63,8 +66,8 @@ def _make_table(dialect: Dialect) -> Table:
         )
     layout = dialect.layout
     headings = headings_of(layout, range(scan.width), file.path)
-    columns = [*headings]
-    announce(layout, len(columns), file.path, "line")
+    columns = list(headings)
+    announce(layout, len(columns), source, "line")
     records = _Records(dialect, scan.width)
 
     def rows() -> Iterator[Row]:
@@ -122,19 +125,24 @@ class _Scan(NamedTuple):
 
 
 def _scan(dialect: Dialect) -> _Scan:
-    layout, full = dialect.layout, dialect.width
-    width = max((max(line.filled) + 1 for line in layout.header), default=1)
-    stray, last = 0, (0, [""], 0)
+    layout = dialect.layout
+    full = dialect.width
+    width = layout.named_width or 1
+    stray = 0
+    last_cells = [""]
+    last_line = 0
+    past_the_end: Record = (0, [], 0)  # so that the last row is looked at too
     try:
-        for row in chain(_read_below_header(dialect), [(0, [], 0)]):
-            _, cells, line = row
-            if not stray and line != last[2] + 1 and _takes_in_rows(last[1], dialect):
-                stray = last[2]
+        for _, cells, line in chain(_read_below_header(dialect), [past_the_end]):
+            had_several_lines = line != last_line + 1
+            if not stray and had_several_lines and _takes_in_rows(last_cells, dialect):
+                stray = last_line
             if width < full == len(cells):
                 # After an unquoted comma, the rest of a text would start with a space.
                 used = (at for at in range(width, full) if cells[at][:1].strip())
                 width = max(used, default=width - 1) + 1
-            last = row
+            last_cells = cells
+            last_line = line
     except _QuoteError as error:
         return _Scan(width, stray or error.line, is_broken=True)
     return _Scan(width, stray, is_broken=False)
@@ -169,9 +177,10 @@ class _Records:
     """The rows of a file that are records, each with a cell for every column."""
 
     def __init__(self, dialect: Dialect, width: int) -> None:
-        self.dialect, self._width = dialect, width
+        self.dialect = dialect
+        self._width = width
         self._body = Body(dialect.layout, dialect.source.path)
-        self._named = max((max(line.filled) + 1 for line in dialect.layout.header), default=width)
+        self._named = dialect.layout.named_width or width
         self._has_told = False
 
     def __iter__(self) -> Iterator[Record]:
@@ -185,17 +194,20 @@ class _Records:
         return ((at, [text], 0) for at, text in enumerate(texts, self.dialect.layout.start))
 
     def _read_several_columns(self) -> Iterator[Record]:
-        dialect, width = self.dialect, self._width
+        dialect = self.dialect
+        width = self._width
         rows = (row for row in _read_below_header(dialect) if any(map(str.strip, row[1])))
-        short_rows = first_short_line = 0
-        for row in rows if dialect.source.header_row == 0 else self._body.records(rows):
+        records = rows if dialect.source.header_row == 0 else self._body.records(rows)
+        short_rows = 0
+        first_short_line = 0
+        for row in records:
             _, cells, line = row
             if len(cells) != width:
                 self._check_cells(cells, line)
                 if len(cells) < self._named:
                     short_rows += 1
                     first_short_line = first_short_line or line
-                cells[:] = [*cells, *[""] * width][:width]
+                cells[:] = cells[:width] + [""] * (width - len(cells))
             yield row
         if short_rows and not self._has_told:
             self._has_told = True
@@ -206,7 +218,8 @@ class _Records:
 
     def _check_cells(self, cells: list[str], line: int) -> None:
         """A row may leave out empty cells at its end, or have more. None may be out of place."""
-        dialect, named = self.dialect, self._named
+        dialect = self.dialect
+        named = self._named
         if len(cells) < named:
             # What follows an unquoted line break has words where the table has ids or dates.
             first = dialect.layout.columns.get(0)
@@ -236,14 +249,15 @@ def write_tsv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like:
 def _make_lines(columns: Sequence[str], rows: Iterable[Row], like: Table) -> Iterator[list[str]]:
     yield from like.header_for(columns)
     for row in rows:
-        yield [*map(as_cell, map(row.get, columns))]
+        yield list(map(as_cell, map(row.get, columns)))
 
 
 def _write_copy(
     records: _Records, file: BinaryIO, added: Sequence[str], rows: Iterable[Row], like: Table
 ) -> None:
     """Titles, empty rows and footers stay where they were."""
-    dialect, columns = records.dialect, [*like.columns, *added]
+    dialect = records.dialect
+    columns = [*like.columns, *added]
     layout = dialect.layout
 
     def lines() -> Iterator[list[str]]:
@@ -251,27 +265,29 @@ def _write_copy(
         numbers = {line.number for line in layout.header}
         for number, cells, _ in dialect.rows():
             if number < layout.start:
-                yield next(header) if number in numbers else [*map(unguard, cells)]
+                yield next(header) if number in numbers else list(map(unguard, cells))
         yield from header  # it is left if the file had none
         below = _read_below_header(dialect)
         for (wanted, _, _), row in zip(records, rows, strict=True):
             for number, cells, _ in below:
                 if number == wanted:
                     break
-                yield [*map(unguard, cells)]
-            yield [*map(as_cell, map(row.get, columns))]
-        yield from ([*map(unguard, cells)] for _, cells, _ in below)
+                yield list(map(unguard, cells))
+            yield list(map(as_cell, map(row.get, columns)))
+        yield from (list(map(unguard, cells)) for _, cells, _ in below)
 
     _write(file, lines(), like, "\t" if like.format == ".tsv" else like.separator)
 
 
 def _write(file: BinaryIO, lines: Iterable[list[str]], like: Table, separator: str) -> None:
-    text, guarded = utf8(file), 0
+    text = utf8(file)
+    guarded = 0
     text.write("\ufeff" if like.needs_bom else "")
     writer = csv.writer(text, delimiter=separator)
     for cells in lines:
-        safe = [*map(guard, cells)]
-        guarded += safe != cells and any(map(is_guarded, safe))
+        safe = list(map(guard, cells))
+        if safe != cells and any(map(is_guarded, safe)):
+            guarded += 1
         writer.writerow(safe)
     if guarded:
         notify(

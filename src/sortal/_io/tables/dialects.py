@@ -8,10 +8,11 @@ from itertools import islice
 from statistics import mean
 from typing import Any
 
+from sortal._io.tables.decoding import MAX_CHARACTERS
 from sortal._io.tables.formulas import unguard
 from sortal._io.tables.kinds import Kind, Line
 from sortal._io.tables.layout import JUDGED_ROWS, Layout, find_layout
-from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.sources import Source
 
 NO_SEPARATOR = "\x1f"  # of a single column, whose commas belong to its texts
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose wins
@@ -48,9 +49,9 @@ class Dialect:
 
     @cached_property
     def layout(self) -> Layout:
-        lines = (Line(number, [*map(unguard, cells)]) for number, cells, _ in self.rows())
+        lines = (Line(number, list(map(unguard, cells))) for number, cells, _ in self.rows())
         most = JUDGED_ROWS + (self.source.header_row or 0)
-        return find_layout([*islice((x for x in lines if x.filled), most)], self.source)
+        return find_layout(list(islice((x for x in lines if x.filled), most)), self.source)
 
     def line_of(self, number: int) -> int:
         """The index of the line that a row starts on."""
@@ -94,27 +95,44 @@ class Dialect:
             return False
         if not layout.header:
             return self.agreement == 1 and any(x.holds_values for x in layout.columns.values())
-        is_short = {*layout.header[0].kinds} <= {Kind.NAME, Kind.CODE, Kind.VALUE, Kind.BLANK}
+        is_short = set(layout.header[0].kinds) <= {Kind.NAME, Kind.CODE, Kind.VALUE, Kind.BLANK}
         return layout.is_evident or (is_short and not layout.titles)
 
 
 def find_dialect(source: Source) -> Dialect:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    head, size, above = [], 0, source.header_row or 0
+    head = _read_head(source)
+    declared = _find_declared_separator(head)
+    skipped = 1 if declared else 0
+    if declared and source.header_row == 1:  # a spreadsheet does not show that line
+        source = replace(source, header_row=2)
+    tables = []
+    for separator in declared or _SEPARATORS:
+        dialect = Dialect(source, head, skipped, separator)
+        is_used = separator not in '"\r\n ' and any(separator in line for line in head)
+        if is_used and dialect.is_table:
+            tables.append(dialect)
+    if not tables:
+        return Dialect(source, head, skipped, NO_SEPARATOR, skips_spaces=False)
+    best = max(tables, key=lambda each: (each.layout.is_named, each.agreement, each.width))
+    return best if best.is_spaced else replace(best, skips_spaces=False)
+
+
+def _read_head(source: Source) -> list[str]:
+    above = source.header_row or 0
+    head = []
+    size = 0
     for line in islice(source.text.lines(), _HEAD_LINES + above):
         head.append(line[:_HEAD_CHARACTERS])
         size += len(line)
         if size > _HEAD_CHARACTERS and len(head) > above + 2:
             break
+    return head
+
+
+def _find_declared_separator(head: list[str]) -> str:
+    """From a first line such as Excel's "sep=;". Empty if there is no such line."""
     first = head[0].strip().strip('"') if head else ""
-    declared = first.lower().startswith("sep=") and len(first.rstrip(",;\t")) <= 5
-    if declared and source.header_row == 1:  # a spreadsheet does not show that line
-        source = replace(source, header_row=2)
-    separators = (first[4:5] or "\t") if declared else _SEPARATORS
-    used = [each for each in separators if any(each in line for line in head)]
-    tried = [Dialect(source, head, declared, each) for each in used if each not in '"\r\n ']
-    tables = [each for each in tried if each.is_table]
-    if tables:
-        best = max(tables, key=lambda each: (each.layout.is_named, each.agreement, each.width))
-        return best if best.is_spaced else replace(best, skips_spaces=False)
-    return Dialect(source, head, declared, NO_SEPARATOR, skips_spaces=False)
+    if not first.lower().startswith("sep=") or len(first.rstrip(",;\t")) > len("sep=;"):
+        return ""
+    return first[len("sep=") :][:1] or "\t"  # a tab was stripped

@@ -5,12 +5,11 @@ disagree, or two columns are about as wordy, all are returned so that the user c
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from sortal._io.tables.cells import unpacked
 from sortal._io.tables.paths import paths_in
 from sortal._io.tables.table import Table
 
@@ -18,18 +17,22 @@ TEXT_HEADINGS = frozenset(
     {"text", "texts", "message", "body", "comment", "comments", "review", "content", "feedback"}
     | {"answer", "response", "sentence", "description", "tweet", "abstract"}
 )
-SAMPLE_ROWS = 500
+SAMPLE_ROWS = 500  # the columns are judged on this many
+
+# What a heading's words say of its column. No measure of the cells tells a reply from a message.
+_CUSTOMER = {"customer", "user", "requester", "client", "guest"}
 _STAFF = {"agent", "developer", "internal", "private", "staff", "admin", "owner", "assignee"}
 _STAFF |= {"resolution", "solution", "seller", "operator"}
 _LABELLING = ("annotations.", "predictions.", "drafts.", "suggestions.", "responses.")  # by a tool
+_NOTES = {"note", "notes"}
 # These are the texts in a survey, and the staff's beside a customer's message.
-_REPLIES = {"reply", "replies", "response", "responses", "answer", "note", "notes"}
+_REPLIES = {"reply", "replies", "response", "responses", "answer"} | _NOTES
 _LATER = {"last", "latest", "public"}  # a ticket's comments, after the first
-_CUSTOMER = {"customer", "user", "requester", "client", "guest"}
 _MESSAGES = (TEXT_HEADINGS - _REPLIES) | {"complaint", "ticket", "request", "query", "inquiry"}
 _MESSAGES |= {"ab"}  # the abstract, in Web of Science's tables
 _TOPICS = {"issue", "problem", "subject"}
 _TITLES = {"subject", "title", "summary"}
+
 _MOST_HEADING_WORDS = 4  # a longer one is a question, which may be about an agent
 _MOST_CHOICES = 12  # distinct cells of a status, or of a closed question
 _LEAST_PROSE_WORDS = 4  # in a cell, on average
@@ -57,14 +60,18 @@ class Candidate:
 
     @cached_property
     def distinct_words(self) -> int:
-        return sum(len(_WORD.findall(cell)) for cell in {*self.cells})
+        return sum(len(_WORD.findall(cell)) for cell in set(self.cells))
 
     @cached_property
     def terms(self) -> list[str]:
         """Of the name: reply and content for replyContent."""
-        terms = re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
-        is_question = not self.is_nested and (terms[_MOST_HEADING_WORDS:] or "?" in self.name)
-        return [] if is_question else terms
+        spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name)
+        terms = re.findall(r"[^\W\d_]+", spaced.lower())
+        is_question = len(terms) > _MOST_HEADING_WORDS or "?" in self.name
+        return [] if is_question and not self.is_nested else terms
+
+    def has_term(self, terms: Set[str]) -> bool:
+        return not terms.isdisjoint(self.terms)
 
     @property
     def depth(self) -> int:
@@ -77,24 +84,23 @@ class Candidate:
 
     @property
     def is_prose(self) -> bool:
-        return self.words >= _LEAST_PROSE_WORDS * len(self.cells) > 0
+        return bool(self.cells) and self.words >= _LEAST_PROSE_WORDS * len(self.cells)
 
     @cached_property
     def is_closed(self) -> bool:
-        return len({*self.cells}) <= min(_MOST_CHOICES, len(self.cells) // 3)
+        return len(set(self.cells)) <= min(_MOST_CHOICES, len(self.cells) // 3)
 
     @cached_property
     def is_staffs(self) -> bool:
         if 2 * sum(bool(_LOGGED.match(cell)) for cell in self.cells) > len(self.cells):
             return True
-        is_marked = not _STAFF.isdisjoint(self.terms) or self.name.startswith(_LABELLING)
-        return is_marked and _CUSTOMER.isdisjoint(self.terms)
+        is_marked = self.has_term(_STAFF) or self.name.startswith(_LABELLING)
+        return is_marked and not self.has_term(_CUSTOMER)
 
     @cached_property
     def is_reply(self) -> bool:
-        is_later = "comment" in self.terms and not _LATER.isdisjoint(self.terms)
-        is_marked = is_later or not _REPLIES.isdisjoint(self.terms)
-        return is_marked and _CUSTOMER.isdisjoint(self.terms)
+        is_later_comment = "comment" in self.terms and self.has_term(_LATER)
+        return (is_later_comment or self.has_term(_REPLIES)) and not self.has_term(_CUSTOMER)
 
     @property
     def is_called_a_message(self) -> bool:
@@ -116,10 +122,11 @@ class Candidate:
         if not other.words or other.is_staffs:
             return False
         # Notes beside a subject may be all that is known of what the customer said.
-        messages = _MESSAGES if {"note", "notes"} & {*self.terms} else _MESSAGES | _TOPICS
-        is_message = not messages.isdisjoint(other.terms) and not other.is_reply
+        messages = _MESSAGES if self.has_term(_NOTES) else _MESSAGES | _TOPICS
+        is_message = other.has_term(messages) and not other.is_reply
         if self.is_staffs:
-            return other.is_named or is_message + other.is_prose + (not other.is_closed) > 1
+            signs = [is_message, other.is_prose, not other.is_closed]
+            return other.is_named or sum(signs) >= 2
         is_poorer = other.distinct_words < self.distinct_words
         if self.is_reply and is_message and (other.is_named or other.is_prose):
             # Every row has a message, and only some have a reply.
@@ -134,39 +141,45 @@ class Candidate:
         return self.terms == ["tags"] or (self.is_closed and not is_poorer)
 
 
-def all_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
+def list_candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
     """The wordiest first."""
     found = {name: Candidate(name, name) for name in columns}
     containers = set()
     for row in islice(table.rows(), SAMPLE_ROWS):
         for column in columns:
             cell = row.get(column)
-            inner = [*paths_in(cell, column)] if isinstance(unpacked(cell), dict | list) else []
+            inner = list(paths_in(cell, column))
             if inner:
                 containers.add(column)
             elif isinstance(cell, str) and cell.strip():
                 found[column].cells.append(cell[:_JUDGED_CHARACTERS])
-            texts = {path: (x, listed) for path, x, listed in inner[::-1] if isinstance(x, str)}
-            for path, (text, listed) in reversed(texts.items()):
-                new = Candidate(path, path.rpartition(".")[2], is_nested=True, is_in_list=listed)
-                found.setdefault(path, new).cells.append(text[:_JUDGED_CHARACTERS])
-    every = [x for x in found.values() if x.cells or x.name not in containers] or [*found.values()]
-    return sorted(every, key=lambda each: -each.words)
+            seen = set()  # a path through a list stands for its first item
+            for path, text, is_in_list in inner:
+                if isinstance(text, str) and path not in seen:
+                    seen.add(path)
+                    key = path.rpartition(".")[2]
+                    new = Candidate(path, key, is_nested=True, is_in_list=is_in_list)
+                    found.setdefault(path, new).cells.append(text[:_JUDGED_CHARACTERS])
+    every = [each for each in found.values() if each.cells or each.name not in containers]
+    return sorted(every or found.values(), key=lambda each: -each.words)
 
 
-def candidates(table: Table, columns: Sequence[str]) -> list[Candidate]:
+def shortlist(table: Table, columns: Sequence[str]) -> list[Candidate]:
     """Those that may hold the texts. A column called "text" does."""
-    every = all_candidates(table, columns)
+    every = list_candidates(table, columns)
     has_nested = any(each.is_nested and each.is_prose for each in every)
     for each in every:
         if each.name.strip().lower() == "text" and (each.cells or not has_nested):
             return [each]
     rivals = [each for each in every if each.is_prose or each.is_named or each.terms][:_MOST_RIVALS]
-    kept = [x for x in every if not any(x is not y and x.gives_way_to(y) for y in rivals)]
-    return kept or every
+
+    def is_beaten(candidate: Candidate) -> bool:
+        return any(candidate.gives_way_to(rival) for rival in rivals if rival is not candidate)
+
+    return [each for each in every if not is_beaten(each)] or every
 
 
-def likeliest(found: list[Candidate]) -> list[Candidate]:
+def choose_likeliest(found: list[Candidate]) -> list[Candidate]:
     """The evident one alone, or else all that are about as likely."""
     wordiest = _find_wordiest(found)
     rivals = [each for each in found if each not in wordiest and each.rivals(wordiest[0])]
@@ -178,10 +191,11 @@ def _find_wordiest(found: list[Candidate]) -> list[Candidate]:
     nested = [each for each in close if each.is_nested and each.heading == "text"]
     if nested:
         close = nested
-    if len(close) > 1 and [each for each in found if each.is_named] == close[:1]:
-        return close[:1]
+    named = [each for each in found if each.is_named]
+    if named == [close[0]]:
+        return named
     # A ticket's subject is only a part of what its description says.
     bodies = [each for each in close if _TITLES.isdisjoint(each.terms[-1:])]
-    if len(bodies) == 1 and not TEXT_HEADINGS.isdisjoint(bodies[0].terms):
+    if len(bodies) == 1 and bodies[0].has_term(TEXT_HEADINGS):
         return bodies
     return close

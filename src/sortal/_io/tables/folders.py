@@ -14,10 +14,11 @@ from sortal._io.messages import (
     listed,
     notify,
 )
+from sortal._io.tables.decoding import MAX_CHARACTERS
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.jsons import read_json
 from sortal._io.tables.parquet import read_parquet_parts
-from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Row, Table, keys_of
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".html", ".htm", "")
@@ -33,17 +34,22 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
     def ending_in(*suffixes: str) -> list[str]:
         return sorted(name for name in names if Path(name).suffix.lower() in suffixes)
 
-    texts, parts, records = ending_in(*_TEXT_SUFFIXES), ending_in(".parquet"), ending_in(".json")
+    texts = ending_in(*_TEXT_SUFFIXES)
+    parts = ending_in(".parquet")
+    records = ending_in(".json")
     if "channels.json" in records:  # Slack lists its users and channels beside their folders
         records = [name for name in records if "/" in name]
     # A data set may have a README, and marks such as _SUCCESS.
     has_texts = any(not Path(name).name.upper().startswith(("_", "README")) for name in texts)
     if has_texts or not (parts or records):
-        wanted, read = texts, _read_texts
+        wanted = texts
+        read = _read_texts
     elif parts:
-        wanted, read = parts, _read_parquet
+        wanted = parts
+        read = _read_parquet
     else:
-        wanted, read = records, _read_json
+        wanted = records
+        read = _read_json
     if not wanted:
         raise InputError(
             f"The folder {folder} has no .txt, .md, .html, .parquet or .json files. "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from sortal._io.messages import listed
-from sortal._io.tables.kinds import loosely
+from sortal._io.tables.kinds import normalise_heading
 from sortal._io.tables.table import Table
 
 _LONGEST_SHOWN = 60  # characters of a heading, in a message
@@ -29,9 +29,12 @@ def match_columns(table: Table, name: str) -> list[str]:
     if name in table.columns:
         return [name]
     found = [column for column in table.columns if column.strip().lower() == name.strip().lower()]
-    found = found or [
-        x for x in table.columns if loosely(name) in map(loosely, _get_names(table, x))
-    ]
+    if found:
+        return found
+    wanted = normalise_heading(name)
+    for column in table.columns:
+        if wanted in map(normalise_heading, _get_names(table, column)):
+            found.append(column)
     if not found and is_position(name):
         return table.columns[int(name) - 1 : int(name)]
     return found
@@ -39,7 +42,7 @@ def match_columns(table: Table, name: str) -> list[str]:
 
 def match_in_part(table: Table, name: str) -> list[str]:
     """Those with a long heading that has these words in it. "..." stands for any letters."""
-    pieces = [loosely(piece) for piece in name.replace("\u2026", _GAP).split(_GAP)]
+    pieces = [normalise_heading(piece) for piece in name.replace("\u2026", _GAP).split(_GAP)]
     if not any(map(str.isalpha, "".join(pieces))):
         return []
     # Whole words, where the script has spaces and the name is not cut there.
@@ -48,7 +51,10 @@ def match_in_part(table: Table, name: str) -> list[str]:
     part = re.compile(start + ".*?".join(map(re.escape, pieces)) + end)
 
     def has_part(heading: str) -> bool:
-        return len(heading) >= _LEAST_LONG_HEADING and part.search(loosely(heading)) is not None
+        return (
+            len(heading) >= _LEAST_LONG_HEADING
+            and part.search(normalise_heading(heading)) is not None
+        )
 
     return [column for column in table.columns if any(map(has_part, _get_names(table, column)))]
 
@@ -60,7 +66,8 @@ def offer_columns(table: Table, columns: Iterable[str], most: int = 20) -> str:
     for column in columns[:most]:
         questions = [x for x in _get_names(table, column)[1:2] if " " in x and x not in column]
         shown.append(_offer(table, column) + (f" ({listed(questions)})" if questions else ""))
-    return ", ".join(shown) + (f" and {len(columns) - most:,} more" if columns[most:] else "")
+    rest = f" and {len(columns) - most:,} more" if len(columns) > most else ""
+    return ", ".join(shown) + rest
 
 
 def _offer(table: Table, column: str) -> str:
@@ -79,7 +86,8 @@ def _offer(table: Table, column: str) -> str:
         ]
     for name in names:
         found = match_columns(table, name) or match_in_part(table, name)
-        if found == [column] and repr(name)[1:-1] == name:
+        prints_as_it_is = repr(name)[1:-1] == name
+        if found == [column] and prints_as_it_is:
             return repr(name)
     number = str(table.columns.index(column) + 1)
     if match_columns(table, number) == [column]:

@@ -67,7 +67,8 @@ def parse_line(line: str, place: str) -> Row:
 
 def _has_a_record_a_line(source: Source) -> bool:
     lines = (line.strip() for line in source.text.lines(_MAX_BYTES) if line.strip())
-    first, second = next(lines, ""), next(lines, None)
+    first = next(lines, "")
+    second = next(lines, None)
     return second is not None and first[0] + first[-1] in ("{}", '""')
 
 
@@ -78,7 +79,7 @@ def read_jsonl(source: Source) -> Table:
     def rows() -> Iterator[Row]:
         name = str(source.path)
         for number, line in enumerate(source.text.lines(), 1):
-            if not line.isspace() and line:
+            if line.strip():
                 yield parse_line(line, f"{name}, line {number}")
 
     return Table(
@@ -120,54 +121,73 @@ def _find_lists(document: Row, above: str = "") -> Iterator[tuple[str, list[Any]
             yield from _find_lists(value, f"{above}{key}.")
 
 
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, dict) for x in value)
+
+
 def _find_deep_records(document: Row, source: Source) -> list[Any] | None:
     """The list in a wrapper of several layers, such as {"data": {"tickets": [...]}}."""
-    objects = [document, *(value for value in document.values() if isinstance(value, dict))]
-    own = (key for each in objects for key, value in each.items() if isinstance(value, str))
-    is_keyed = len(objects) > 2 and len({frozenset(each) for each in objects[1:]}) == 1
-    if is_keyed or not source.headings.isdisjoint(map(str.lower, own)):
-        return None  # it is a record, or has a record under each key
-    lists = {p: x for p, x in _find_lists(document) if x and all(isinstance(y, dict) for y in x)}
-    path = max(lists, key=lambda path: len(lists[path]), default=None)
-    if path is None or path in document:
-        return None
+    inner = [value for value in document.values() if isinstance(value, dict)]
+    if len(inner) > 1 and all(each.keys() == inner[0].keys() for each in inner):
+        return None  # it has a record under each key
+    for each in [document, *inner]:
+        if any(isinstance(x, str) and key.lower() in source.headings for key, x in each.items()):
+            return None  # it is a record itself
     if any(isinstance(x, list) and x and isinstance(x[0], dict) for x in document.values()):
-        return None
+        return None  # its list is not deep
+    lists = {path: items for path, items in _find_lists(document) if _is_list_of_objects(items)}
+    return _take_longest(lists, source) if lists else None
+
+
+def _take_longest(lists: dict[str, list[Any]], source: Source) -> list[Any]:
+    path = max(lists, key=lambda path: len(lists[path]))
     notify(f"Reading the list under {path!r} in {source.path}.")
     return lists[path]
 
 
+def _read_split_layout(document: Row, source: Source) -> list[Row] | None:
+    """pandas' {"columns": [...], "data": [[...], ...]}, or None if it is something else."""
+    names = document.get("columns")
+    data = document.get("data")
+    if not (names and isinstance(names, list) and isinstance(data, list)):
+        return None
+    if not all(isinstance(cells, list) and len(cells) == len(names) for cells in data):
+        return None
+    columns = column_names([str(name) or " " for name in names], source.path)
+    return [dict(zip(columns, cells, strict=True)) for cells in data]
+
+
+def _read_objects(document: dict[str, Row], source: Source) -> list[Row]:
+    """Under each key is a column, as pandas writes by default, or else a record."""
+    indexes = dict.fromkeys(index for column in document.values() for index in column)
+    has_heading = any(key.lower() in source.headings for key in document)
+    if has_heading or all(index.isdigit() for index in indexes):
+        return [{name: column.get(at) for name, column in document.items()} for at in indexes]
+    return [{"key": key, **record} for key, record in document.items()]
+
+
 def _find_records(document: Row, source: Source) -> list[Any]:
     """The records of an object: pandas' layouts, a list wrapped by an API, or the object itself."""
-    values, names, data = list(document.values()), document.get("columns"), document.get("data")
-    if (
-        isinstance(names, list)
-        and names
-        and isinstance(data, list)
-        and all(isinstance(cells, list) and len(cells) == len(names) for cells in data)
-    ):
-        columns = column_names([str(name) or " " for name in names], source.path)
-        return [dict(zip(columns, cells, strict=True)) for cells in data]
-    records = _find_deep_records(document, source)
-    if records:
+    if not document:
+        return []
+    records = _read_split_layout(document, source)
+    if records is None:
+        records = _find_deep_records(document, source)
+    if records is not None:
         return records
-    if values and all(isinstance(value, dict) for value in values):
-        indexes = dict.fromkeys(index for column in values for index in column)
-        if all(index.isdigit() for index in indexes) or source.headings & {
-            *map(str.lower, document)
-        }:
-            return [{name: column.get(at) for name, column in document.items()} for at in indexes]
-        return [{"key": key, **record} for key, record in document.items()]
+    values = list(document.values())
+    if all(isinstance(value, dict) for value in values):
+        return _read_objects(document, source)
+
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    wrapped = [key for key, items in lists.items() if all(isinstance(x, dict) for x in items)]
-    if len(lists) == len(document) and len({*map(len, values)}) == 1 and wrapped != [*lists]:
+    of_objects = {key: items for key, items in lists.items() if _is_list_of_objects(items)}
+    are_columns = len(lists) == len(document) and len(set(map(len, values))) == 1
+    if are_columns and len(of_objects) < len(lists):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
     has_own_text = any(key.lower() in source.headings and key not in lists for key in document)
     if has_own_text or not lists:
-        return [document] if document else []
-    longest = max(wrapped or lists, key=lambda key: len(lists[key]))
-    notify(f"Reading the list under {longest!r} in {source.path}.")
-    return lists[longest]
+        return [document]
+    return _take_longest(of_objects or lists, source)
 
 
 def _write_copy(
@@ -180,12 +200,12 @@ def _write_copy(
 ) -> None:
     """The rows go back inside the object that held them."""
 
-    def refilled(value: Any) -> Any:
+    def refill(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: refilled(inner) for key, inner in value.items()}
+            return {key: refill(inner) for key, inner in value.items()}
         return list(rows) if value is records else value
 
-    utf8(file).write(f"{as_json(refilled(document))}\n")
+    utf8(file).write(f"{as_json(refill(document))}\n")
 
 
 def write_jsonl(file: BinaryIO, columns: Sequence[str], rows: Iterable[Row], like: Table) -> None:

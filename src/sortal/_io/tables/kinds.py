@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import Self
 
 
 class Kind(Enum):
@@ -22,7 +21,7 @@ class Kind(Enum):
 
 WORDS = frozenset({Kind.NAME, Kind.PROMPT, Kind.PHRASE, Kind.STATEMENT})
 _MOST_NAME_WORDS = 3
-_JUDGED_CHARACTERS = 300
+_JUDGED_CHARACTERS = 300  # of a cell, so that a long one costs no more time
 _MISSING = {"n/a", "na", "#n/a", "nan", "null", "none", "unknown", "tbd", "-", "--", "?"}
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")  # scripts with no spaces between words
 _CALENDAR = re.compile(
@@ -33,6 +32,8 @@ _CALENDAR = re.compile(
 _NUMBER = re.compile(r"[\W_]*\d[\d\W_]*")
 _ADDRESS = re.compile(r'https?://\S+|\S+@\S+\.\w+|\{["\'].*|true|false', re.DOTALL)
 _FIRST_PERSON = re.compile(r"\b(i|my|me|mine|ich|mein\w{0,2}|mir|mich|je|j'ai|mon|mes|mi|mijn)\b")
+_QUESTION_MARKS = ("?", "\uff1f")
+_AFTER_A_QUESTION = re.compile(r"\s*(\([^()]*\)|\*)$")  # "(optional)", or a required one's star
 # Customers ask these, unless they go on as a survey does: "Do you have any comments for us?"
 _CLOSED_QUESTION = re.compile(
     r"(can|could|do|does|did|is|are|was(?= the| it)|has|have|will|would|where|when|who|hi|hello)\b"
@@ -45,9 +46,10 @@ _REQUEST = re.compile(
 )
 
 
-def word_count(cell: str) -> int:
+def count_words(cell: str) -> int:
     """In a script without spaces, three characters count as a word."""
-    return len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED.findall(cell)) // 3)
+    unspaced = 0 if cell.isascii() else len(_UNSPACED.findall(cell))
+    return len(cell.split()) + unspaced // 3
 
 
 def kind_of(cell: str) -> Kind:
@@ -59,13 +61,13 @@ def kind_of(cell: str) -> Kind:
         return Kind.MISSING
     if _ADDRESS.fullmatch(start) or _NUMBER.fullmatch(_CALENDAR.sub("", start)):
         return Kind.VALUE
-    words = word_count(start)
+    words = count_words(start)
     if words == 1 and any(map(str.isdigit, start)) and start.isascii():
         return Kind.CODE
     if words > 1 and _FIRST_PERSON.search(start):
         return Kind.STATEMENT
-    ending = re.sub(r"\s*(\([^()]*\)|\*)$", "", text[-_JUDGED_CHARACTERS:])[-1:]  # "(optional)"
-    if _REQUEST.match(start) or (ending in ("?", "\uff1f") and not _CLOSED_QUESTION.match(start)):
+    is_question = _AFTER_A_QUESTION.sub("", text[-_JUDGED_CHARACTERS:]).endswith(_QUESTION_MARKS)
+    if _REQUEST.match(start) or (is_question and not _CLOSED_QUESTION.match(start)):
         return Kind.PROMPT
     if text.endswith((".", "!", "?", "\u3002", "\uff01")):
         return Kind.STATEMENT
@@ -80,9 +82,10 @@ def _shape_of(cell: str) -> str:
     return re.sub(r"\d\d?", "9", _CALENDAR.sub("m", text))
 
 
-def loosely(name: str) -> str:
+def normalise_heading(name: str) -> str:
     """A heading as a person would type it again."""
-    return " ".join(name.replace("\u2019", "'").casefold().split()).rstrip(" ?:.*") or name.strip()
+    words = name.replace("\u2019", "'").casefold().split()
+    return " ".join(words).rstrip(" ?:.*") or name.strip()
 
 
 @dataclass(frozen=True)
@@ -94,11 +97,11 @@ class Line:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [*map(kind_of, self.cells)]
+        return list(map(kind_of, self.cells))
 
     @cached_property
     def filled(self) -> dict[int, str]:
-        return {at: text for at, cell in enumerate(self.cells) if (text := cell.strip())}
+        return {at: cell.strip() for at, cell in enumerate(self.cells) if cell.strip()}
 
     @cached_property
     def has_text(self) -> bool:
@@ -109,7 +112,7 @@ class Line:
         """Whether it has a sentence in the first person, as a title seldom has."""
         cells = (self.cells[at] for at, kind in enumerate(self.kinds) if kind is Kind.STATEMENT)
         starts = (cell[:_JUDGED_CHARACTERS].lower() for cell in cells)
-        return any(word_count(x) > _MOST_NAME_WORDS and _FIRST_PERSON.search(x) for x in starts)
+        return any(count_words(x) > _MOST_NAME_WORDS and _FIRST_PERSON.search(x) for x in starts)
 
     def __str__(self) -> str:
         return " | ".join(self.filled.values())
@@ -123,19 +126,6 @@ class Column:
     kinds: Counter[Kind]
     is_core: bool  # most rows fill it, unlike a column of side notes
     is_full: bool  # every row does
-
-    @classmethod
-    def all_of(cls, lines: Sequence[Line]) -> dict[int, Self]:
-        cells: dict[int, list[str]] = {}
-        kinds: dict[int, Counter[Kind]] = {}
-        for line in lines:
-            for at, cell in line.filled.items():
-                cells.setdefault(at, []).append(cell)
-                kinds.setdefault(at, Counter())[line.kinds[at]] += 1
-        return {
-            at: cls(own, kinds[at], 2 * len(own) > len(lines), len(own) == len(lines))
-            for at, own in cells.items()
-        }
 
     @cached_property
     def holds_values(self) -> bool:
@@ -151,11 +141,27 @@ class Column:
     @property
     def is_closed(self) -> bool:
         """Whether its cells are a few choices, each of which comes again and again."""
-        return 2 * len({*self.cells}) <= len(self.cells)
+        return 2 * len(set(self.cells)) <= len(self.cells)
 
     @property
     def is_mostly_questions(self) -> bool:
-        return 2 * sum(cell.endswith(("?", "\uff1f")) for cell in self.cells) > len(self.cells)
+        return 2 * sum(cell.endswith(_QUESTION_MARKS) for cell in self.cells) > len(self.cells)
 
     def has_shape_of(self, cell: str) -> bool:
         return _shape_of(cell) in map(_shape_of, self.cells)
+
+
+def describe_columns(lines: Sequence[Line]) -> dict[int, Column]:
+    """By position, each column in which these rows have a cell."""
+    cells: dict[int, list[str]] = {}
+    kinds: dict[int, Counter[Kind]] = {}
+    for line in lines:
+        for at, cell in line.filled.items():
+            cells.setdefault(at, []).append(cell)
+            kinds.setdefault(at, Counter())[line.kinds[at]] += 1
+    return {
+        at: Column(
+            own, kinds[at], is_core=2 * len(own) > len(lines), is_full=len(own) == len(lines)
+        )
+        for at, own in cells.items()
+    }

@@ -39,7 +39,8 @@ class Area(NamedTuple):
     def parse(cls, reference: str) -> "Area":
         """From A1:C6, or from A1 alone."""
         corners = re.findall(r"([A-Z]+)\$?(\d+)", reference)
-        (left, top), (right, bottom) = corners[0], corners[-1]
+        (left, top) = corners[0]
+        (right, bottom) = corners[-1]
         return cls(column_number(left), int(top), column_number(right), int(bottom))
 
     def overlaps(self, other: "Area") -> bool:
@@ -88,9 +89,8 @@ class Package:
         """In the order of their tabs, with those that hold only a chart."""
         parts = {link: part for link, _, part in self.related(self.workbook)}
         found = []
-        for sheet in ElementTree.fromstring(self.archive.read(self.workbook)).iterfind(
-            "*/{*}sheet"
-        ):
+        book = ElementTree.fromstring(self.archive.read(self.workbook))
+        for sheet in book.iterfind("*/{*}sheet"):
             link = next((x for key, x in sheet.items() if key.endswith("}id")), "")
             is_visible = sheet.get("state", "visible") == "visible"
             found.append(SheetPart(sheet.attrib["name"], parts.get(link, ""), is_visible))
@@ -116,16 +116,24 @@ class Package:
 
     def size_of(self, sheet: SheetPart, most: int) -> Size:
         """Counted on the bytes, a hundred times faster than parsing them. It stops past `most`."""
-        cells = unsaved = 0
+        cells = 0
+        unsaved = 0
         with self.archive.open(sheet.part) as file:
-            while cells <= most and (chunk := file.read(_CHUNK_BYTES)):
-                rows = chunk.split(b"</row>")[:-1] if b'"' in chunk else []
-                starts = ((row, row.rfind(b'<c r="') + 6) for row in rows)
-                last = Counter([row[at : at + 3] for row, at in starts if at > 5])
-                spanned = sum(
-                    column_number(letters.rstrip(b'0123456789"')) * count
-                    for letters, count in last.items()
-                )
-                cells += spanned or chunk.count(b"<c")  # cells need not say where they are
-                unsaved += len(_UNSAVED_FORMULA.findall(chunk)) if b"</f>" in chunk else 0
+            for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""):
+                cells += _count_cells(chunk)
+                if b"</f>" in chunk:
+                    unsaved += len(_UNSAVED_FORMULA.findall(chunk))
+                if cells > most:
+                    break
         return Size(cells, unsaved)
+
+
+def _count_cells(xml: bytes) -> int:
+    """Each row has as many as the position of its last cell says."""
+    last_columns: Counter[bytes] = Counter()
+    for row in xml.split(b"</row>")[:-1]:
+        _, mark, position = row.rpartition(b'<c r="')
+        if mark:
+            last_columns[position[:3].rstrip(b'0123456789"')] += 1
+    spanned = sum(column_number(letters) * rows for letters, rows in last_columns.items())
+    return spanned or xml.count(b"<c")  # cells need not say where they are

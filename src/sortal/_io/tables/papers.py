@@ -9,7 +9,8 @@ from typing import Any
 import rispy
 
 from sortal._io.messages import InputError
-from sortal._io.tables.sources import MAX_CHARACTERS, Source
+from sortal._io.tables.decoding import MAX_CHARACTERS
+from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Row, Table, keys_of
 
 _TEXT_COLUMNS = ("title", "abstract")
@@ -135,7 +136,7 @@ def read_papers(source: Source) -> Table:
     blank = dict.fromkeys([*_TEXT_COLUMNS, *keys_of(papers(), source.path)], "")
     return Table(
         source.path,
-        [*blank],
+        list(blank),
         lambda: (blank | paper for paper in papers()),
         ".csv",
         needs_bom=True,
@@ -158,7 +159,9 @@ def _split_records(source: Source, style: _Style) -> Iterator[list[str]]:
                 raise damaged(first, "the record does not end with ER")
             if record:
                 yield record
-            record, first, size = [line], number, 0
+            record = [line]
+            first = number
+            size = 0
         elif not record:
             if style.field.match(line):
                 raise damaged(number, f"the record does not start with {style.parser.START_TAG}")

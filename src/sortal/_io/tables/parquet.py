@@ -57,7 +57,7 @@ def read_parquet_parts(folder: Path, names: list[str]) -> Table:
     with _explain_errors(folder) as arrow:
         from pyarrow import dataset
 
-        def opened(schema: Any = None) -> Any:
+        def open_parts(schema: Any = None) -> Any:
             return dataset.dataset(
                 [(folder / name).absolute().as_posix() for name in names],
                 schema,
@@ -66,13 +66,13 @@ def read_parquet_parts(folder: Path, names: list[str]) -> Table:
                 partition_base_dir=folder.absolute().as_posix(),
             )
 
-        found = opened()  # which has the columns of only the first part
+        found = open_parts()  # which has the columns of only the first part
         schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
         schema = arrow.unify_schemas(schemas, promote_options="permissive")
 
     def batches() -> Iterator[Any]:
         with _explain_errors(folder):
-            for part in opened(schema).get_fragments():
+            for part in open_parts(schema).get_fragments():
                 yield from part.to_batches(
                     schema, batch_size=_READ_ROWS, batch_readahead=0, use_threads=False
                 )
@@ -84,12 +84,13 @@ def _make_table(path: Path, schema: Any, batches: Callable[[], Iterator[Any]]) -
     def rows() -> Iterator[Row]:
         for batch in batches():
             with _explain_errors(path):
-                columns = [*map(_to_python, batch.columns)]
-            yield from (dict(zip(names, x, strict=True)) for x in zip(*columns, strict=True))
+                columns = list(map(_to_python, batch.columns))
+            for cells in zip(*columns, strict=True):
+                yield dict(zip(names, cells, strict=True))
 
     names = schema.names
     check_width(len(names), path)
-    if len({*names}) < len(names):
+    if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns with one name. Rename one.")
     types = {field.name: field.type for field in schema if _coarsen(field.type) == field.type}
     original = Original(names, partial(_write_copy, schema, batches), is_default=True)
@@ -141,7 +142,9 @@ class _Column:
     """The one type that holds all of a column's values, or else text."""
 
     def __init__(self, name: str, stated: Any) -> None:
-        self.name, self._is_stated, self._as_text = name, stated is not None, False
+        self.name = name
+        self._is_stated = stated is not None
+        self._as_text = False
         self.type = stated if self._is_stated else _import_arrow().null()
         self._kinds: set[type] = set()
         self._is_long = False  # whether it has a whole number that a float would round
@@ -150,9 +153,10 @@ class _Column:
         arrow = _import_arrow()
         if self._is_stated or self._as_text:
             return
-        self._kinds |= {*map(type, values)} - {type(None)}
+        self._kinds |= set(map(type, values)) - {type(None)}
         self._is_long |= any(abs(value) > 2**53 for value in values if type(value) is int)
-        self._as_text = len(self._kinds) > 1 and (self._kinds != {int, float} or self._is_long)
+        fits_floats = self._kinds == {int, float} and not self._is_long
+        self._as_text = len(self._kinds) > 1 and not fits_floats
         try:
             table = arrow.table({"x": values})
             arrow.parquet.write_table(table.slice(0, 0), io.BytesIO())
@@ -187,21 +191,23 @@ def _write_copy(
     like: Table,
 ) -> None:
     """The input's columns never pass through Python, and pandas' notes on them are kept."""
-    arrow, own = _import_arrow(), batches()
+    arrow = _import_arrow()
+    own = batches()
     with _make_typed_tables([_Column(name, None) for name in added], rows) as (new, tables):
         whole = arrow.schema([*schema, *new], schema.metadata)
 
-        def joined() -> Iterator[Any]:
+        def join_columns() -> Iterator[Any]:
             waiting = schema.empty_table()
             for table in tables:
                 parts = waiting.to_batches()
                 while sum(map(len, parts)) < len(table):
                     parts.append(next(own))
                 waiting = arrow.Table.from_batches(parts, schema)
-                taken, waiting = waiting.slice(0, len(table)), waiting.slice(len(table))
+                taken = waiting.slice(0, len(table))
+                waiting = waiting.slice(len(table))
                 yield arrow.table([*taken.columns, *table.columns], schema=whole)
 
-        _write(file, whole, joined(), like.provenance())
+        _write(file, whole, join_columns(), like.provenance())
 
 
 @contextmanager
@@ -209,7 +215,8 @@ def _make_typed_tables(
     typed: list[_Column], rows: Iterable[Row]
 ) -> Iterator[tuple[Any, Iterator[Any]]]:
     """The types have to be known before the first row is written, so the rows wait on disk."""
-    arrow, count = _import_arrow(), 0
+    arrow = _import_arrow()
+    count = 0
     with tempfile.TemporaryFile() as waiting:
         for chunk in chunks(rows, _WRITTEN_ROWS, weight, _WRITTEN_CHARACTERS):
             for column in typed:

@@ -29,15 +29,18 @@ def _follow_path(value: Any, path: str) -> Any:
         answers = _find_answers(path, value)
         if answers:
             return answers
-        return next((x for item in value if (x := _follow_path(item, path)) is not None), None)
+        return _take_first(_follow_path(item, path) for item in value)
     if not isinstance(value, dict):
         return None
     if path in value:
         return value[path]
     # A key may have dots of its own.
     cuts = (at for at, letter in enumerate(path) if letter == "." and path[:at] in value)
-    found = (_follow_path(value[path[:at]], path[at + 1 :]) for at in cuts)
-    return next((x for x in found if x is not None), None)
+    return _take_first(_follow_path(value[path[:at]], path[at + 1 :]) for at in cuts)
+
+
+def _take_first(values: Iterator[Any]) -> Any:
+    return next((value for value in values if value is not None), None)
 
 
 def _get_results(annotation: object) -> list[Row]:
@@ -47,11 +50,12 @@ def _get_results(annotation: object) -> list[Row]:
 
 def _find_answers(question: str, annotations: list[Any]) -> list[Row]:
     """Label Studio's annotations, with only the results of one of its questions."""
-    return [
-        annotation | {"result": results}
-        for annotation in annotations
-        if (results := [x for x in _get_results(annotation) if x.get("from_name") == question])
-    ]
+    answers = []
+    for annotation in annotations:
+        results = [x for x in _get_results(annotation) if x.get("from_name") == question]
+        if results:
+            answers.append(annotation | {"result": results})
+    return answers
 
 
 def paths_in(value: Any, path: str, *, in_list: bool = False) -> Iterator[tuple[str, Any, bool]]:

@@ -1,6 +1,5 @@
-"""The bytes of a file, a gzip file or standard input, and those bytes as lines of text."""
+"""The bytes of a file, a gzip file or standard input."""
 
-import codecs
 import functools
 import gzip
 import io
@@ -8,29 +7,22 @@ import re
 import shutil
 import sys
 import tempfile
-import unicodedata
 import weakref
 import zlib
-from collections.abc import Callable, Iterator, Set
-from contextlib import suppress
+from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self, cast
 
 from sortal._io.messages import Advice, InputError, Option, listed, notify
+from sortal._io.tables.decoding import HEAD_BYTES, TextFile, detect_encoding, look_up_encoding
 
 STANDARD_INPUT = Path("-")
-MAX_CHARACTERS = 50_000_000  # of a cell, a line, or a file that is one text
+_GZIP = b"\x1f\x8b"  # how such a file begins
 # A packed file may unpack to this size, or to this many times its own. Text shrinks to a quarter.
 _MAX_UNPACKED = 500_000_000
 _MAX_RATIO = 50
-# The encoding is judged on this much of a file, so that memory stays flat on a large one.
-_HEAD_BYTES = 16 << 20
-_FIRST_BYTES = 32  # a NUL among these marks UTF-16, or a file that is not text
-_CHECKED_BYTES = 4096
-_MOST_UNASSIGNED = 0.01  # of a text's letters. In random UTF-16 it is a tenth.
 _SHOWN_CHARACTERS = 1000  # of a line, in which a notice looks for an example
-_REPLACEMENT = "\ufffd"
 _NOT_ASCII = re.compile(r"[^\s,;\"]{0,20}[^\x00-\x7f][^\s,;\"]{0,20}")  # a word with such a letter
 
 
@@ -49,10 +41,10 @@ class Source:
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> Self:
-        if path == STANDARD_INPUT or path.is_fifo():
-            source = cls(
-                Path("standard input") if path == STANDARD_INPUT else path, _spool(path), ""
-            )
+        if path == STANDARD_INPUT:
+            source = cls(Path("standard input"), _spool(path), "")
+        elif path.is_fifo():
+            source = cls(path, _spool(path), "")
         elif path.is_file():
             source = cls(Path(name or path), lambda: path.open("rb"), path.suffix.lower())
         else:
@@ -60,7 +52,7 @@ class Source:
             raise InputError(f"{path} {problem}. Give the path of a file.")
         if source.suffix == ".gz":
             source = replace(source, suffix=Path(path.stem).suffix.lower())
-        return source._unpack() if source.head(2) == b"\x1f\x8b" else source
+        return source._unpack() if source.head(len(_GZIP)) == _GZIP else source
 
     def head(self, size: int) -> bytes:
         try:
@@ -90,7 +82,7 @@ class Source:
         return replace(self, open=lambda: cast(BinaryIO, _Gzip(self.open())))
 
     @functools.cached_property
-    def text(self) -> "TextFile":
+    def text(self) -> TextFile:
         file = self.text_quietly()
         if not (self.encoding or file.is_unicode):
             lines = (line for line in file.lines() if not line.isascii())
@@ -102,42 +94,14 @@ class Source:
             )
         return file
 
-    def text_quietly(self) -> "TextFile":
-        return TextFile(self.path, self.open, _look_up(self.encoding or self._detect_encoding()))
-
-    def _detect_encoding(self) -> str:
-        head = self.head(_HEAD_BYTES)
-        if _is_utf8(head):
-            return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
-        import chardet
-
-        encoding = chardet.detect(
-            head,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,  # or it takes Café for a DOS code page
-            max_bytes=_HEAD_BYTES,
-            prefer_superset=True,
-            compat_names=False,
-        )["encoding"]
-        # Almost any bytes are valid UTF-16, so a damaged archive can pass for that.
-        if encoding is None or _is_binary(head[:_CHECKED_BYTES].decode(encoding, "replace")):
+    def text_quietly(self) -> TextFile:
+        encoding = self.encoding or detect_encoding(self.head(HEAD_BYTES))
+        if encoding is None:
             raise InputError(
                 f"{self.path} is not text. Save it as UTF-8 text.",
                 Advice("Or name its encoding with ", Option("encoding"), "."),
             )
-        return encoding
-
-
-def _is_binary(start: str) -> bool:
-    unassigned = sum(unicodedata.category(letter) in ("Cn", "Co") for letter in start)
-    return "\0" in start[:_FIRST_BYTES] or unassigned > _MOST_UNASSIGNED * len(start)
-
-
-def _is_utf8(head: bytes) -> bool:
-    """For the most part: chardet takes UTF-8 with one bad byte for a code page, and garbles it."""
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head, len(head) < _HEAD_BYTES)
-    bad = text.count(_REPLACEMENT) - head.count(_REPLACEMENT.encode())
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    return bad <= good and b"\0" not in head[:_FIRST_BYTES]
+        return TextFile(self.path, self.open, look_up_encoding(encoding))
 
 
 class _Gzip(gzip.GzipFile):
@@ -164,51 +128,3 @@ def _spool(path: Path) -> Callable[[], BinaryIO]:
             with path.open("rb") as stream:
                 shutil.copyfileobj(stream, copy)
     return reopen
-
-
-def _look_up(encoding: str) -> str:
-    try:
-        "".encode(encoding)  # rot13 is a codec too
-        return codecs.lookup(encoding).name
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"{encoding!r} is not a text encoding. Try utf-8, utf-16 or cp1252."
-        ) from None
-
-
-@dataclass(frozen=True)
-class TextFile:
-    path: Path
-    open: Callable[[], BinaryIO]
-    encoding: str
-
-    @property
-    def is_unicode(self) -> bool:
-        return self.encoding.startswith("utf")
-
-    def lines(self, longest: int = MAX_CHARACTERS) -> Iterator[str]:
-        """Each line, with its ending as it is in the file."""
-        try:
-            with io.TextIOWrapper(self.open(), self.encoding, newline="") as file:
-                for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
-                    if len(line) > longest:
-                        raise InputError(
-                            f"{self.path}, line {number}: longer than the limit of {longest:,} "
-                            "characters. Split it, or check that this is the right file."
-                        )
-                    yield line if number > 1 else line.removeprefix("\ufeff")
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.path}{self._find_bad_line()} is not valid {self.encoding}. "
-                "Mend its letters and save it as UTF-8.",
-                Advice("Or name its encoding, such as cp1252, with ", Option("encoding"), "."),
-            ) from error
-
-    def _find_bad_line(self) -> str:
-        """For a message. The decoder reads ahead, so its error does not tell."""
-        file = io.TextIOWrapper(self.open(), self.encoding, "surrogateescape", newline="")
-        with file, suppress(UnicodeError):
-            for number, line in enumerate(iter(lambda: file.readline(MAX_CHARACTERS), ""), 1):
-                if re.search("[\udc80-\udcff]", line):
-                    return f", line {number},"
-        return ""

@@ -30,7 +30,8 @@ def read_spss(source: Source) -> Table:
     if about.number_rows > most_rows:
         raise too_large
 
-    columns, headings = {}, {}
+    columns = {}
+    headings = {}
     for name, label in about.column_names_to_labels.items():
         labels = about.variable_value_labels.get(name, {})
         columns[name] = _label_values(variables[name], labels, about.missing_ranges.get(name, []))
@@ -40,7 +41,7 @@ def read_spss(source: Source) -> Table:
         for cells in zip(*columns.values(), strict=True):
             yield dict(zip(columns, cells, strict=True))
 
-    return Table(source.path, [*columns], rows, ".csv", needs_bom=True, headings=headings)
+    return Table(source.path, list(columns), rows, ".csv", needs_bom=True, headings=headings)
 
 
 def _read(source: Source, **options: Any) -> tuple[Any, Any]:

@@ -53,10 +53,12 @@ class Table:
     def header_for(self, columns: Sequence[str]) -> list[list[str]]:
         """The header's rows as they came, if `columns` are this table's own and then others."""
         own = len(self.headings)
-        if not own or list(columns[:own]) != [*self.headings]:
+        if not own or list(columns[:own]) != list(self.headings):
             return [list(columns)]
         first, *others = zip(*(heading.cells for heading in self.headings.values()), strict=True)
-        return [[*first, *columns[own:]], *([*row, *[""] * len(columns[own:])] for row in others)]
+        added = list(columns[own:])
+        blanks = [""] * len(added)
+        return [list(first) + added] + [list(row) + blanks for row in others]
 
 
 def extends(row: Row, own: Row | None) -> bool:

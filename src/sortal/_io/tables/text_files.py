@@ -50,7 +50,7 @@ def _check_for_records(head: list[str], source: Source) -> None:
                 Advice("To read each line as a text, give ", Option("header_row", 0), "."),
             )
     runs = groupby(head, key=lambda line: bool(line.strip()))
-    blocks = [len([*lines]) for is_filled, lines in runs if is_filled]
+    blocks = [len(list(lines)) for is_filled, lines in runs if is_filled]
     fields = Counter(field[1] for field in map(_FIELD.match, head) if field)
     repeated = [name for name, count in fields.items() if count >= _LEAST_RECORDS]
     long_blocks = sum(size > 1 for size in blocks)

@@ -10,11 +10,12 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from sortal._io.messages import InputError, counted, notify
+from sortal._io.messages import InputError, Notice, counted, notify
 from sortal._io.tables.cells import without_needless_point
 from sortal._io.tables.package import Package, Size
 from sortal._io.tables.properties import read_provenance
-from sortal._io.tables.sheets import MAX_CELLS, Sheet, choose_sheet, read_sheet, too_large
+from sortal._io.tables.sheet_choice import choose_sheet
+from sortal._io.tables.sheets import MAX_CELLS, Sheet, read_sheet, too_large
 from sortal._io.tables.sources import Source
 from sortal._io.tables.table import Original, Table
 from sortal._io.tables.xlsx_copy import write_copy
@@ -47,8 +48,8 @@ def read_workbook(source: Source) -> Table:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
             return _read_xlsx(data, package, source)
-    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
-        raise
+    except (InputError, Notice, MemoryError, KeyboardInterrupt, SystemExit):
+        raise  # a notice is raised where the caller has made warnings errors
     except BaseException as error:  # whatever a broken file causes, and Rust's panics
         if type(error).__name__ == "PasswordError":
             raise InputError(f"{source.path} has a password. Save it without one.") from error
@@ -85,7 +86,7 @@ def _read_with_calamine(data: bytes, source: Source) -> Table:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
             raise too_large(source)
-        return ([*map(_convert_cell, row)] for row in sheet.to_python(skip_empty_area=False))
+        return (list(map(_convert_cell, row)) for row in sheet.to_python(skip_empty_area=False))
 
     sheets = [
         Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(rows, each.name))
@@ -107,7 +108,7 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
     parts = {part.name: part for part in package.sheets}
 
     @cache
-    def checked_size(name: str) -> Size:
+    def measure_sheet(name: str) -> Size:
         size = package.size_of(parts[name], MAX_CELLS)
         if size.cells > MAX_CELLS:
             raise too_large(source)
@@ -115,9 +116,11 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
 
     # Before openpyxl opens the book, since it parses the whole of a sheet that states no size.
     wanted = (source.sheet or "").strip().lower()
-    likely = [x.name for x in parts.values() if x.name.strip().lower() == wanted]
-    for name in (likely or [x.name for x in parts.values() if x.is_visible and not wanted])[:1]:
-        checked_size(name)
+    for name, part in parts.items():
+        is_likely = name.strip().lower() == wanted if wanted else part.is_visible
+        if is_likely:
+            measure_sheet(name)
+            break
     book = openpyxl.load_workbook(
         io.BytesIO(data), read_only=True, data_only=True, keep_links=False
     )
@@ -128,13 +131,13 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
         sheet.reset_dimensions()  # some programs state them wrongly
         for cells in sheet.iter_rows():
             yield [
-                None if cell.value is None else _read(cell, at, formats)
+                None if cell.value is None else _read_cell(cell, at, formats)
                 for at, cell in enumerate(cells)
             ]
 
     sheets = [Sheet(x.title, x.sheet_state == "visible", partial(rows, x)) for x in book.worksheets]
     chosen = choose_sheet(sheets, source)
-    unsaved = checked_size(chosen.name).unsaved_formulas
+    unsaved = measure_sheet(chosen.name).unsaved_formulas
     if unsaved:
         notify(
             f"{source.path} has {counted(unsaved, 'formula')} with no saved value, read as empty. "
@@ -163,7 +166,7 @@ def _read_xlsx(data: bytes, package: Package, source: Source) -> Table:
     )
 
 
-def _read(cell: Any, at: int, formats: dict[int, str]) -> Any:
+def _read_cell(cell: Any, at: int, formats: dict[int, str]) -> Any:
     """`formats` gets the number format of each column that has just one."""
     value = cell.value
     if isinstance(value, str):

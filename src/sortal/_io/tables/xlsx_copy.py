@@ -17,7 +17,7 @@ from sortal._io.tables.cells import as_cell
 from sortal._io.tables.package import Area, Package, SheetPart, column_number
 from sortal._io.tables.sheets import Placed
 from sortal._io.tables.table import MAX_COLUMNS, Row, Table
-from sortal._io.tables.xlsx import escaped, storable
+from sortal._io.tables.xlsx import MARGIN, escaped, storable
 from sortal._io.tables.xlsx_parts import (
     PREFIX,
     RANGE,
@@ -57,7 +57,8 @@ def write_copy(
     like: Table,
 ) -> None:
     """With `shows_sheet`, the copy opens on this sheet, which is its first."""
-    xml, top = package.archive.read(sheet.part).decode(), placed.layout.header_row
+    xml = package.archive.read(sheet.part).decode()
+    top = placed.layout.header_row
     values: dict[int, list[Any]] = {top: list(added)}
     for number, row in zip(placed.numbers, rows, strict=True):
         values[number] = [storable(row.get(name)) for name in added]
@@ -94,7 +95,10 @@ def _find_free_column(xml: str, numbers: range, used: int) -> int:
 
 
 def _insert_block(xml: str, block: _Block) -> str:
-    pieces, end, previous, x = [], 0, 0, block.prefix
+    pieces = []
+    end = 0
+    previous = 0
+    x = block.prefix
     for number, row in find_rows(xml):
         pieces.append(xml[end : row.start()])
         for absent in range(previous + 1, number):  # an empty text of a lone column
@@ -102,14 +106,15 @@ def _insert_block(xml: str, block: _Block) -> str:
             if cells:
                 pieces.append(f'<{x}row r="{absent}">{cells}</{x}row>')
         pieces.append(_extend_row(row, number, block) if number in block.values else row[0])
-        end, previous = row.end(), number
+        end = row.end()
+        previous = number
     pieces[0] = _set_widths(pieces[0], block)
 
-    def stated_size(area: re.Match[str]) -> str:
+    def restate_size(area: re.Match[str]) -> str:
         right = max(block.area.right, column_number(area[4] or area[2]))
         return f'{area[1]}ref="{area[2]}{area[3]}:{column_letters(right)}{previous}"'
 
-    pieces[0] = re.sub(rf"(<{x}dimension\s+){RANGE}", stated_size, pieces[0])
+    pieces[0] = re.sub(rf"(<{x}dimension\s+){RANGE}", restate_size, pieces[0])
     return "".join([*pieces, xml[end:]])
 
 
@@ -130,7 +135,8 @@ def _extend_row(row: re.Match[str], number: int, block: _Block) -> str:
 
 
 def _make_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int, str]:
-    cells, x = {}, block.prefix
+    cells = {}
+    x = block.prefix
     values = dict(enumerate(block.values.get(number, ()), block.area.left))
     if number == block.area.top:
         values |= block.headings
@@ -141,7 +147,8 @@ def _make_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int,
             kind = "b" if isinstance(value, bool) else "n"
             content = f"<{x}v>{int(value) if kind == 'b' else as_cell(value)}</{x}v>"
         else:
-            kind, text = "inlineStr", escape(escaped(as_cell(value)))
+            kind = "inlineStr"
+            text = escape(escaped(as_cell(value)))
             content = f'<{x}is><{x}t xml:space="preserve">{text}</{x}t></{x}is>'
         # A number could take a format, such as that of a date, which would hide what it is.
         style = f' s="{styles[at]}"' if styles.get(at) and kind == "inlineStr" else ""
@@ -151,7 +158,8 @@ def _make_cells(block: _Block, number: int, styles: dict[int, str]) -> dict[int,
 
 def _set_widths(head: str, block: _Block) -> str:
     """The new columns are shown, and wide enough, whatever range of columns they fall in."""
-    x, spans = block.prefix, []
+    x = block.prefix
+    spans = []
     for column in _COLUMN.finditer(head):
         low, high = (int(get_attribute(column[1], end)) for end in ("min", "max"))
         rest = re.sub(r"""\s(min|max)=["']\d+["']""", "", column[1])
@@ -160,7 +168,7 @@ def _set_widths(head: str, block: _Block) -> str:
             (max(low, block.area.right + 1), high, rest),
         ]
     for at, cells in enumerate(zip(*block.values.values(), strict=True), block.area.left):
-        width = min(_MOST_WIDTH, 3 + max(len(as_cell(cell)) for cell in cells))
+        width = min(_MOST_WIDTH, MARGIN + max(len(as_cell(cell)) for cell in cells))
         spans.append((at, at, f' width="{width}" customWidth="1"'))
     columns = "".join(
         f'<{x}col min="{low}" max="{high}"{rest}/>'
@@ -183,7 +191,8 @@ def _show_first_sheet(edits: Edits) -> None:
 
 
 def _drop_what_cannot_be_kept(edits: Edits, placed: Placed) -> None:
-    names, types = edits.package.archive.namelist(), "[Content_Types].xml"
+    names = edits.package.archive.namelist()
+    types = "[Content_Types].xml"
     # A template, or a workbook with macros, becomes a plain one.
     edits[types] = re.sub(r"application/[\w.-]+\.main\+xml", _WORKBOOK_TYPE, edits[types])
     for mark, what in (

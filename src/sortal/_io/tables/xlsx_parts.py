@@ -53,7 +53,8 @@ class Edits(dict[str, str]):
     """The parts that differ in the copy. Reading one that does not yet gives the original."""
 
     def __init__(self, package: Package) -> None:
-        self.package, self.dropped = package, set[str]()
+        self.package = package
+        self.dropped = set[str]()
 
     def __missing__(self, part: str) -> str:
         return self.package.archive.read(part).decode()

@@ -33,7 +33,7 @@ def widen_ranges(
     """Returns the headings that a widened table's new columns must have, by their numbers."""
     xml = edits[sheet.part]
     records = results._replace(left=placed.places.start + 1, right=results.left - 1)
-    all_tables = [*edits.package.tables_on(sheet)]
+    all_tables = list(edits.package.tables_on(sheet))
     tables = [each for each in all_tables if each.area.overlaps(records)]
     filters = _find_areas(compile_element("customSheetViews").sub("", xml), "autoFilter")
     filters = [area for area in filters if area.overlaps(records)]
@@ -54,7 +54,7 @@ def widen_ranges(
         if is_ordinary and is_beside and can_widen(table.area):
             widened = _widen(edits[table.part], table.area, results)
             headings = _name_columns(widened, table.area, placed, results, added)
-            edits[table.part] = _add_table_columns(widened, [*headings.values()])
+            edits[table.part] = _add_table_columns(widened, list(headings.values()))
         else:
             unchanged.append(f"the table {table.name!r}")
     for area in filters:
@@ -65,7 +65,8 @@ def widen_ranges(
             _widen_name(edits, sheet, "_xlnm._FilterDatabase", area.right, results)
         else:
             unchanged.append("the filter")
-    _widen_name(edits, sheet, "_xlnm.Print_Area", _find_last_heading(placed), results)
+    # Notes to the right of the last heading may be left out of print on purpose.
+    _widen_name(edits, sheet, "_xlnm.Print_Area", placed.layout.named_width, results)
     if unchanged:
         notify(
             f"The results are outside {' and '.join(unchanged)} on the sheet {sheet.name!r}, which "
@@ -78,11 +79,6 @@ def widen_ranges(
 def _find_areas(xml: str, element: str) -> list[Area]:
     tags = re.findall(rf"<{PREFIX}{element}\s[^>]*>", xml)
     return [Area.parse(get_attribute(tag, "ref")) for tag in tags if re.search(RANGE, tag)]
-
-
-def _find_last_heading(placed: Placed) -> int:
-    """The number of its column. Notes to the right of that may be left out of print on purpose."""
-    return 1 + max(max(line.filled) for line in placed.layout.header)
 
 
 def _has_formulas(xml: str, area: Area) -> bool:
@@ -146,7 +142,7 @@ def _name_columns(
 
 
 def _add_table_columns(xml: str, names: Sequence[str]) -> str:
-    columns = [*compile_element("tableColumn").finditer(xml)]
+    columns = list(compile_element("tableColumn").finditer(xml))
     first_id = 1 + max(int(get_attribute(column[1], "id")) for column in columns)
     tag = columns[0][0].split()[0]
     new = "".join(

@@ -24,7 +24,8 @@ class _Lines(HTMLParser):
         super().__init__()
         self.parts: list[str] = []
         self._unseen = False
-        self._quote, self._depth = "", 0  # the tag that began a quote, and how many are open
+        self._quote = ""  # the tag that began a quote
+        self._depth = 0  # how many of those are open
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unseen = tag in _UNSEEN
@@ -33,16 +34,19 @@ class _Lines(HTMLParser):
             self._quote = tag
         elif _SIGNATURE_MARKS.search(classes) and not self._depth:
             self.parts.append("\n--\n")
-        self._depth += tag == self._quote
-        self._part(tag)
+        if tag == self._quote:
+            self._depth += 1
+        self._add_break(tag)
 
     def handle_endtag(self, tag: str) -> None:
         self._unseen = False
-        self._depth -= tag == self._quote
-        self._quote = self._quote if self._depth else ""
-        self._part(tag)
+        if tag == self._quote:
+            self._depth -= 1
+        if not self._depth:
+            self._quote = ""
+        self._add_break(tag)
 
-    def _part(self, tag: str) -> None:
+    def _add_break(self, tag: str) -> None:
         if re.fullmatch(_BLOCKS, tag) or tag == self._quote:
             self.parts.append("\n> " if self._depth else "\n")
         elif tag in ("td", "th"):
@@ -56,7 +60,7 @@ class _Lines(HTMLParser):
         return self.parse_bogus_comment(i)  # as a browser does; the inherited one may raise
 
 
-def without_markup(text: str) -> str:
+def strip_markup(text: str) -> str:
     if not _TAG.search(text):
         return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     lines = _Lines()

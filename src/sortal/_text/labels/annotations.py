@@ -24,9 +24,10 @@ def annotated_labels(cell: Any) -> list[Any] | None:
     """The answer that most people gave. It is None if nobody gave one, or on a tie."""
     if isinstance(cell, dict) and _KEYS.isdisjoint(cell):  # Argilla's, by question
         cell = _take_only_question(cell, "responses") or []
-    people = [x for x in (cell if isinstance(cell, list) else [cell]) if not _is_withdrawn(x)]
-    people = [x for x in people if isinstance(x, dict) and x.get("ground_truth")] or people
-    answers = [answer for person in people if (answer := _read_answer(person)) is not None]
+    people = cell if isinstance(cell, list) else [cell]
+    people = [person for person in people if not _is_withdrawn(person)]
+    trusted = [x for x in people if isinstance(x, dict) and x.get("ground_truth")]
+    answers = [answer for answer in map(_read_answer, trusted or people) if answer is not None]
     votes = Counter(frozenset(answer) for answer in answers).most_common(2)
     if not votes or (len(votes) > 1 and votes[0][1] == votes[1][1]):
         return None

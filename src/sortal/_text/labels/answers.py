@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sortal._text.labels.label import Label, as_answer, as_words
 
@@ -20,19 +21,28 @@ _NON_ANSWERS = (
 )
 _YES = "yes|y|yep|yeah|yup|sure|of course|definitely|absolutely|agree|agreed|i agree|i do"
 _NO = "no|n|nope|nah|no way|not at all|not really|definitely not|disagree|i disagree|i don't"
-_GLAD, _SORRY = "👍👌👏🙌✅✔😀😃😄😁😊🙂😍🥰❤💯", "👎❌😡😠🤬😞😢🙁☹😒🤮💩"
-# Pairs of opposite labels: the names that each may have, and the answers that mean it.
+_GLAD = "👍👌👏🙌✅✔😀😃😄😁😊🙂😍🥰❤💯"
+_SORRY = "👎❌😡😠🤬😞😢🙁☹😒🤮💩"
+
+
+class _Side(NamedTuple):
+    """One of two opposite labels."""
+
+    names: str  # that it may have
+    answers: list[str]  # that mean it
+
+
 _OPPOSITES = (
     (
-        (
+        _Side(
             "yes|agree|true|for|in favour|in favor|support|approve|accept",
             [*_YES.split("|"), *_GLAD],
         ),
-        ("no|disagree|false|against|oppose|disapprove|reject", [*_NO.split("|"), *_SORRY]),
+        _Side("no|disagree|false|against|oppose|disapprove|reject", [*_NO.split("|"), *_SORRY]),
     ),
     (
-        ("positive|good|satisfied|happy|👍", [*_GLAD]),
-        ("negative|bad|dissatisfied|unsatisfied|not satisfied|unhappy|👎", [*_SORRY]),
+        _Side("positive|good|satisfied|happy|👍", list(_GLAD)),
+        _Side("negative|bad|dissatisfied|unsatisfied|not satisfied|unhappy|👎", list(_SORRY)),
     ),
 )
 _ROOM = 20  # for the spaces and marks around an answer
@@ -42,7 +52,7 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 class Answers:
     def __init__(self, labels: Sequence[Label]) -> None:
         self._labels = {as_answer(answer): NON_ANSWER for answer in _NON_ANSWERS.split("|")}
-        self._labels |= _opposites(labels)
+        self._labels |= _find_opposites(labels)
         # "No" is an answer where that is a label's name, and so is an emoji.
         names = {as_answer(label.name): at for at, label in enumerate(labels)}
         self._labels |= {
@@ -59,17 +69,21 @@ class Answers:
         if found is not None or _LETTER_OR_DIGIT.search(text):
             return found
         # An encoder reads most emoji alike, so they get a label only if they all mean that one.
-        meant = {
-            self._labels.get(x, NON_ANSWER) for x in set(text) if unicodedata.category(x) == "So"
-        }
+        emoji = {mark for mark in text if unicodedata.category(mark) == "So"}
+        meant = {self._labels.get(mark, NON_ANSWER) for mark in emoji}
         return meant.pop() if len(meant) == 1 else NON_ANSWER
 
 
-def _opposites(labels: Sequence[Label]) -> dict[str, int]:
+def _find_opposites(labels: Sequence[Label]) -> dict[str, int]:
     """The answers that mean either of two opposite labels, if there are such."""
     positions = {as_answer(as_words(label.name)): at for at, label in enumerate(labels)}
-    for pair in _OPPOSITES:
-        found = [[positions[x] for x in names.split("|") if x in positions] for names, _ in pair]
-        if all(len(each) == 1 for each in found):
-            return {x: at for (at,), (_, answers) in zip(found, pair, strict=True) for x in answers}
+
+    def find_labels(side: _Side) -> list[int]:
+        return [positions[name] for name in side.names.split("|") if name in positions]
+
+    for one, other in _OPPOSITES:
+        ones = find_labels(one)
+        others = find_labels(other)
+        if len(ones) == len(others) == 1:
+            return dict.fromkeys(one.answers, ones[0]) | dict.fromkeys(other.answers, others[0])
     return {}

@@ -6,8 +6,9 @@ from collections import Counter
 from itertools import islice
 
 from sortal._io.messages import InputError, collecting_notices, listed, notify
-from sortal._io.tables import Table, read_table
+from sortal._io.tables import Table
 from sortal._io.tables.cells import as_cell
+from sortal._io.tables.reader import read_source
 from sortal._io.tables.sources import Source
 from sortal._text.labels.label import FIELDS, MAX_LABELS, as_words, catch_alls_among
 
@@ -24,8 +25,8 @@ _LEVELS = (
     "category|categorie|kategorie|topic",
     "theme|domain|net",
 )
-_NAMES = 1
-_CODES = 2
+_NAMES = 1  # the position of that level
+_CODES = 2  # and of this one
 # The first of these that a heading's words fit gives its field. What a label is not has none.
 _FIELDS = {
     "": r".*\b(not|non|exclu\w*|counter\w*|atypical|count|frequency)\b.*",
@@ -49,29 +50,29 @@ _LEAST_DEFINITION_WORDS = 3  # more than a heading has
 
 def read_codebook(source: Source) -> list[Entry]:
     with collecting_notices():
-        table = read_table(source.path, expected=_HEADINGS)
+        table = read_source(source, expected=_HEADINGS)
     if len(table.columns) == 1:  # whose labels may well be called "code" or "description"
-        return _read_lone_column(read_table(source.path, headings=_LONE_HEADINGS))
-    table = read_table(source.path, expected=_HEADINGS)
+        return _read_lone_column(read_source(source, headings=_LONE_HEADINGS))
+    table = read_source(source, expected=_HEADINGS)  # again, now with its notices
     columns = _read_columns(table)
+    rows = [list(cells) for cells in zip(*columns.values(), strict=True)]
     if not table.has_header:
-        return _read_without_header([*map(list, zip(*columns.values(), strict=True))], source)
+        return _read_without_header(rows, source)
     is_known = any(map(_is_known, table.columns))
     if not is_known and len(table.columns[-1].split()) >= _LEAST_DEFINITION_WORDS:
-        rows = [table.columns, *map(list, zip(*columns.values(), strict=True))]
-        return _read_without_header(rows, source)
+        return _read_without_header([table.columns, *rows], source)  # the header was a label
     return _make_entries(columns, source)
 
 
 def read_text_codebook(source: Source) -> list[Entry] | None:
     """A table in a text file, which has a header or tabs. None if it has a name on each line."""
-    lines = [*islice(filter(str.strip, source.text.lines()), MAX_LABELS + 2)]
+    lines = list(islice(filter(str.strip, source.text.lines()), MAX_LABELS + 2))
     if any(map(_is_header, lines[:_MOST_TITLE_LINES])):
         return read_codebook(source)
     if not any("\t" in line.strip() for line in lines):
         return None
     try:
-        rows = [*csv.reader(lines, delimiter="\t", strict=True)]
+        rows = list(csv.reader(lines, delimiter="\t", strict=True))
     except csv.Error:  # its quotes are a part of its texts
         rows = [line.split("\t") for line in lines]
     return _read_without_header(rows, source)
@@ -90,7 +91,7 @@ def _is_known(heading: str) -> bool:
 
 
 def _read_columns(table: Table) -> Columns:
-    rows = [*islice(table.rows(), MAX_LABELS + 2)]  # enough to be refused
+    rows = list(islice(table.rows(), MAX_LABELS + 2))  # enough to be refused
     return {name: [as_cell(row[name]).strip() for row in rows] for name in table.columns}
 
 
@@ -106,7 +107,7 @@ def _read_lone_column(table: Table) -> list[Entry]:
 def _read_without_header(rows: list[list[str]], source: Source) -> list[Entry]:
     """A number if there is one, a name, and then its definition."""
     width = max(map(len, rows))
-    cells = [[row[at].strip() if row[at:] else "" for row in rows] for at in range(width)]
+    cells = [[row[at].strip() if at < len(row) else "" for row in rows] for at in range(width)]
     headings = ["code", "definition", *(f"column {at + 1}" for at in range(2, width))]
     if width > 2 and _all_fit(_NUMERIC, cells[0]):
         headings = ["number", "code", "definition", *headings[3:]]
@@ -142,9 +143,9 @@ def _all_fit(pattern: re.Pattern[str], cells: list[str]) -> bool:
     return all(pattern.fullmatch(cell) for cell in cells if cell)
 
 
-def _count(cells: list[str]) -> int:
+def _count_distinct(cells: list[str]) -> int:
     """How many different values there are."""
-    return len({*cells} - {""})
+    return len(set(cells) - {""})
 
 
 def _assign_fields(columns: Columns, source: Source) -> dict[str, list[str]]:
@@ -157,15 +158,19 @@ def _assign_fields(columns: Columns, source: Source) -> dict[str, list[str]]:
     for field, headings in fields.items():  # a column that has the field's own name is all of it
         fields[field] = [heading for heading in headings if heading.lower() == field] or headings
 
-    levels = {x: level for x in columns if (level := _find_level(x)) is not None}
-    levels = {heading: level for heading, level in levels.items() if any(columns[heading])}
+    levels = {}
+    for heading, cells in columns.items():
+        level = _find_level(heading)
+        if level is not None and any(cells):
+            levels[heading] = level
     name = _choose_names(columns, levels, fields, source)
     fields = {field: [x for x in headings if x != name] for field, headings in fields.items()}
     fields["name"] = [name]
     for heading in sorted(levels.keys() - {name}, key=lambda x: (levels[x], x)):
         cells = columns[heading]
-        is_code = _all_fit(_CODE, cells) or (levels[heading], levels.get(name)) == (_CODES, _NAMES)
-        if is_code and _count(cells) >= _count(columns[name]):
+        is_beside_its_name = levels[heading] == _CODES and levels.get(name) == _NAMES
+        is_code = is_beside_its_name or _all_fit(_CODE, cells)
+        if is_code and _count_distinct(cells) >= _count_distinct(columns[name]):
             fields["code"] = [heading, *fields.get("code", [])]
         elif levels[heading] > levels.get(name, 0) and not _all_fit(_NUMERIC, cells):
             fields.setdefault("group", []).append(heading)
@@ -182,22 +187,7 @@ def _choose_names(
     for heading in columns:
         if heading.lower() == "name":
             return heading
-    worded = [heading for heading in levels if not _all_fit(_CODE, columns[heading])]
-    unknown = [x for x in columns if _find_field(x) is None and _find_level(x) is None]
-    definitions = fields.get("description", [])
-    if worded:
-        finest = min(levels[heading] for heading in worded)
-        likely = [heading for heading in worded if levels[heading] == finest]
-        codes = [*(x for x in levels if x not in worded), *fields.get("code", [])]
-        has_more_codes = any(_count(columns[x]) > _count(columns[likely[0]]) for x in codes)
-        if finest > _CODES and has_more_codes:  # a code frame: categories, with numbered wordings
-            likely = definitions[:1] or unknown
-    else:
-        likely = [x for x in levels if x.lower() in _LONE_HEADINGS]
-        if not likely and (levels or fields):
-            likely = [x for x in unknown if not _all_fit(_CODE, columns[x])]
-        likely = likely or [x for x in levels if not _all_fit(_NUMERIC, columns[x])]
-        likely = likely or definitions[:1] or [*levels]
+    likely = _find_likely_names(columns, levels, fields)
     if len(likely) != 1:
         raise InputError(
             f"It is not evident which column of {source.path} holds the labels: "
@@ -207,6 +197,31 @@ def _choose_names(
     if likely[0] not in levels:
         notify(f"Reading the labels from the column {likely[0]!r} of {source.path}.")
     return likely[0]
+
+
+def _find_likely_names(
+    columns: Columns, levels: dict[str, int], fields: dict[str, list[str]]
+) -> list[str]:
+    unknown = [x for x in columns if _find_field(x) is None and _find_level(x) is None]
+    definition = fields.get("description", [])[:1]
+    worded = [heading for heading in levels if not _all_fit(_CODE, columns[heading])]
+    if worded:
+        finest = min(levels[heading] for heading in worded)
+        likely = [heading for heading in worded if levels[heading] == finest]
+        codes = [heading for heading in levels if heading not in worded] + fields.get("code", [])
+        has_more_codes = any(
+            _count_distinct(columns[x]) > _count_distinct(columns[likely[0]]) for x in codes
+        )
+        if finest > _CODES and has_more_codes:  # a code frame: categories, with numbered wordings
+            return definition or unknown
+        return likely
+
+    # No level has words. The first of these that the table has will do.
+    plainly_called = [heading for heading in levels if heading.lower() in _LONE_HEADINGS]
+    is_codebook = bool(levels or fields)
+    other_words = [x for x in unknown if is_codebook and not _all_fit(_CODE, columns[x])]
+    lettered_codes = [x for x in levels if not _all_fit(_NUMERIC, columns[x])]
+    return plainly_called or other_words or lettered_codes or definition or list(levels)
 
 
 def _make_entries(columns: Columns, source: Source) -> list[Entry]:
@@ -221,13 +236,13 @@ def _make_entries(columns: Columns, source: Source) -> list[Entry]:
         entries.append({field: "\n".join(filter(None, each)) for field, each in cells.items()})
     # Under Sortal's own headings a cell means just what it says.
     if fields["name"][0].lower() not in _LONE_HEADINGS:
-        entries = [*map(_split_path, entries)]
+        entries = list(map(_split_path, entries))
     group = fields.get("group", [""])[0]
     if group.lower() == "group":
         return entries
     if _find_level(group) is not None:
         _fill_groups_down(entries, group, source)
-    entries = _without_parents(entries, source)
+    entries = _drop_parents(entries, source)
     # Alone in a category, "Other" is for texts that fit no label, and not for that category's.
     sizes = Counter(entry["group"] for entry in entries)
     catch_alls = catch_alls_among([entry["name"] for entry in entries if entry["name"]])
@@ -248,10 +263,11 @@ def _split_path(entry: Entry) -> Entry:
 def _fill_groups_down(entries: list[Entry], heading: str, source: Source) -> None:
     """A category that is written once stands for the rows below it too, as a merged cell does."""
     groups = [entry["group"] for entry in entries if entry["group"]]
-    if len({*groups}) < len(groups):
+    if len(set(groups)) < len(groups):
         return
     catch_alls = catch_alls_among([entry["name"] for entry in entries if entry["name"]])
-    above, filled = "", []
+    above = ""
+    filled = []
     for entry in entries:
         above = entry["group"] or above
         if above != entry["group"] and entry["name"] not in catch_alls:
@@ -261,14 +277,15 @@ def _fill_groups_down(entries: list[Entry], heading: str, source: Source) -> Non
         notify(f"In {source.path}, {listed(filled, 5)} took the {heading!r} of the row above.")
 
 
-def _without_parents(entries: list[Entry], source: Source) -> list[Entry]:
+def _drop_parents(entries: list[Entry], source: Source) -> list[Entry]:
     """A row that others are under is their group, and no label beside them."""
     names_by_code = {entry["code"]: entry["name"] for entry in entries if entry.get("code")}
     for entry in entries:
         group = entry.get("group", "")
         entry["group"] = names_by_code.get(group) or group
         if not entry["name"]:  # a category on a row of its own
-            entry["name"], entry["group"] = entry["group"], ""
+            entry["name"] = entry["group"]
+            entry["group"] = ""
     groups = {entry["group"] for entry in entries if entry["group"]}
     parents = [x for x in entries if x["name"] in groups and x["name"] != x["group"]]
     if parents:

@@ -25,14 +25,16 @@ TRUTHS = {
 NULLS = ("", "null", "~")
 
 
-def small_file(path: Path, what: str, name: str = "") -> Source:
+def open_small_file(path: Path, what: str, name: str = "") -> Source:
     """`what` it is, for a message: "labels file"."""
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"The {what} {path} {problem}. Give the path of a file.")
-    if path.stat().st_size > _MAX_BYTES or (source := Source.at(path, name)).size() > _MAX_BYTES:
-        raise InputError(f"{name or path} is too large for a {what}: the limit is 10 MB.")
-    return source
+    if path.stat().st_size <= _MAX_BYTES:
+        source = Source.at(path, name)
+        if source.size() <= _MAX_BYTES:  # once it is unpacked
+            return source
+    raise InputError(f"{name or path} is too large for a {what}: the limit is 10 MB.")
 
 
 def read_document(source: Source) -> object:
@@ -92,7 +94,8 @@ class _TextLoader(yaml.BaseLoader):
             raise RecursionError
         if len(self._keys) == 1 or self._keys[-1:] == ["labels"]:
             check_how_many(len(parent.value))
-        is_alias, before = self.check_event(yaml.AliasEvent), self._written + self._repeated
+        is_alias = self.check_event(yaml.AliasEvent)
+        before = self._written + self._repeated
         self._keys.append(getattr(index, "value", None))
         node = super().compose_node(parent, index)
         self._keys.pop()

@@ -9,7 +9,7 @@ from pathlib import Path
 from sortal._io.messages import InputError, about
 from sortal._io.tables.sources import Source
 from sortal._text.labels.codebooks import read_codebook, read_text_codebook
-from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, read_document, small_file
+from sortal._text.labels.documents import NULLS, SUFFIXES, TRUTHS, open_small_file, read_document
 from sortal._text.labels.label import MAX_LABELS, Label, as_label, check_how_many
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -19,7 +19,7 @@ _OTHER_ROWS = 1000  # more than a table has of titles, headers and footers
 
 def read_labels(path: Path, name: str = "") -> list[Label]:
     """`name` is what messages call a file that the user knows by another, such as an upload."""
-    source = small_file(path, "labels file", name)
+    source = open_small_file(path, "labels file", name)
     path = source.path
     if source.suffix in SUFFIXES:
         document = read_document(source)
@@ -67,11 +67,11 @@ def _make_entry(name: object, details: object) -> dict[str, object]:
 
 def _count_fewest_rows(source: Source) -> int:
     """Whatever its separator, and counted only to the limit: `read_table` reads a file whole."""
-    file, counts = source.text_quietly(), []
+    file = source.text_quietly()
+    counts = []
     for separator in ",;\t|":
-        rows = (
-            row for row in csv.reader(file.lines(), delimiter=separator) if "".join(row).strip()
-        )
+        reader = csv.reader(file.lines(), delimiter=separator)
+        rows = (row for row in reader if "".join(row).strip())
         try:
             counts.append(sum(1 for _ in islice(rows, MAX_LABELS + _OTHER_ROWS + 1)))
         except csv.Error:

@@ -38,14 +38,14 @@ def as_names(value: object) -> list[str] | None:
     inner = unpacked(value)
     if is_annotation(inner):
         names = annotated_labels(inner)
-        return None if names is None else [*filter(None, map(as_name, names))]
+        return None if names is None else list(filter(None, map(as_name, names)))
     if isinstance(inner, str) and _PRINTED_LIST.fullmatch(inner.strip()):
         with suppress(SyntaxError, ValueError):
-            inner = [*map(ast.literal_eval, _QUOTED.findall(inner))]
+            inner = list(map(ast.literal_eval, _QUOTED.findall(inner)))
     value = inner if isinstance(inner, list) else value
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        return [*filter(None, map(as_name, value))]
-    return [*filter(None, map(str.strip, split_list(as_name(value))))] or None
+        return list(filter(None, map(as_name, value)))
+    return list(filter(None, map(str.strip, split_list(as_name(value))))) or None
 
 
 class Spellings:
@@ -63,7 +63,9 @@ class Spellings:
         self._exact = codes | {key.strip(): at for at, key in enumerate(self._keys)}
 
     def find(self, name: str) -> int | None:
-        return self._exact.get(name, self._loose.get(as_words(name).casefold()))
+        if name in self._exact:
+            return self._exact[name]
+        return self._loose.get(as_words(name).casefold())
 
     def names(self, value: object) -> list[str] | None:
         """The names in a gold cell, known or not, or None if it is blank."""
@@ -88,20 +90,19 @@ class Spellings:
     def _split_at(self, joiner: str, text: str) -> list[str]:
         """Pieces that together are a label stay together."""
         most = 1 + max((key.count(joiner) for key in self._keys), default=0)
-        pieces, names = text.split(joiner), []
+        pieces = text.split(joiner)
+        names = []
         while pieces:
             joined = (joiner.join(pieces[:size]) for size in range(most, 1, -1))
             name = next((x for x in joined if self.find(x.strip()) is not None), pieces[0])
             del pieces[: 1 + name.count(joiner)]
             names.append(name.strip())
-        return [*filter(None, names)]
+        return list(filter(None, names))
 
     def positions(self, value: object, row: int, *, multi_label: bool) -> list[int] | None:
         """The labels that a gold cell names, or None if it is blank."""
         names = self.names(value)
-        if names is None:
-            return None
-        if not (names or multi_label):
+        if names is None or (not names and not multi_label):
             return None
         found = [self.find(name) for name in names]
         if multi_label and found == [None] and names[0].casefold() in (NO_TAGS, "-"):
@@ -111,7 +112,7 @@ class Spellings:
                 f"In row {row:,}, {listed([names[found.index(None)]])} is not a known label. "
                 f"Correct it or leave it blank. The labels are {listed(sorted(self._keys))}."
             )
-        if not multi_label and len({*found}) != 1:
+        if not multi_label and len(set(found)) != 1:
             raise InputError(f"In row {row:,}, {value!r:.60} is not one label. Give one a row.")
         return [at for at in dict.fromkeys(found) if at is not None]
 
@@ -120,7 +121,8 @@ def read_truths(
     values: Sequence[object], labels: Sequence[Label], *, multi_label: bool
 ) -> dict[int, NDArray[np.int8]]:
     """For the position of each value that is not blank, a 0 or a 1 for each label."""
-    spellings, truths = Spellings(labels), {}
+    spellings = Spellings(labels)
+    truths = {}
     for row, value in enumerate(values):
         found = spellings.positions(value, row + 1, multi_label=multi_label)
         if found is not None:

@@ -25,19 +25,11 @@ _FILLERS = (
     "not non no a an is or and top needs need would strongly neither nor level sentiment tone "
     "feeling opinion message text email ticket request issue case review comment feedback statement"
 )
-_JUDGING, _FEELING, _GRADING, _FILLING = (
-    frozenset(words.split()) for words in (_JUDGEMENTS, _FEELINGS, _DEGREES, _FILLERS)
-)
-
-
-def _words(name: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[^\W_]+", name.casefold()))
-
-
-def _is_only(name: str, kind: frozenset[str]) -> bool:
-    rest = _words(name) - _JUDGING - _FEELING - _GRADING - _FILLING
-    return bool(_words(name) & kind) and all(map(str.isdigit, rest))
+_OPINION_WORDS = frozenset(f"{_JUDGEMENTS} {_FEELINGS}".split())
+_NEUTRAL_WORDS = frozenset(f"{_DEGREES} {_FILLERS}".split())
 
 
 def is_judgement_or_feeling(name: str) -> bool:
-    return _is_only(name, _JUDGING | _FEELING)
+    words = set(re.findall(r"[^\W_]+", name.casefold()))
+    subjects = [word for word in words - _OPINION_WORDS - _NEUTRAL_WORDS if not word.isdigit()]
+    return bool(words & _OPINION_WORDS) and not subjects

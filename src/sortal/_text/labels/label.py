@@ -1,14 +1,14 @@
-"""A label, and the checks that a set of labels has to pass."""
+"""A label, and how its name is read."""
 
 import numbers
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-from sortal._io.messages import Advice, InputError, Key, listed, notify, public
+from sortal._io.messages import InputError, listed, public
 from sortal._io.values import is_missing
 from sortal._text.labels.judgement import is_judgement_or_feeling
 from sortal._text.texts import as_text
@@ -88,7 +88,8 @@ def _as_string(value: object, what: str) -> str:
 def _as_strings(values: object, what: str) -> tuple[str, ...]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         values = [values]
-    return tuple(text for value in values if (text := _as_string(value, what)).strip())
+    texts = (_as_string(value, what) for value in values)
+    return tuple(text for text in texts if text.strip())
 
 
 def as_words(name: str) -> str:
@@ -111,18 +112,24 @@ def has_catch_all_name(name: str) -> bool:
 
 def catch_alls_among(names: Sequence[str]) -> list[str]:
     """Those that their wording makes the catch-all. More than one is a mistake."""
-    plain = [*filter(has_catch_all_name, names)]
+    plain = list(filter(has_catch_all_name, names))
     if plain:
         return plain
+    if len(names) < 2:
+        return []
     read = {name: as_words(name).lower() for name in sorted(names)}
-    for pattern in _OR_ELSE if len(names) > 1 else ():
+    for pattern in _OR_ELSE:
         for name, words in read.items():
             if re.fullmatch(pattern, words):
                 return [name]
-    # To an encoder "not billing" is about billing. It does read "not satisfied" as a feeling.
-    for name, words in read.items() if len(names) == 2 else ():
+    return _find_denial(read) if len(names) == 2 else []
+
+
+def _find_denial(read: dict[str, str]) -> list[str]:
+    """To an encoder "not billing" is about billing. It does read "not satisfied" as a feeling."""
+    subjects = {re.sub(r"^(an?|about) ", "", words) for words in read.values()}
+    for name, words in read.items():
         denied = _DENIAL.fullmatch(words)
-        subjects = {re.sub(r"^(an?|about) ", "", each) for each in read.values()}
         if denied and denied[1] in subjects and not is_judgement_or_feeling(denied[1]):
             return [name]
     return []
@@ -144,7 +151,7 @@ def as_label(entry: object) -> Label:
     if isinstance(entry, Label):
         return entry
     if not isinstance(entry, Mapping):
-        return Label(entry if is_missing(entry) else _as_string(entry, "A label"))  # type: ignore[arg-type]
+        return Label(_as_string(entry, "A label"))
     given: dict[str, Any] = {str(key).strip().lower(): value for key, value in entry.items()}
     unknown = [key for key in given if key not in FIELDS]
     if unknown:
@@ -160,64 +167,3 @@ def as_label(entry: object) -> Label:
 def check_how_many(labels: int) -> None:
     if labels > MAX_LABELS:
         raise InputError(f"There are more labels than the limit of {MAX_LABELS:,}.")
-
-
-def checked(labels: Sequence[Label]) -> list[Label]:
-    """The labels in order, with the catch-all last and `other` settled as True or False."""
-    if not labels:
-        raise InputError("There are no labels. Name the categories to sort the texts into.")
-    check_how_many(len(labels))
-    _refuse_twins(labels)
-    groups: dict[str, list[Label]] = {}
-    for label in labels:
-        groups.setdefault(label.group, []).append(label)
-    settled = [label for members in groups.values() for label in _settle_catch_all(members)]
-    return sorted(settled, key=lambda label: (is_catch_all(label), label.name, label.group))
-
-
-def _settle_catch_all(group: list[Label]) -> list[Label]:
-    where = f" of the group {group[0].group!r}" if group[0].group else ""
-    others = [label.name for label in group if label.other]
-    if not others:
-        ordinary = {label.name for label in group if label.other is False}
-        names = [x.name for x in group if not (x.name in ordinary and has_catch_all_name(x.name))]
-        others = [name for name in catch_alls_among(names) if name not in ordinary]
-        if len(others) == 1:
-            notify(
-                f"{others[0]!r} is treated as the catch-all{where}, for texts that fit no other "
-                "label.",
-                Advice(
-                    "Give it ", Key("other", False), " in a labels file to make it an ordinary one."
-                ),
-                code="catch_all",
-            )
-    if len(others) > 1:
-        raise InputError(
-            f"There can be one catch-all label{where}, and there are {len(others)}: "
-            f"{listed(others)}. Keep one.",
-            Advice("The rest can be ordinary labels, with ", Key("other", False), "."),
-        )
-    return [replace(label, other=label.name in others) for label in group]
-
-
-def _refuse_twins(labels: Sequence[Label]) -> None:
-    twice = [key for key, uses in Counter(keys(labels)).items() if uses > 1]
-    if twice:
-        raise InputError(f"The label {twice[0]!r} is given twice. Remove one.")
-    meanings: dict[object, Label] = {}
-    answers: dict[str, Label] = {}
-    for label in labels:
-        words = as_words(label.name).lower()
-        meaning = (words, label.group, label.description, label.keywords, label.examples)
-        twin = meanings.setdefault(meaning, label)
-        if twin is not label:
-            raise InputError(
-                f"The labels {twin.name!r} and {label.name!r} read the same. "
-                "Remove one, or describe how they differ."
-            )
-        for answer in label.matches:
-            twin = answers.setdefault(as_answer(answer), label)
-            if twin is not label:
-                raise InputError(
-                    f"Both {twin.name!r} and {label.name!r} match {answer!r}. Remove it from one."
-                )

@@ -36,35 +36,40 @@ def named(labels: Sequence[Label]) -> list[Label]:
     with its group's. Where only symbols tell a name from nothing or from another, as with emoji,
     they are read by their Unicode names.
     """
-    uses = Counter(map(_letters, {label.name for label in labels}))
+    uses = Counter(map(_keep_letters, {label.name for label in labels}))
 
     def read(label: Label, key: str) -> Label:
         if label.other:
             return replace(label, name=label.group)
-        if key == label.name and (not _letters(key) or uses[_letters(key)] > 1):
-            return replace(label, name=_symbols_spelt(key))
-        return label if key == label.name else replace(label, name=f"{label.group}: {label.name}")
+        if key != label.name:
+            return replace(label, name=f"{label.group}: {label.name}")
+        letters = _keep_letters(key)
+        if not letters or uses[letters] > 1:
+            return replace(label, name=_spell_symbols(key))
+        return label
 
     pairs = zip(labels, keys(labels), strict=True)
     return [read(label, key) for label, key in pairs if not is_catch_all(label)]
 
 
-def _letters(name: str) -> str:
+def _keep_letters(name: str) -> str:
     return "".join(filter(str.isalnum, name))
 
 
-def _symbols_spelt(name: str) -> str:
+def _spell_symbols(name: str) -> str:
     """An encoder knows few emoji, and reads all the others alike."""
-    spelt = (
-        f" {unicodedata.name(mark, '').lower()} " if unicodedata.category(mark) == "So" else mark
-        for mark in name
-        if unicodedata.category(mark) not in ("Sk", "Cf") and mark != "\ufe0f"  # as skin tones
-    )
+    spelt = []
+    for mark in name:
+        category = unicodedata.category(mark)
+        if category == "So":
+            spelt.append(f" {unicodedata.name(mark, '').lower()} ")
+        elif category not in ("Sk", "Cf") and mark != "\ufe0f":  # skin tones, joiners and styles
+            spelt.append(mark)
     return as_text("".join(spelt)) or name
 
 
-def _shared(texts: list[str], weight: float) -> Phrases:
-    readable = [text for each in texts if (text := as_text(each))]
+def _share_weight(texts: list[str], weight: float) -> Phrases:
+    readable = list(filter(None, map(as_text, texts)))
     return [(text, weight / len(readable)) for text in readable]
 
 
@@ -74,10 +79,10 @@ def phrases(label: Label) -> Phrases:
         form.format(as_words(word)) for word in label.keywords for form in _KEYWORD_TEMPLATES
     ]
     return [
-        *_shared([form.format(as_words(label.name)) for form in _TEMPLATES], 1),
-        *_shared([label.description], 1),
-        *_shared(keywords, 1),
-        *_shared(list(label.examples), _EXAMPLE_WEIGHT),
+        *_share_weight([form.format(as_words(label.name)) for form in _TEMPLATES], 1),
+        *_share_weight([label.description], 1),
+        *_share_weight(keywords, 1),
+        *_share_weight(list(label.examples), _EXAMPLE_WEIGHT),
     ]
 
 

@@ -15,21 +15,18 @@ _MOST_SENSES = 8  # they come commonest first
 class WordNet:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._entries = {
-            part: dict(
-                line.split(" ", 1)
-                for line in (folder / f"index.{part}").read_text("latin-1").splitlines()
-            )
-            for part in _PARTS
-        }
+        self._entries: dict[str, dict[str, str]] = {}
+        for part in _PARTS:
+            lines = (folder / f"index.{part}").read_text("latin-1").splitlines()
+            self._entries[part] = dict(line.split(" ", 1) for line in lines)
 
     @classmethod
     def installed(cls) -> Self:
         named = os.environ.get("WNSEARCHDIR")
-        for folder in (Path(each).expanduser() for each in ([named] if named else _USUAL_FOLDERS)):
-            if all(
-                (folder / f"{kind}.{p}").is_file() for kind in ("index", "data") for p in _PARTS
-            ):
+        files = [f"{kind}.{part}" for kind in ("index", "data") for part in _PARTS]
+        for place in [named] if named else _USUAL_FOLDERS:
+            folder = Path(place).expanduser()
+            if all((folder / file).is_file() for file in files):
                 return cls(folder)
         raise InputError(
             "Definitions need WordNet, which was not found. On Debian or Ubuntu, run: apt install "
@@ -46,7 +43,8 @@ class WordNet:
             for form in filter(None, forms):
                 fields = entries.get(form, "").split()
                 if fields:
-                    found += [self._read_gloss(part, int(at)) for at in fields[-int(fields[1]) :]]
+                    senses = int(fields[1])  # whose offsets end the line
+                    found += [self._read_gloss(part, int(at)) for at in fields[-senses:]]
         return found[:_MOST_SENSES]
 
     def _read_gloss(self, part: str, offset: int) -> str:
