@@ -72,7 +72,7 @@ class JudgeStates:
     def read(self, texts: Sequence[str], *, hold: bool = False) -> NDArray[np.float16]:
         """A row for each of one or more texts. With `hold`, they are kept for later calls."""
         new = [text for text in dict.fromkeys(texts) if text not in self._held]
-        states = self._cached(new)
+        states = self._read_cached(new)
         missing = [text for text in new if text not in states]
         missing.sort(key=len)  # the judge is quickest on texts of one length
         if missing:
@@ -86,11 +86,11 @@ class JudgeStates:
         rows = [states.get(text) or self._held[text] for text in texts]
         return np.stack([np.frombuffer(row, np.float16) for row in rows])
 
-    def _cached(self, texts: list[str]) -> dict[str, bytes]:
+    def _read_cached(self, texts: list[str]) -> dict[str, bytes]:
         if not self._store or not texts:
             return {}
         by_key = {self._key(text): text for text in texts}
-        return {by_key[key]: row for key, row in self._store.read([*by_key]).items()}
+        return {by_key[key]: row for key, row in self._store.read(list(by_key)).items()}
 
     def _work_out(self, texts: list[str]) -> dict[str, bytes]:
         judge = load_judge(self._spec.id, self._folder, self._spec.revision)

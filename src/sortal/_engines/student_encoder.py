@@ -31,7 +31,8 @@ def _build_table(spec: EncoderSpec, student: Student) -> Floats:
 
 class StudentEncoder:
     def __init__(self, spec: EncoderSpec, student: Student) -> None:
-        self._lexicon, self._student = lexicon_of(spec), student
+        self._lexicon = lexicon_of(spec)
+        self._student = student
         self._table = _build_table(spec, student)
 
     def encode(self, texts: Sequence[str]) -> Encoded:

@@ -16,7 +16,7 @@ from sortal._io.messages import Advice, InputError, Option, check_whole_number, 
 from sortal._text.labels import Label, Labels, as_label, gather
 from sortal._text.labels.label import has_catch_all_name
 
-FEWEST_TEXTS = 6
+FEWEST_TEXTS = 6  # two themes of three texts
 # The options of `Classifier` that choose the encoder, and where it runs.
 _ENCODER_OPTIONS = {"encoder", "prompt", "max_tokens", "precision", "threads", "device", "cache"}
 
@@ -75,7 +75,8 @@ def suggest(
         It also has `shares` and `texts`, which give each name's share of the rows and its texts,
         the most typical first; and `coverage`, the share of the rows that have any of them.
     """
-    if unknown := sorted(options.keys() - _ENCODER_OPTIONS):
+    unknown = sorted(options.keys() - _ENCODER_OPTIONS)
+    if unknown:
         raise TypeError(f"suggest() got an unexpected keyword argument {unknown[0]!r}")
     check_whole_number(seed, "seed", 0)
     if number is not None:

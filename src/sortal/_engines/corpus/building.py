@@ -24,6 +24,7 @@ from sortal._text.texts import digest
 MOST_EXACT = 100_000  # texts that are searched one by one; more get an inverted file
 _CHUNK = 512  # texts that are encoded between writes: a killed run loses no more
 _CHUNK_CHARACTERS = 1_000_000  # in a chunk, so that long texts do not fill the memory
+_BLOCK = 10_000  # vectors that are in memory at once
 _TRAINING_TEXTS = 40  # a list, which is the fewest that FAISS accepts without a warning
 _DATA = re.compile(r"data-[0-9a-f]{12}")
 
@@ -120,20 +121,20 @@ def _publish(folder: Path, database: sqlite3.Connection, count: int, spec: Encod
             shutil.rmtree(path, ignore_errors=True)
 
 
-def _blocks(database: sqlite3.Connection, step: int = 1) -> Iterator[Floats]:
+def _read_blocks(database: sqlite3.Connection, step: int = 1) -> Iterator[Floats]:
     found = database.execute("SELECT vector FROM texts WHERE (rowid - 1) % ? = 0", (step,))
-    while rows := found.fetchmany(10_000):
+    for rows in iter(lambda: found.fetchmany(_BLOCK), []):
         data = b"".join(vector for (vector,) in rows)
         yield np.frombuffer(data, "<f2").reshape(len(rows), -1).astype(np.float32)
 
 
-def _centroids(database: sqlite3.Connection, count: int) -> Floats:
+def _find_centroids(database: sqlite3.Connection, count: int) -> Floats:
     import faiss
 
     if count <= MOST_EXACT:
-        return next(_blocks(database))[:1]
+        return next(_read_blocks(database))[:1]
     lists = math.isqrt(count)
-    sample = np.vstack([*_blocks(database, max(1, count // (lists * _TRAINING_TEXTS)))])
+    sample = np.vstack(list(_read_blocks(database, max(1, count // (lists * _TRAINING_TEXTS)))))
     clusters = faiss.Kmeans(sample.shape[1], lists, niter=10, spherical=True, seed=0)
     clusters.train(sample)
     return np.asarray(clusters.centroids)
@@ -145,8 +146,10 @@ def _begin_array(file: BinaryIO, kind: str, *shape: int) -> None:
 
 
 def _write_arrays(folder: Path, database: sqlite3.Connection, count: int) -> None:
-    centroids = _centroids(database, count)
-    lists = np.concatenate([(block @ centroids.T).argmax(axis=1) for block in _blocks(database)])
+    centroids = _find_centroids(database, count)
+    lists = np.concatenate(
+        [(block @ centroids.T).argmax(axis=1) for block in _read_blocks(database)]
+    )
     (size,) = database.execute("SELECT sum(length(text)) FROM texts").fetchone()
     offsets = np.zeros(count + 1, np.int64)
     with (

@@ -30,7 +30,8 @@ def join_batches(batches: Iterable[Batch], max_tokens: int) -> Iterator[list[Bat
         size = sum(len(tokens) for tokens in batch.values())
         if joined and (total + size > max_tokens or len(joined) == JOINED_BATCHES):
             yield joined
-            joined, total = [], 0
+            joined = []
+            total = 0
         joined.append(batch)
         total += size
     if joined:

@@ -32,7 +32,8 @@ class GraphBuilder:
 
     def __init__(self, weight: Callable[[str], Array], bits: int) -> None:
         """`weight` reads a tensor by name. Matrices are stored with `bits` bits: 7, 8 or 32."""
-        self.weight, self.bits = weight, bits
+        self.weight = weight
+        self.bits = bits
         self.layer_outputs: list[str] = []  # an architecture adds each layer's, in order
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -82,7 +83,7 @@ class GraphBuilder:
         if exact or self.bits == 32:
             result = self.node("MatMul", x, self.constant(matrix))
             return self.node("Add", result, *offset) if offset else result
-        whole, scales = self._rounded(matrix)
+        whole, scales = self._round_to_integers(matrix)
         return self.node("DynamicQuantizeMatMul", x, whole, scales, "", *offset, domain=CONTRIB)
 
     def quantize(self, x: str, low: float, high: float, sizes: Array | None) -> Quantized:
@@ -93,7 +94,8 @@ class GraphBuilder:
         """
         if sizes is not None:
             x = self.node("Mul", x, self.constant(1 / sizes))
-        bottom, top = np.float32(min(low, 0)), np.float32(max(high, 0))
+        bottom = np.float32(min(low, 0))
+        top = np.float32(max(high, 0))
         step = (top - bottom) / np.float32(255)
         scale = self.constant(np.array(step))
         zero = self.constant(np.array(np.round(-bottom / step), np.uint8))
@@ -101,11 +103,13 @@ class GraphBuilder:
 
     def int8_product(self, x: Quantized, matrix: Array, bias: Array) -> str:
         """x @ matrix + bias. A row's result depends on that row alone."""
-        whole, scales = self._rounded(matrix if x.sizes is None else matrix * x.sizes[:, None])
+        whole, scales = self._round_to_integers(
+            matrix if x.sizes is None else matrix * x.sizes[:, None]
+        )
         inputs = (x.values, whole, x.scale, scales, x.zero, "", self.constant(bias))
         return self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
 
-    def _rounded(self, matrix: Array) -> tuple[str, str]:
+    def _round_to_integers(self, matrix: Array) -> tuple[str, str]:
         """A constant matrix as integers, and each column's scale."""
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / (2 ** (self.bits - 1) - 1)
         return self.constant(np.round(matrix / scales).astype(np.int8)), self.constant(scales)
@@ -121,7 +125,7 @@ class GraphBuilder:
         inputs = [query, key, value, *(["", "", bias] if bias else [])]
         return self.node("MultiHeadAttention", *inputs, num_heads=heads, domain=CONTRIB)
 
-    def rotated(self, x: str, cosines: str, sines: str, heads: int) -> str:
+    def rotate(self, x: str, cosines: str, sines: str, heads: int) -> str:
         """Rotary positions: each head's first half is paired with its second, and turned."""
         inputs = [x, self.integers(0), cosines, sines]
         return self.node("RotaryEmbedding", *inputs, num_heads=heads, domain=CONTRIB)
@@ -139,14 +143,14 @@ class GraphBuilder:
 
     def serialise(self, inputs: Ports, outputs: Ports) -> bytes:
         graph = helper.make_graph(
-            self._nodes, "transformer", _declared(inputs), _declared(outputs), self._constants
+            self._nodes, "transformer", _declare(inputs), _declare(outputs), self._constants
         )
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
         return bytes(model.SerializeToString())
 
 
-def _declared(ports: Ports) -> list[ValueInfoProto]:
+def _declare(ports: Ports) -> list[ValueInfoProto]:
     return [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape)
         for name, (kind, shape) in ports.items()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sortal._engines.cache import Store, key_digest
-from sortal._engines.encoders.protocol import Encoded, Encoder
+from sortal._engines.encoders.protocol import Encoded, Encoder, Vectors
 
 MAX_VECTORS = 300_000  # about 1 GB at the default encoder's width; the oldest go first
 _LAYOUT = 2  # raise it with any change to what a row holds
@@ -36,8 +36,8 @@ class CachedEncoder:
 
 
 def _pack(encoded: Encoded, at: int) -> bytes:
-    vector = encoded.vectors[at].astype(np.float32)
-    middle = b"" if encoded.middle is None else encoded.middle[at].tobytes()
+    vector: Vectors = encoded.vectors[at].astype(np.float32)
+    middle: bytes = b"" if encoded.middle is None else encoded.middle[at].tobytes()
     return _HEADER.pack(bool(encoded.truncated[at]), len(vector)) + vector.tobytes() + middle
 
 

@@ -148,7 +148,7 @@ def _advise_a_copy(role: Role) -> Advice:
     return Advice("Or copy the model's folder here, and give it as ", role.option, ".")
 
 
-def _blocked(model: str, role: Role) -> Unavailable:
+def _explain_block(model: str, role: Role) -> Unavailable:
     return Unavailable(
         f"{model} is not on this machine, and a web page came in place of huggingface.co's "
         "answer: a proxy or a firewall is blocking it. Ask for it to be allowed.",
@@ -177,35 +177,41 @@ def _download(name: str, revision: str | None, role: Role) -> Path:
             f"{model} has no revision {revision!r}. Give a commit, a tag or a branch after the @."
         ) from error
     except json.JSONDecodeError as error:
-        raise _blocked(model, role) from error
+        raise _explain_block(model, role) from error
     except (errors.HFValidationError, errors.HTTPError, OSError) as error:  # type: ignore[attr-defined]
-        # A download that fails reports a missing file, with the hub's answer as its cause.
-        response = getattr(error, "response", getattr(error.__cause__, "response", None))
-        status = getattr(response, "status_code", 0)
-        if status == 429 or status >= 500:
-            raise Unavailable(
-                f"{model} is not on this machine, and huggingface.co is busy or down (HTTP "
-                f"{status}). Try again in a few minutes."
-            ) from error
-        if response is not None and "text/html" in response.headers.get("content-type", ""):
-            raise _blocked(model, role) from error
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            raise Unavailable(
-                f"{model} is not on this machine, and the certificate that came from "
-                "huggingface.co is not trusted. If your company inspects traffic, put its "
-                "certificate in the system's store, or name it in SSL_CERT_FILE."
-            ) from error
-        if status or isinstance(error, errors.HFValidationError):
-            raise InputError(
-                f"{model} is not a folder here, and huggingface.co did not supply it. Check its "
-                f"spelling: give {role.examples}, or a folder. If it is private, log in with "
-                "`hf auth login`."
-            ) from error
-        raise Unavailable(
-            f"{model} is not on this machine, and could not be downloaded from huggingface.co "
-            f"({str(error).splitlines()[0] if str(error) else 'no answer'}). Run once with a "
-            "network.",
-            _advise_a_copy(role),
-        ) from error
+        raise _explain_failure(error, model, role) from error
     write_blob(("files", name, folder.name), json.dumps(files).encode())
     return folder
+
+
+def _explain_failure(error: Exception, model: str, role: Role) -> InputError:
+    from huggingface_hub.errors import HFValidationError
+
+    # A download that fails reports a missing file, with the hub's answer as its cause.
+    response = getattr(error, "response", getattr(error.__cause__, "response", None))
+    status = getattr(response, "status_code", 0)
+    if status == 429 or status >= 500:
+        return Unavailable(
+            f"{model} is not on this machine, and huggingface.co is busy or down (HTTP "
+            f"{status}). Try again in a few minutes."
+        )
+    if response is not None and "text/html" in response.headers.get("content-type", ""):
+        return _explain_block(model, role)
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return Unavailable(
+            f"{model} is not on this machine, and the certificate that came from "
+            "huggingface.co is not trusted. If your company inspects traffic, put its "
+            "certificate in the system's store, or name it in SSL_CERT_FILE."
+        )
+    if status or isinstance(error, HFValidationError):
+        return InputError(
+            f"{model} is not a folder here, and huggingface.co did not supply it. Check its "
+            f"spelling: give {role.examples}, or a folder. If it is private, log in with "
+            "`hf auth login`."
+        )
+    return Unavailable(
+        f"{model} is not on this machine, and could not be downloaded from huggingface.co "
+        f"({str(error).splitlines()[0] if str(error) else 'no answer'}). Run once with a "
+        "network.",
+        _advise_a_copy(role),
+    )

@@ -57,8 +57,10 @@ class Lexicon(dict[str, bytes]):
 
     def counts(self, texts: Sequence[str]) -> tuple[Sparse, NDArray[np.bool_]]:
         """A 1 for each use of a token in a text, and whether the text ran past the limit."""
-        most, tokens_of = self._most_tokens, self.__getitem__
-        whole = [b"".join(map(tokens_of, text.split(" ", most + 1)[: most + 1])) for text in texts]
+        most = self._most_tokens
+        # One word more than the limit is enough to show that a text runs past it.
+        words = (text.split(" ", most + 1)[: most + 1] for text in texts)
+        whole = [b"".join(map(self.__getitem__, each)) for each in words]
         lengths = np.fromiter(map(len, whole), np.int32, len(whole)) // _TOKEN_BYTES
         joined = b"".join([tokens[: _TOKEN_BYTES * most] for tokens in whole])
         ids = np.frombuffer(joined, np.int32).copy()
@@ -78,7 +80,7 @@ class Lexicon(dict[str, bytes]):
 
     def embeddings(self) -> Vectors:
         """A centred unit row for each token. They have no width if the encoder has none."""
-        table = self._table() if self._tokenizer else None
+        table = self._read_table() if self._tokenizer else None
         if table is None:
             return np.zeros((self.size, 0), np.float32)
         table = np.pad(table[: self.size], [(0, max(0, self.size - len(table))), (0, 0)])
@@ -86,7 +88,7 @@ class Lexicon(dict[str, bytes]):
         table /= np.sqrt(np.einsum("ij,ij->i", table, table))[:, None] + 1e-9
         return table
 
-    def _table(self) -> Vectors | None:
+    def _read_table(self) -> Vectors | None:
         if self._is_static and (self._folder / WEIGHTS).is_file():
             return static_table(self._folder)
         for weights in map(Weights, sorted(self._folder.glob("model*.safetensors"))):

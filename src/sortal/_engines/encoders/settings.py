@@ -45,14 +45,14 @@ def resolve(
     config = read_settings(folder, "config.json")
     static = static_folder(folder)
     if static:
-        is_plain = _module_kinds(folder) <= {"StaticEmbedding", "Normalize"}
+        is_plain = _read_module_kinds(folder) <= {"StaticEmbedding", "Normalize"}
         pooling = "static" if is_plain and (static / WEIGHTS).is_file() else None
         limit = _MOST_STATIC_TOKENS
         vocabulary = read_tokenizer(static).get_vocab_size()
         precision = "fp32"
     else:
-        pooling = _built_in_pooling(folder, config)
-        limit = _length_limit(folder, config)
+        pooling = _choose_pooling(folder, config)
+        limit = _read_length_limit(folder, config)
         vocabulary = config.get("vocab_size")
     if not pooling and "AutoModel" in (config.get("auto_map") or {}):
         raise _needs_its_own_code(name)
@@ -69,7 +69,7 @@ def resolve(
         revision=revision,
         precision=precision if pooling else "fp32",
         pooling=pooling or "model",
-        prompt=_own_prompt(name, revision, declared) if prompt is None else prompt,
+        prompt=_read_prompt(name, revision, declared) if prompt is None else prompt,
         max_tokens=int(max_tokens or min(MAX_TOKENS, limit)),
         english_only=vocabulary in _ENGLISH_VOCABULARIES,
         calibrated=precision == "int8" and calibration_of(revision) is not None,
@@ -89,14 +89,14 @@ def _needs_its_own_code(name: str) -> InputError:
     )
 
 
-def _length_limit(folder: Path, config: dict[str, Any]) -> int:
+def _read_length_limit(folder: Path, config: dict[str, Any]) -> int:
     # tokenizer.json is not asked: it may carry the truncation of some training run.
     stated = read_settings(folder, "sentence_bert_config.json").get("max_seq_length")
     stated = stated or read_settings(folder, "tokenizer_config.json").get("model_max_length")
     return int(min(stated or most_tokens(config), most_tokens(config)))
 
 
-def _own_prompt(name: str, revision: str, declared: dict[str, Any]) -> str:
+def _read_prompt(name: str, revision: str, declared: dict[str, Any]) -> str:
     prompts = {task.lower(): text for task, text in (declared.get("prompts") or {}).items()}
     if prompts.get("classification"):
         return str(prompts["classification"])
@@ -105,21 +105,25 @@ def _own_prompt(name: str, revision: str, declared: dict[str, Any]) -> str:
     return "query: " if _E5_NAME.search(Path(name).name) or revision == DIGESTS[ENCODER] else ""
 
 
-def _module_kinds(folder: Path) -> set[str]:
+def _read_module_kinds(folder: Path) -> set[str]:
     return {each["type"].rpartition(".")[2] for each in read_settings(folder, "modules.json", [])}
 
 
-def _built_in_pooling(folder: Path, config: dict[str, Any]) -> str | None:
+def _list_pooling_modes(pooling: dict[str, Any]) -> list[str | None]:
+    """sentence-transformers names them or, in its earlier versions, has a flag for each."""
+    named = pooling.get("pooling_mode")
+    if named:
+        return [named] if isinstance(named, str) else list(named)
+    flags = [flag for flag, is_on in pooling.items() if is_on and flag.startswith("pooling_mode_")]
+    return [_POOLING_FLAGS.get(flag.removeprefix("pooling_mode_")) for flag in flags] or ["mean"]
+
+
+def _choose_pooling(folder: Path, config: dict[str, Any]) -> str | None:
     """The model's pooling if the built-in engine computes this model exactly, or else None."""
-    kinds = _module_kinds(folder)
+    kinds = _read_module_kinds(folder)
     architecture = ARCHITECTURES.get(config.get("model_type", ""))
     pooling = read_settings(folder, "1_Pooling/config.json")
-    modes = pooling.get("pooling_mode") or [
-        _POOLING_FLAGS.get(flag.removeprefix("pooling_mode_"))
-        for flag, on in pooling.items()
-        if flag.startswith("pooling_mode_") and on
-    ]
-    modes = [modes] if isinstance(modes, str) else modes or ["mean"]
+    modes = _list_pooling_modes(pooling)
     fits = (
         architecture is not None
         and architecture.supports(config)

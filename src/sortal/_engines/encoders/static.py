@@ -44,7 +44,8 @@ def static_table(folder: Path) -> Vectors:
 def _load(spec: EncoderSpec, stamp: object) -> tuple[Tokenizer, Vectors]:
     folder = folder_of(spec)
     folder = static_folder(folder) or folder
-    tokenizer, table = read_tokenizer(folder), static_table(folder)
+    tokenizer = read_tokenizer(folder)
+    table = static_table(folder)
     tokenizer.enable_truncation(spec.max_tokens)
     if _MODEL2VEC in Weights(folder / WEIGHTS):  # which leaves unknown tokens out
         model = read_settings(folder, "tokenizer.json")["model"]
@@ -56,7 +57,8 @@ def _load(spec: EncoderSpec, stamp: object) -> tuple[Tokenizer, Vectors]:
 
 class StaticEncoder:
     def __init__(self, spec: EncoderSpec, stamp: object) -> None:
-        self._spec, self._stamp = spec, stamp
+        self._spec = spec
+        self._stamp = stamp
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec

@@ -86,7 +86,7 @@ class TorchEncoder:
                 )
                 middle = None
             else:
-                vectors, middle = _vectors_and_middle(model, clipped, spec.prompt)
+                vectors, middle = _encode_with_middle(model, clipped, spec.prompt)
         truncated = [
             len(text) > clip or _overflows(model.tokenizer, spec.prompt + text, spec.max_tokens)
             for text in texts
@@ -106,7 +106,7 @@ def _add_middle_layers(module: Any, inputs: Any, features: dict[str, Any]) -> No
         features["middle"] = torch.from_numpy(np.stack(rows))
 
 
-def _vectors_and_middle(model: Any, texts: list[str], prompt: str) -> tuple[Any, Any]:
+def _encode_with_middle(model: Any, texts: list[str], prompt: str) -> tuple[Any, Any]:
     rows = model.encode(texts, prompt=prompt, output_value=None, show_progress_bar=False)
     vectors = np.stack([row["sentence_embedding"].cpu().numpy() for row in rows])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

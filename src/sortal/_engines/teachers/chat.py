@@ -138,12 +138,15 @@ class Chat:
         def is_spent(state: Any) -> bool:
             return bool(state.attempt_number >= state.outcome.exception().tries)
 
+        def pause(seconds: float) -> None:
+            stopping.wait(seconds)
+
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TryAgain),
             stop=is_spent,
             wait=tenacity.wait_exponential(_FIRST_PAUSE_SECONDS, max=_LONGEST_PAUSE_SECONDS)
             + tenacity.wait_random(0, _FIRST_PAUSE_SECONDS),
-            sleep=stopping.wait,  # type: ignore[arg-type]
+            sleep=pause,
             reraise=True,
         )
         try:

@@ -55,13 +55,13 @@ class Claim(NamedTuple):
 def claims(question: Question) -> dict[int, Claim]:
     """By position, for every label but the catch-all, which is not judged by its name."""
     labels = {at: x for at, x in enumerate(question.labels) if not is_catch_all(x)}
-    names = {at: _bare(label.name) for at, label in labels.items()}
+    names = {at: _keep_words(label.name) for at, label in labels.items()}
     left_over = math.inf if question.multi_label else _LEFT_OVER
     wording = _TAG_HYPOTHESIS if question.multi_label else _HYPOTHESIS
     made = {}
     for at, label in labels.items():
-        first = _hypothesis(wording, label, question.text)
-        second = _hypothesis(_REWORDED, label, question.text)
+        first = _write_hypothesis(wording, label, question.text)
+        second = _write_hypothesis(_REWORDED, label, question.text)
         made[at] = Claim(first, most=left_over) if label.other else Claim(first, reworded=second)
     # Beside "billing", "not billing" is that claim's denial, and needs no pair of its own.
     positions = {(labels[at].group, _ARTICLE.sub("", name)): at for at, name in names.items()}
@@ -72,16 +72,16 @@ def claims(question: Question) -> dict[int, Claim]:
             made[at] = Claim(made[positions[denied]].hypothesis, -math.inf, 0, left_over)
     # A description says what this user means by a level, and that comes first.
     if not any(label.description for label in labels.values()):
-        made |= _levels_of_urgency(names, question.text or "")
+        made |= _claim_levels_of_urgency(names, question.text or "")
     return made
 
 
-def _bare(name: str) -> str:
+def _keep_words(name: str) -> str:
     """Its words alone, or itself if it has none."""
     return " ".join(re.findall(r"[\w+#]+", as_words(name).lower())) or name
 
 
-def _hypothesis(wording: str, label: Label, question: str | None) -> str:
+def _write_hypothesis(wording: str, label: Label, question: str | None) -> str:
     name = as_words(label.name)
     if name.endswith(".") and name.count(" ") > 1 and not label.description:
         return name  # it is a sentence already
@@ -98,7 +98,7 @@ def _hypothesis(wording: str, label: Label, question: str | None) -> str:
     return f"{question} {hypothesis}" if question[-1] in "?.:" else f"{question}? {hypothesis}"
 
 
-def _levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]:
+def _claim_levels_of_urgency(names: dict[int, str], question: str) -> dict[int, Claim]:
     """Nothing, unless every label is such a level."""
     ranks = {word: rank for rank, words in enumerate(_LEVELS) for word in words.split("|")}
     levels = {at: ranks.get(_URGENCY.sub("", name).strip(), -1) for at, name in names.items()}

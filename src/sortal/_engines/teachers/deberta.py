@@ -53,7 +53,7 @@ class Reading(NamedTuple):
 class Deberta:
     def __init__(self, name: str, folder: Path, revision: str, bits: int) -> None:
         self._config = read_settings(folder, "config.json")
-        self._entailed = _entailment_class(name, self._config)
+        self._entailed = _find_entailment_class(name, self._config)
         _check_runs_here(name, folder, self._config)
         self._weights = Weights(folder / WEIGHTS)
         self._table = self._weights.table(_TABLE)
@@ -82,15 +82,18 @@ class Deberta:
         """The values that each linear layer meets, from which its int8 scale is set."""
         from sortal._engines.teachers.graph import measure_ranges  # onnx is slow to import
 
-        samples = [self._table[x].astype(np.float32) for x in self._tokenize_pairs(_sample_pairs())]
+        samples = [
+            self._table[x].astype(np.float32) for x in self._tokenize_pairs(_make_sample_pairs())
+        ]
         return dict(measure_ranges(self._weights, self._config, _LONGEST, samples))
 
     def _build(self, revision: str, bits: int) -> bytes:
         from sortal._engines.teachers.graph import build_graph  # onnx is slow to import
 
+        bundled = calibration_of(revision)
         if bits == 32:
             ranges = None
-        elif bundled := calibration_of(revision):
+        elif bundled:
             ranges = {name: x.astype(np.float32) for name, x in load_file(bundled).items()}
         else:
             ranges = self.measure_ranges()
@@ -109,8 +112,10 @@ class Deberta:
             premise = self._tokenize_premise(text)
             for _, hypothesis in its_pairs:
                 claim = tokenize_hypothesis(hypothesis)
-                is_long = isinstance(premise, LongText)
-                read = premise.excerpt(claim, PREMISE_TOKENS) if is_long else premise
+                if isinstance(premise, LongText):
+                    read = premise.excerpt(claim, PREMISE_TOKENS)
+                else:
+                    read = premise
                 yield [start, *read, separator, *claim, separator]
 
     def _tokenize_premise(self, text: str) -> Tokens | LongText:
@@ -137,7 +142,7 @@ class Deberta:
         return list(tokens.ids)
 
 
-def _sample_pairs() -> list[Pair]:
+def _make_sample_pairs() -> list[Pair]:
     texts = background_texts()
     texts = texts[:: len(texts) // _SAMPLE_PAIRS][:_SAMPLE_PAIRS]
     texts[0] = " ".join(texts)  # one of the greatest length
@@ -153,7 +158,7 @@ def emoji_names(text: str) -> str:
     return ", ".join(unicodedata.name(symbol, "").lower() for symbol in symbols)
 
 
-def _entailment_class(name: str, config: dict[str, Any]) -> int:
+def _find_entailment_class(name: str, config: dict[str, Any]) -> int:
     classes = config.get("id2label") or {}
     found = [int(at) for at, label in classes.items() if str(label).lower().startswith("entail")]
     if len(found) != 1 or len(classes) < 2:

@@ -61,7 +61,7 @@ class LongText:
         is_inner = (middle > _OPENING_SHARE * max_tokens) & (
             self._lengths.sum() - middle > _ENDING_SHARE * max_tokens
         )
-        relevance = np.where(is_inner, self._relevance(hypothesis), np.inf)
+        relevance = np.where(is_inner, self._measure_relevance(hypothesis), np.inf)
         chosen = []
         room = max_tokens
         for at in np.lexsort((distance, -relevance)):
@@ -70,7 +70,7 @@ class LongText:
                 room -= self._lengths[at]
         return [token for at in sorted(chosen) for token in self._passages[at]]
 
-    def _relevance(self, hypothesis: Tokens) -> Floats:
+    def _measure_relevance(self, hypothesis: Tokens) -> Floats:
         """For each passage, how well it matches the hypothesis's words. Rare ones count most."""
         cosines = (self._vectors @ self._space.vectors(hypothesis).T)[self._places]
         nearest = np.maximum.reduceat(cosines, self._starts)

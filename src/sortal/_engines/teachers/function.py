@@ -62,7 +62,7 @@ class Function:
         try:
             with _time_limit(seconds):
                 returned = self._function(list(texts))
-                answers = [_settled(x) for x in returned] if _is_ordered(returned) else None
+                answers = [_settle(x) for x in returned] if _is_ordered(returned) else None
         except _Overdue:
             raise TeacherFailed(
                 f"{who} did not return within {seconds:g} seconds. "
@@ -83,6 +83,6 @@ def _is_ordered(values: object) -> bool:
     return isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set)
 
 
-def _settled(answer: object) -> object:
+def _settle(answer: object) -> object:
     """An answer that can be read twice, as a generator of tags cannot."""
     return list(answer) if isinstance(answer, Iterator) else answer

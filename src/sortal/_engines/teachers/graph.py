@@ -38,7 +38,9 @@ class _Deberta(GraphBuilder):
     ) -> None:
         """With no `ranges`, the graph is in fp32."""
         super().__init__(weight, bits)
-        self._config, self._longest, self._ranges = config, longest, ranges
+        self._config = config
+        self._longest = longest
+        self._ranges = ranges
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config.get("layer_norm_eps", 1e-7)
         self._scale = (3 * config["hidden_size"] / self._heads) ** -0.5  # 3 for the three terms
@@ -68,7 +70,8 @@ class _Deberta(GraphBuilder):
             x = self.layer_norm(x, "embeddings.LayerNorm", self._epsilon)
         attended = self._attention(x, f"{name}.attention.self")
         if first_token_only:
-            x, attended = self._first_token(x), self._first_token(attended)
+            x = self._first_token(x)
+            attended = self._first_token(attended)
         (attended,) = self._linears(attended, [f"{name}.attention.output.dense"], smoothing=0)
         x = self._normalised_sum(attended, x, f"{name}.attention.output")
         return self._normalised_sum(self._feed_forward(x, name), x, f"{name}.output")
@@ -82,7 +85,8 @@ class _Deberta(GraphBuilder):
         return self._int8_products(x, self._ranges[names[0]], layers, smoothing)
 
     def _feed_forward(self, x: str, name: str) -> str:
-        widen, narrow = f"{name}.intermediate.dense", f"{name}.output.dense"
+        widen = f"{name}.intermediate.dense"
+        narrow = f"{name}.output.dense"
         if self._ranges is None:
             (wide,) = self._linears(x, [widen])
             return self._linears(self.node("Gelu", wide), [narrow])[0]
@@ -95,7 +99,8 @@ class _Deberta(GraphBuilder):
 
         layers = [(up[:, usual], up_bias[usual])]
         (wide,) = self._int8_products(x, self._ranges[widen], layers, _SMOOTHING)
-        layers, ranges = [(down[usual], down_bias)], self._ranges[narrow][:, usual]
+        layers = [(down[usual], down_bias)]
+        ranges = self._ranges[narrow][:, usual]
         (from_usual,) = self._int8_products(self.node("Gelu", wide), ranges, layers, smoothing=0)
         return self.node("Add", from_usual, from_outliers)
 
@@ -140,7 +145,9 @@ class _Deberta(GraphBuilder):
 
         The distances' projections depend on no text, so they are worked out here, once.
         """
-        heads, n, last = self._heads, self._length, self.integers(-1)
+        heads = self._heads
+        n = self._length
+        last = self.integers(-1)
         matrix, bias = self._matrix_and_bias(projection)
         table = (self._scale * (relative @ matrix + bias)).astype(np.float32)
         table = table.reshape(len(table), heads, -1).transpose(1, 2, 0)
@@ -166,9 +173,11 @@ class _Deberta(GraphBuilder):
         table *= self.weight("encoder.LayerNorm.weight")
         table += self.weight("encoder.LayerNorm.bias")
 
-        span, farthest = config["position_buckets"], config.get("max_relative_positions", -1)
+        span = config["position_buckets"]
+        farthest = config.get("max_relative_positions", -1)
         farthest = farthest if farthest > 0 else config["max_position_embeddings"]
-        distances, near = np.arange(-self._longest, self._longest + 1), span // 2
+        distances = np.arange(-self._longest, self._longest + 1)
+        near = span // 2
         growth = np.log(np.maximum(abs(distances), near) / near) / np.log((farthest - 1) / near)
         far = np.sign(distances) * (near + np.ceil(growth * (near - 1)).astype(int))
         buckets = np.where(abs(distances) <= near, distances, far)

@@ -31,60 +31,63 @@ class Judge:
         self.usage = Usage()
 
     def is_kept(self, query: Query) -> bool:
-        entailed = self._entailment.kept(self._missing_pairs(query, {}))
-        entailed |= self._entailment.kept(self._missing_pairs(query, entailed))
-        return not self._missing_pairs(query, entailed)
+        entailed = self._entailment.kept(self._find_missing_pairs(query, {}))
+        entailed |= self._entailment.kept(self._find_missing_pairs(query, entailed))
+        return not self._find_missing_pairs(query, entailed)
 
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         entailed: dict[Pair, float] = {}
         tokens = [0] * len(queries)
         unanswered = dict(enumerate(queries))
 
-        def finished(positions: list[int]) -> Iterator[tuple[int, Answer]]:
+        def answer_ready(positions: list[int]) -> Iterator[tuple[int, Answer]]:
             for at in positions:
-                if at in unanswered and not self._missing_pairs(queries[at], entailed):
-                    self.usage.calls += bool(tokens[at])
-                    self.usage.reused += not tokens[at]
-                    yield at, Answer(self._scores(unanswered.pop(at), entailed), tokens[at])
+                if at in unanswered and not self._find_missing_pairs(queries[at], entailed):
+                    if tokens[at]:
+                        self.usage.calls += 1
+                    else:
+                        self.usage.reused += 1
+                    yield at, Answer(self._score(unanswered.pop(at), entailed), tokens[at])
 
         while unanswered:  # once for every text, and once more for the close calls
             waiting: dict[Pair, list[int]] = {}
             for at, query in unanswered.items():
-                for pair in self._missing_pairs(query, entailed):
+                for pair in self._find_missing_pairs(query, entailed):
                     waiting.setdefault(pair, []).append(at)
             for pair, log_odds, cost in self._entailment.log_odds(list(waiting)):
                 entailed[pair] = log_odds
                 tokens[waiting[pair][0]] += cost
                 self.usage.tokens += cost
-                yield from finished(waiting[pair])
-            yield from finished(list(unanswered))
+                yield from answer_ready(waiting[pair])
+            yield from answer_ready(list(unanswered))
 
-    def _claims_to_weigh(self, query: Query) -> dict[int, Claim]:
+    def _choose_claims(self, query: Query) -> dict[int, Claim]:
         chosen = {at: self._claims[at] for at in query.candidates if at in self._claims}
         return chosen or self._claims
 
-    def _missing_pairs(self, query: Query, entailed: Entailed) -> list[Pair]:
+    def _find_missing_pairs(self, query: Query, entailed: Entailed) -> list[Pair]:
         """The pairs that have to be worked out next. None once the text can be answered."""
-        pairs = [(query.text, claim.hypothesis) for claim in self._claims_to_weigh(query).values()]
+        pairs = [(query.text, claim.hypothesis) for claim in self._choose_claims(query).values()]
         if all(pair in entailed for pair in pairs):
-            close = self._close_call(self._log_odds(query, entailed))
+            close = self._find_close_calls(self._weigh_claims(query, entailed))
             pairs = [(query.text, self._claims[at].reworded) for at in close]
         return [pair for pair in pairs if pair not in entailed]
 
-    def _log_odds(self, query: Query, entailed: Entailed) -> dict[int, float]:
-        weighed = self._claims_to_weigh(query).items()
+    def _weigh_claims(self, query: Query, entailed: Entailed) -> dict[int, float]:
+        weighed = self._choose_claims(query).items()
         return {at: x.log_odds(entailed[query.text, x.hypothesis]) for at, x in weighed}
 
-    def _close_call(self, log_odds: dict[int, float]) -> list[int]:
+    def _find_close_calls(self, log_odds: dict[int, float]) -> list[int]:
         bar = max(log_odds.values(), default=0) - _CLOSE_CALL
         close = [at for at, odds in log_odds.items() if odds > bar and self._claims[at].reworded]
         return close if len(close) > 1 and not self._question.multi_label else []
 
-    def _scores(self, query: Query, entailed: Entailed) -> Scores:
-        labels, log_odds = self._question.labels, self._log_odds(query, entailed)
+    def _score(self, query: Query, entailed: Entailed) -> Scores:
+        labels = self._question.labels
+        log_odds = self._weigh_claims(query, entailed)
         scores = np.full(len(labels), np.nan)
         scores[list(log_odds)] = list(log_odds.values())
-        close = self._close_call(log_odds)
+        close = self._find_close_calls(log_odds)
         if close:
             # The second wording only reorders them. Whether any is entailed is left to the first.
             reworded = [entailed[query.text, self._claims[at].reworded] for at in close]

@@ -52,7 +52,7 @@ def read_response(
         if completion:
             return completion
     elif 200 <= status < 300:
-        status = _status_within(error)
+        status = _find_status(error)
 
     is_web_page = response.content.lstrip().startswith("<")
     if is_web_page:
@@ -60,13 +60,13 @@ def read_response(
         message = title[1] if title else ""
         words = ""
     else:
-        message = _message_of(error or body) or response.content
-        words = " ".join([message, *_causes_in(error or body)])
+        message = _find_message(error or body) or response.content
+        words = " ".join([message, *_list_causes(error or body)])
     # A text that an error echoes must not be taken for the server's own words.
     for line in prompt.splitlines():
         if len(line) >= _SHORTEST_ECHO:
             words = words.replace(line, "")
-    wait = _seconds_to_wait(response)
+    wait = _read_delay(response)
     return ServerError(status, quote(message), words.lower(), wait, is_web_page)
 
 
@@ -84,14 +84,14 @@ def read_completion(body: Any) -> Completion | None:
     except _MISSHAPEN:
         return None
     return Completion(
-        str(text).strip() or _answer_in_thinking(str(thinking).strip()),
+        str(text).strip() or _find_answer_in_thinking(str(thinking).strip()),
         *_count_tokens(body),
         is_cut=ending in ("length", "max_tokens", "model_length"),
         is_filtered=is_filtered or bool(message.get("refusal")),
     )
 
 
-def _answer_in_thinking(thinking: str) -> str:
+def _find_answer_in_thinking(thinking: str) -> str:
     """LM Studio holds a thinking model to the schema too early, so its answer comes as thinking.
 
     Labels that are only weighed on the way are no answer, so only the end is read.
@@ -122,7 +122,7 @@ def _find_error(body: Any) -> Any:
     return None
 
 
-def _status_within(error: Any) -> int:
+def _find_status(error: Any) -> int:
     with suppress(*_MISSHAPEN):
         if 400 <= int(error["code"]) < 600:
             return int(error["code"])
@@ -130,16 +130,16 @@ def _status_within(error: Any) -> int:
     return 404 if "unexpected endpoint" in str(error).lower() else 502
 
 
-def _message_of(error: Any) -> str:
+def _find_message(error: Any) -> str:
     if isinstance(error, list) and error:
         error = error[0]
     if isinstance(error, Mapping):
         error = error.get("message") or error.get("msg") or error.get("detail")
-        return _message_of(error) if isinstance(error, list) else str(error or "")
+        return _find_message(error) if isinstance(error, list) else str(error or "")
     return error if isinstance(error, str) else ""
 
 
-def _causes_in(error: Any) -> list[str]:
+def _list_causes(error: Any) -> list[str]:
     causes = []
     waiting = [error]
     while waiting:
@@ -148,12 +148,13 @@ def _causes_in(error: Any) -> list[str]:
             waiting += part
         elif isinstance(part, Mapping):
             causes += [str(part[field]) for field in _CAUSE_FIELDS if part.get(field)]
-            causes += ["flagged"] if "flagged_input" in part else []
+            if "flagged_input" in part:
+                causes.append("flagged")
             waiting += part.values()
     return causes
 
 
-def _seconds_to_wait(response: "Response") -> float:
+def _read_delay(response: "Response") -> float:
     """Retry-After holds seconds or a date. Gemini gives them in the body."""
     header = response.headers.get("Retry-After", "")
     with suppress(ValueError):

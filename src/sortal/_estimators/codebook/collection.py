@@ -155,7 +155,8 @@ class Collection:
 
     def _find_remarks(self, vectors: Floats) -> NDArray[np.str_]:
         """For each clause, "praise", "blame" or "non-answer" if it is no more than that, or ""."""
-        embedder, samples = self._embedder, sample_remarks()
+        embedder = self._embedder
+        samples = sample_remarks()
         remarks = [embedder.bundled(samples[kind]) for kind in KINDS]
         subjects = embedder.bundled([*samples["subject"], *everyday_topics()])
         others = np.vstack([subjects, embedder.background()])

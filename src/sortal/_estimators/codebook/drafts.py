@@ -112,7 +112,7 @@ class Drafter:
                 if not batch:
                     break
                 sent += batch
-                prompt = self._write_prompt(collection, batch, known, [*labels.values()], number)
+                prompt = self._write_prompt(collection, batch, known, list(labels.values()), number)
                 try:
                     entries = self._ask(prompt, number or MOST_THEMES)
                 except TeacherFailed as failure:
@@ -196,7 +196,7 @@ def _choose_batch(
 def _make_schema(most: int) -> dict[str, object]:
     """The lengths stop a small model that would repeat itself without end."""
     name = {"type": "string", "maxLength": _LONGEST_NAME}
-    fields = {
+    fields: dict[str, object] = {
         "name": name,
         "description": {"type": "string", "maxLength": _LONGEST_DESCRIPTION},
         "group": name,
@@ -233,7 +233,7 @@ def _read_entries(entries: list[object]) -> Iterator[tuple[Label, list[str]]]:
             description = _read_line(fields.get("description"))[:_LONGEST_DESCRIPTION]
             label = Label(name, description=description, group=_read_name(fields.get("group")))
             replaces = fields.get("replaces")
-            yield label, [*map(_read_line, replaces)] if isinstance(replaces, list) else []
+            yield label, list(map(_read_line, replaces)) if isinstance(replaces, list) else []
 
 
 def _read_name(value: object) -> str:

@@ -89,7 +89,11 @@ def group_by_theme(
     candidates = _merge_duplicates(collection, _regroup_strays(collection, candidates))
     candidates.sort(key=lambda candidate: -_measure_merit(collection, candidate))
 
-    themes = [Group(*each) for each in candidates if each.name and _is_theme(collection, each)]
+    themes = [
+        Group(each.clauses, each.name)
+        for each in candidates
+        if each.name and _is_theme(collection, each)
+    ]
     if collection.reach < _SPARSE * collection.catalogue.step and not collection.inside:
         themes += find_missed_themes(collection, themes, seed)
     themes = [theme for theme in themes if not _is_covered(collection, *theme, known)]
@@ -111,14 +115,16 @@ def split_finely(collection: Collection, clauses: Ints, seed: int) -> list[Ints]
     if not len(clauses):
         return []
     count = min(_GROUPS_FACTOR * math.sqrt(len(clauses)), len(clauses) / _CLAUSES_A_GROUP)
-    points, seeds = collection.points[clauses], collection.catalogue.vectors
+    points = collection.points[clauses]
+    seeds = collection.catalogue.vectors
     found = find_groups(points, seeds, math.ceil(count), _IN_GROUP * collection.reach, seed)
     return [clauses[rows] for rows in found]
 
 
 def gather_clauses(collection: Collection, groups: Sequence[Group]) -> list[Ints]:
     """Each theme's clauses, the most typical first, now that no other groups compete for them."""
-    clauses, points = collection.subjects, collection.points
+    clauses = collection.subjects
+    points = collection.points
     centres = place_groups(collection, groups)
     nearest = assign(points[clauses], centres, 0)
     gathered = []
@@ -227,7 +233,8 @@ def _regroup_strays(collection: Collection, candidates: list[_Candidate]) -> lis
     """Among few or varied texts, a theme's clauses may be nearer to its name than to each other."""
     kept = [each for each in candidates if not _is_fragment(collection, each)]
     strays = np.setdiff1d(collection.subjects, [at for each in kept for at in each.clauses])
-    points, entries = collection.points[strays], collection.catalogue.vectors
+    points = collection.points[strays]
+    entries = collection.catalogue.vectors
     least = _IN_THEME * collection.reach
     distinct = collection.points[collection.drop_repeats(strays)]
     count = min(MOST_THEMES, len(distinct) // _STRAYS_AN_ENTRY)

@@ -205,7 +205,8 @@ def _stands_for_the_product(collection: Collection, root: Root) -> bool:
     """Whether a term holds the product's name, is a model's number, or is another word for it."""
     if any((word,) in collection.common_words for word in root):
         return True
-    catalogue, terms = collection.catalogue, collection.terms
+    catalogue = collection.catalogue
+    terms = collection.terms
     vector = catalogue.embed_terms([terms.spell(root)])[0]
     if collection.measure_fit_without(vector, root) >= _IS_THE_PRODUCT:
         return True

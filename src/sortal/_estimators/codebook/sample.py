@@ -58,7 +58,9 @@ def _draw(texts: Iterable[str], seed: int) -> list[str]:
     for seen, text in enumerate(texts):
         if seen < _MOST_ROWS:
             drawn.append(text)
-        elif (place := generator.randrange(seen + 1)) < _MOST_ROWS:
+            continue
+        place = generator.randrange(seen + 1)
+        if place < _MOST_ROWS:
             drawn[place] = text
     drawn.sort()
     generator.shuffle(drawn)

@@ -62,7 +62,7 @@ def first_position(config: dict[str, Any]) -> int:
 
 
 def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
-    def normalised_sum(x: str, y: str, name: str) -> str:
+    def add_and_normalise(x: str, y: str, name: str) -> str:
         return graph.layer_norm(graph.node("Add", x, y), name, config.get("layer_norm_eps", 1e-12))
 
     kind = config["model_type"]
@@ -70,27 +70,28 @@ def build(graph: "GraphBuilder", config: dict[str, Any], tokens: str) -> str:
     if kind not in ("mpnet", "distilbert"):
         table = table + graph.weight("embeddings.token_type_embeddings.weight")[0]
     positions = graph.node("Gather", graph.constant(table), graph.positions(tokens))
-    x = normalised_sum(tokens, positions, "embeddings.LayerNorm")
+    x = add_and_normalise(tokens, positions, "embeddings.LayerNorm")
 
-    bias = _distance_bias(graph, tokens) if kind == "mpnet" else None
+    bias = _add_distance_bias(graph, tokens) if kind == "mpnet" else None
     heads = config.get("n_heads") or config["num_attention_heads"]
     prefix, *parts = LAYER_NAMES[kind]
     for index in range(config.get("n_layers") or config["num_hidden_layers"]):
         layer = _Layer(prefix, *(f"{prefix}.{index}.{part}" for part in parts))
         query, key, value = graph.linears(x, layer.query, layer.key, layer.value)
         attended = graph.linear(graph.attention(query, key, value, heads, bias), layer.attended)
-        x = normalised_sum(attended, x, layer.first_norm)
+        x = add_and_normalise(attended, x, layer.first_norm)
         wide = graph.node("Gelu", graph.linear(x, layer.widen))
         # A few of MPNet's activations here are huge, and in int8 they would flatten the rest.
         narrow = graph.linear(wide, layer.narrow, exact=kind == "mpnet")
-        x = normalised_sum(narrow, x, layer.last_norm)
+        x = add_and_normalise(narrow, x, layer.last_norm)
         graph.layer_outputs.append(x)
     return x
 
 
-def _distance_bias(graph: "GraphBuilder", tokens: str) -> str:
+def _add_distance_bias(graph: "GraphBuilder", tokens: str) -> str:
     """What MPNet adds to each head's attention, by how far the key lies after the query."""
-    distances, exact = np.arange(-_FARTHEST, _FARTHEST + 1), _BUCKETS // 2
+    distances = np.arange(-_FARTHEST, _FARTHEST + 1)
+    exact = _BUCKETS // 2
     apart = np.abs(distances)
     growth = np.log2(np.maximum(apart, exact) / exact) / np.log2(_FARTHEST / exact)
     buckets = np.minimum(np.minimum(apart, exact) + (growth * exact).astype(int), _BUCKETS - 1)

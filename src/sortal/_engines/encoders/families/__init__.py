@@ -29,13 +29,14 @@ def resolve_family(name: str, prompt: str | None, max_tokens: int | None) -> Enc
     """For a name such as glove:PATH, or a path whose files show the family. Otherwise None."""
     kind, _, place = name.partition(":")
     if kind not in FAMILIES:
-        kind, place = _detect_family(Path(name)), name
+        kind = _detect_family(Path(name))
+        place = name
     if not kind:
         return None
     path = Path(place or ".").expanduser().resolve()
     spec = EncoderSpec(
         id=f"{kind}:{path}",
-        revision=_revision(_find_files(kind, path)),
+        revision=_digest_files(_find_files(kind, path)),
         precision="fp32",
         pooling=kind,
         prompt=prompt or "",
@@ -73,7 +74,7 @@ def _find_files(kind: str, path: Path) -> list[Path]:
     return found
 
 
-def _revision(files: Sequence[Path]) -> str:
+def _digest_files(files: Sequence[Path]) -> str:
     stamped = ((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
     return hashlib.sha256("".join(_digest(*each) for each in stamped).encode()).hexdigest()
 
@@ -87,7 +88,7 @@ def _digest(path: Path, size: int, changed: int) -> str:
 def _load(name: str, revision: str) -> Embed:
     kind, _, place = name.partition(":")
     files = _find_files(kind, Path(place))
-    if _revision(files) != revision:
+    if _digest_files(files) != revision:
         raise InputError(
             f"The weights in {place} have changed since this model was fitted. "
             "Put the earlier ones back, or fit the model again."
@@ -110,7 +111,8 @@ class FamilyEncoder:
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         spec = self._spec
-        embed, clip = _load(spec.id, spec.revision), spec.max_tokens * CHARACTERS_PER_TOKEN
+        embed = _load(spec.id, spec.revision)
+        clip = spec.max_tokens * CHARACTERS_PER_TOKEN
         rows = [embed(spec.prompt + text[:clip], spec.max_tokens) for text in texts]
         vectors = np.array([vector for vector, _ in rows], np.float32)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

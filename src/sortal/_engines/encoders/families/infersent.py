@@ -12,7 +12,8 @@ from sortal._io.messages import needing
 def _load(checkpoint: Path, words: Path) -> Embed:
     with needing("train", "InferSent"):
         import torch  # noqa: F401
-    state, vectors = read_checkpoint(checkpoint), WordVectors(words)
+    state = read_checkpoint(checkpoint)
+    vectors = WordVectors(words)
     lstm = pooled_lstm(state, "enc_lstm.", vectors.width)
 
     def embed(text: str, most: int) -> tuple[Vectors, bool]:

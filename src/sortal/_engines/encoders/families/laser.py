@@ -22,10 +22,12 @@ def _load(path: Path, pieces: Path) -> Embed:
         import torch  # noqa: F401
         from sacremoses import MosesPunctNormalizer
         from sentencepiece import SentencePieceProcessor
-    checkpoint, moses = read_checkpoint(path), MosesPunctNormalizer(perl_parity=True)
+    checkpoint = read_checkpoint(path)
+    moses = MosesPunctNormalizer(perl_parity=True)
     try:
         splitter = SentencePieceProcessor(model_proto=pieces.read_bytes())
-        state, numbers = checkpoint["model"], dict(checkpoint["dictionary"])
+        state = checkpoint["model"]
+        numbers = dict(checkpoint["dictionary"])
         table = np.asarray(state["embed_tokens.weight"], np.float32)
     except (KeyError, RuntimeError, TypeError) as error:
         raise ValueError(f"{path.name} or {pieces.name} lacks its parts") from error
