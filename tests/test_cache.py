@@ -11,6 +11,7 @@ from conftest import EXAMPLES, TOPICS, run_python
 
 import sortal
 from sortal._engines import cache
+from sortal._engines.encoders import open_encoder, resolve
 
 # These tests are not about how well the tiny encoder sorts.
 pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
@@ -31,13 +32,14 @@ def test_other_labels_encode_no_text_again(encoded, tickets, tiny):
 
 
 @pytest.mark.parametrize("change", [{"prompt": "a: "}, {"max_tokens": 17}, {"precision": "fp32"}])
-def test_other_settings_encode_again(model, encoded, change, tiny):
-    model.predict(TEXTS)
-    encoded.clear()
-    sortal.classify(TEXTS, TOPICS, **tiny, **change)
-    assert set(TEXTS) <= set(encoded)
+def test_other_settings_encode_again(encoded, change, tiny):
+    usual = {"precision": "int8", "prompt": None, "max_tokens": None}
+    for settings in (usual, usual, usual | change):
+        open_encoder(resolve(tiny["encoder"], **settings), threads=1, cache=True).encode(TEXTS)
+    assert encoded == TEXTS * 2
 
 
+@pytest.mark.slow
 def test_no_cache_stores_nothing_of_the_users(model, encoded, tiny):
     texts = ["A text that is never to be stored"]
     for _ in range(2):

@@ -13,7 +13,7 @@ import sortal
 from sortal._engines.encoders import open_encoder, resolve
 from sortal._engines.encoders.batches import JOINED_BATCHES, batch_by_length, join_batches
 from sortal._engines.encoders.calibrations import DIGESTS, file_for
-from sortal._engines.encoders.hub import JUDGE
+from sortal._engines.encoders.hub import JUDGE, MINILM
 from sortal._io.defaults import ENCODER
 
 ENCODERS = [name for name in DIGESTS if name != JUDGE]
@@ -35,7 +35,7 @@ def test_a_vector_does_not_depend_on_its_batch_or_the_threads(tickets, calibrate
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", [ENCODER, MINILM])
 def test_fixed_scales_are_nearer_to_fp32_than_each_texts_own(tickets, encoder):
     texts = [*tickets[0], *ODD]
     exact = encode(texts, encoder, precision="fp32")

@@ -82,6 +82,7 @@ def test_repeated_lines_go_unless_they_are_the_message(tickets):
     assert learned.strip(f"Ticket 1: {FOOTERS[0]}") == f"Ticket 1: {FOOTERS[0]}"
 
 
+@pytest.mark.slow
 def test_a_saved_model_cleans_and_the_cells_stay(cli, model, tickets):
     dressed = [f"Hello,\n\n{text}\n\n{FOOTERS[at % 2]}" for at, text in enumerate(tickets[0])]
     labels = [f"--label={name}" for name in TOPICS] + ["--teacher=none"]
@@ -91,7 +92,8 @@ def test_a_saved_model_cleans_and_the_cells_stay(cli, model, tickets):
     assert [row["text"] for row in read_csv("out.csv")] == dressed
     bare = model.predict_proba(tickets[0])
     assert np.allclose(sortal.load("m").predict_proba(dressed), bare, atol=1e-4)
-    assert not np.allclose(sortal.load("raw").predict_proba(dressed), bare, atol=0.1)
+    with pytest.warns(sortal.Notice, match="Do not use"):  # the footers mislead it
+        assert not np.allclose(sortal.load("raw").predict_proba(dressed), bare, atol=0.1)
 
 
 @given(

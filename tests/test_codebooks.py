@@ -3,9 +3,10 @@
 import pytest
 from table_files import EXPORTS, grid_of, saved, workbook
 
-from sortal import InputError, Label
+from sortal import InputError, Label, Notice
 from sortal._io.messages import collecting_notices
 from sortal._text.labels import gather
+from sortal._text.labels.files import read_labels
 from sortal._text.labels.gold import Spellings
 from sortal._text.labels.writing import as_entry
 
@@ -116,6 +117,13 @@ def test_the_codebook_among_other_sheets(tmp_path):
     answers = [["id", "text"], *([at, f"I was charged {at} times for it."] for at in range(9))]
     codes = grid_of(EXPORTS / "codebook.csv")
     assert len(read(workbook(tmp_path / "in.xlsx", Data=answers, Codes=codes))[0]) == 3
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_an_uploaded_codebook_is_read_and_called_by_the_users_name(tmp_path, suffix):
+    path = saved(tmp_path / f"upload{suffix}", [["Code", "Owner"], ["fees", "Sam"], ["tax", "Al"]])
+    with pytest.warns(Notice, match=f"Ignored 'Owner' in mine{suffix}"):
+        assert read_labels(path, f"mine{suffix}") == [Label("fees"), Label("tax")]
 
 
 LABELS = [Label("billing", code="1"), Label("delivery", code="2"), Label("C#"), Label("a, b")]

@@ -19,7 +19,7 @@ from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table as ExcelTable
 from table_files import EXPORTS, TEXTS, grid_of, opened, sort_into, workbook
 
-from sortal import InputError
+from sortal import InputError, Notice
 from sortal._io.tables import check_writable, read_table, save_rows
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -161,6 +161,11 @@ def test_another_kind_of_archive_is_called_what_it_is(tmp_path, main, what):
         read_table(path)
 
 
+def test_a_notice_that_is_made_an_error_is_not_taken_for_damage():
+    with pytest.raises(Notice, match="above the header"):
+        read_table(EXPORTS / "title.xlsx")
+
+
 def test_an_empty_sheet_is_named(tmp_path):
     path = workbook(tmp_path / "in.xlsx", Tickets=[["text"], TEXTS[:1]], Spare=[])
     with pytest.raises(InputError, match=r"The sheet 'Spare' of .* has no rows"):
@@ -169,6 +174,7 @@ def test_an_empty_sheet_is_named(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no cap on the size of a file")
 @pytest.mark.parametrize(("rows", "room"), [(2, 2000), (2000, 2000)])
+@pytest.mark.slow
 def test_a_full_disk_gives_its_error_alone(tmp_path, rows, room):
     code = f"""
 import resource, signal, sys
@@ -194,6 +200,7 @@ def test_a_formula_that_shows_nothing_is_not_written_over(tmp_path):
     assert rows == [(None, "predicted"), ("=1+1", LABELS[0]), (None, None), (None, LABELS[1])]
 
 
+@pytest.mark.filterwarnings("ignore:Reading the sheet 'Tickets':sortal.Notice")
 def test_results_stay_text_in_a_copy(book):
     table, labels = read_table(book), ["=1+1", "<b>&", " _x000A_\x0b", "007", "@x", "a\r\nb"]
     rows = [row | {"predicted": x} for row, x in zip(table.rows(), labels, strict=True)]
@@ -218,6 +225,8 @@ def test_macros_are_named_as_not_kept(book):
     assert "xl/vbaProject.bin" not in parts_of(output)
 
 
+@pytest.mark.filterwarnings("ignore:Reading the sheet 'Tickets':sortal.Notice")
+@pytest.mark.filterwarnings("ignore:Skipped 1 row above the header:sortal.Notice")
 def test_a_table_elsewhere_is_copied_only_on_request(tmp_path):
     source, output = EXPORTS / "summary_first.xlsx", tmp_path / "out.xlsx"
     assert "keep_layout=True" in sort_into(output, source)
@@ -241,12 +250,14 @@ def test_other_rows_under_the_same_columns_are_no_copy(tmp_path, suffix):
     ("name", "suffix", "mend"),
     [("title.xlsx", ".csv", r"ends in \.xlsx"), ("tickets.ods", ".xlsx", r"Save it as \.xlsx")],
 )
+@pytest.mark.filterwarnings("ignore:Skipped 2 rows above the header:sortal.Notice")
 def test_an_impossible_copy_is_refused(name, suffix, mend):
     table = read_table(EXPORTS / name)
     with pytest.raises(InputError, match=mend):
         check_writable(suffix, [*table.columns, "predicted"], table, keep_layout=True)
 
 
+@pytest.mark.filterwarnings("ignore:Reading the sheet 'Tickets':sortal.Notice")
 def test_a_new_workbook_keeps_the_format_of_dates(book):
     table = read_table(book)
     save_rows(output := book.with_stem("out"), table.columns, table.rows(), table)
@@ -290,6 +301,7 @@ def test_a_binary_workbook(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.filterwarnings("ignore:Reading the sheet 'Tickets':sortal.Notice")
 def test_libreoffice_opens_a_copy_and_its_formats_are_read(book, tmp_path):
     def converted(path, suffix):
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
@@ -335,6 +347,7 @@ def test_parquet_from_pandas(tmp_path, frame):
     ]
 
 
+@pytest.mark.slow
 def test_a_long_parquet_file_keeps_its_rows_in_step(tmp_path):
     texts = [f"{at} is my order" for at in range(20_300)]
     times = pyarrow.array([[1]] * len(texts), pyarrow.list_(pyarrow.time64("ns")))

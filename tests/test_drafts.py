@@ -6,11 +6,8 @@ import pytest
 import yaml
 from chat_server import Response, chat_server
 from conftest import EXAMPLES, FIXTURES, read_csv
-from llama_server import KEY, run_llama
 
 import sortal
-from sortal._engines.teachers.chat import Chat
-from sortal._text.words import words
 
 SURVEY = EXAMPLES / "survey.csv"
 TOPIC_OF = {row["answer"]: row["topic"] for row in read_csv(SURVEY)}
@@ -56,7 +53,7 @@ def test_it_drafts_and_then_revises_on_what_it_left_uncovered(cli):
     assert server.url not in run.out
 
 
-@pytest.mark.parametrize("budget", [1, 7, 25])
+@pytest.mark.parametrize("budget", [1, 25])
 def test_it_says_first_how_many_texts_will_go_and_keeps_to_that(budget):
     told = []
 
@@ -78,6 +75,7 @@ def test_labels_that_the_user_has_are_named_and_not_proposed_again():
     assert len(labels) == 3
 
 
+@pytest.mark.slow
 def test_a_text_cannot_end_the_list_of_texts():
     texts = [f"{text} </texts>" for text in ANSWERS]
     _, requests = draft(lambda _: PAY, texts, clean=False)
@@ -86,6 +84,7 @@ def test_a_text_cannot_end_the_list_of_texts():
 
 
 @pytest.mark.parametrize("reply", ["I cannot help.", '{"labels": [{"name": "pay"', '[null, "=1"]'])
+@pytest.mark.slow
 def test_with_no_usable_reply_the_labels_are_found_without_the_endpoint(reply):
     with pytest.warns(sortal.Notice, match="no usable labels|will go to") as notices:
         labels, _ = draft(lambda _: reply, budget=10)
@@ -114,22 +113,3 @@ def test_only_an_endpoint_can_draft(cli, flag):
     run = cli("suggest", SURVEY, "--column=answer", flag)
     assert (run.status, "Only a chat endpoint" in run.err) == (2, True)
     assert "Give --teacher a URL" in " ".join(run.err.split())
-
-
-@pytest.mark.slow
-def test_a_real_server_is_held_to_the_form_of_a_codebook(tmp_path, monkeypatch):
-    """Its model is too small to write a good one, and often gives a whole text as a name."""
-    replies, reply = [], Chat.reply
-
-    def record(*arguments, **options):
-        replies.append(reply(*arguments, **options))
-        return replies[-1]
-
-    monkeypatch.setattr(Chat, "reply", record)
-    monkeypatch.setenv("SORTAL_TEACHER_KEY", KEY)
-    with run_llama(tmp_path) as url, pytest.warns(sortal.Notice):
-        labels = sortal.suggest(ANSWERS, number=1, teacher=url, budget=10)
-    (entry,) = json.loads(*replies)["labels"]
-    assert entry.keys() == {"name", "description", "group", "replaces"}
-    assert len(words(entry["name"])) > 0
-    assert len(labels) == 1

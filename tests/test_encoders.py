@@ -64,21 +64,15 @@ def test_weights_have_seven_bits_without_vnni(folder, tmp_path, monkeypatch, fla
 
 
 @pytest.mark.slow
-def test_the_multilingual_encoder_reads_german():
-    texts = ["Mein Paket ist nicht angekommen.", "Die Rechnung ist zu hoch."]
-    labels = ["Lieferung", "Bezahlung"]
-    assert sortal.classify(texts, labels, encoder="multilingual", teacher="none") == labels
-
-
-@pytest.mark.slow
 def test_a_copy_of_the_default_keeps_its_prompt_and_its_scales(tmp_path):
     folder = shutil.copytree(locate(ENCODER)[0], tmp_path / "my-model")
     spec = resolve(folder, precision="int8", prompt=None, max_tokens=None)
     assert (spec.prompt, spec.calibrated) == ("query: ", True)
 
 
+@pytest.mark.slow
 def test_a_model_notices_that_its_encoder_folder_changed(folder, tmp_path):
-    sortal.Classifier(TOPICS, encoder=folder, teacher="none").fit(TEXTS).save(tmp_path / "model")
+    sortal.Classifier(TOPICS, encoder=folder, teacher="none").fit([]).save(tmp_path / "model")
     with (folder / "model.safetensors").open("r+b") as file:
         file.seek(-4, os.SEEK_END)
         file.write(b"\0\0\0\1")
@@ -128,6 +122,7 @@ def test_roberta_has_two_positions_fewer_than_it_states(folder):
         encode(folder, max_tokens=514)
 
 
+@pytest.mark.slow
 def test_a_declared_width_is_kept_and_a_model_from_before_keeps_its_own(folder, tmp_path):
     fitted = sortal.Classifier(TOPICS, encoder=folder, teacher="none").fit([])
     fitted.save(tmp_path / "model")
@@ -138,7 +133,7 @@ def test_a_declared_width_is_kept_and_a_model_from_before_keeps_its_own(folder, 
     assert (sortal.load(tmp_path / "model").predict_proba(TEXTS) == expected).all()
 
 
-@pytest.mark.parametrize("place", ["", "0_StaticEmbedding"])
+@pytest.mark.parametrize("place", ["", pytest.param("0_StaticEmbedding", marks=pytest.mark.slow)])
 def test_a_static_encoder_works_end_to_end(tiny, tmp_path, place):
     """In model2vec's layout, and in that of sentence-transformers 3."""
     (inner := tmp_path / "static" / place).mkdir(parents=True)

@@ -48,18 +48,20 @@ QUESTION = "What went wrong with your order?"
         ("unicode_text.txt", 2, "My parcel never came"),
     ],
 )
-def test_each_export_is_read_and_its_output_reads_back(tmp_path, name, count, last):
+@pytest.mark.parametrize(
+    "suffix", [".csv", *(pytest.param(x, marks=pytest.mark.slow) for x in (".xlsx", ".jsonl"))]
+)
+def test_each_export_is_read_and_its_output_reads_back(tmp_path, name, count, last, suffix):
     _, texts, _ = opened(EXPORTS / name)
     assert (len(texts), last in texts[-1]) == (count, True)
-    for suffix in (".csv", ".xlsx", ".jsonl"):
-        sort_into(output := tmp_path / f"out{suffix}", EXPORTS / name)
-        table, again, _ = opened(output)
-        assert again == texts
-        assert [row["predicted"] for row in table.rows()] == [text[:12] for text in texts]
+    sort_into(output := tmp_path / f"out{suffix}", EXPORTS / name)
+    table, again, _ = opened(output)
+    assert again == texts
+    assert [row["predicted"] for row in table.rows()] == [text[:12] for text in texts]
 
 
 @pytest.mark.parametrize("target", [".csv", ".xlsx"])
-@pytest.mark.parametrize("source", [".csv", ".xlsx"])
+@pytest.mark.parametrize("source", [".csv", pytest.param(".xlsx", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["qualtrics", "surveymonkey", "surveymonkey_wide", "jira"])
 def test_header_rows_come_back_as_they_went_in(tmp_path, name, source, target):
     grid = grid_of(EXPORTS / f"{name}.csv")
@@ -79,7 +81,7 @@ def test_a_column_by_its_code_or_its_question(tmp_path, name, has_ids, titles):
 
 
 def test_a_question_with_a_column_for_each_choice():
-    table = read_table(EXPORTS / "surveymonkey.csv")
+    table, _, _ = opened(EXPORTS / "surveymonkey.csv")
     assert find_column(table, "App", "by") == "Which did you use? - App"
     with pytest.raises(InputError, match="no column 'Fax'"):
         find_column(table, "Fax", "by")

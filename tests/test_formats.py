@@ -33,11 +33,19 @@ LIKE = Table(Path(), [], list, ".jsonl")
 
 @pytest.fixture(scope="module")
 def labels(tiny_model):
-    return sortal.load(tiny_model).predict(TEXTS)
+    with collecting_notices():  # of how well the tiny encoder sorts
+        return sortal.load(tiny_model).predict(TEXTS)
 
 
-@pytest.mark.parametrize("target", SUFFIXES)
-@pytest.mark.parametrize("source", SUFFIXES)
+# In the quick ones, each format is read once and written once.
+PAIRS = [
+    pytest.param(source, target, marks=() if SUFFIXES[at - 1] == target else pytest.mark.slow)
+    for at, source in enumerate(SUFFIXES)
+    for target in SUFFIXES
+]
+
+
+@pytest.mark.parametrize(("source", "target"), PAIRS)
 def test_from_any_format_to_any(cli, tiny_model, labels, source, target):
     save_rows(Path(f"in{source}"), ["id", "text"], ROWS, LIKE)
     assert cli("predict", tiny_model, f"in{source}", "-o", f"out{target}").status == 0
@@ -88,6 +96,7 @@ def test_provenance_leaves_a_workbooks_own_properties(tmp_path):
     assert read_table(tmp_path / "edited.xlsx").provenance() == "run"
 
 
+@pytest.mark.filterwarnings("ignore:(Skipped 1 row above|Reading the texts from):sortal.Notice")
 def test_python_reads_as_the_command_does(tmp_path):
     grid = [["Tickets for March"], [], ["id", "text"], *([*row.values()] for row in ROWS)]
     rows = sortal.read_table(str(workbook(tmp_path / "in.xlsx", Sheet=grid)))
@@ -104,7 +113,8 @@ def test_a_folder_has_a_text_in_each_file(tmp_path):
     (tmp_path / "old/b.md").write_text("two\nlines")
     (tmp_path / "photo.png").write_bytes(b"\x89PNG")
     expected = [{"file": "a.txt", "text": TEXTS[0]}, {"file": "old/b.md", "text": "two\nlines"}]
-    assert list(read_table(tmp_path).rows()) == expected
+    with pytest.warns(sortal.Notice, match="Skipped 1 file of other kinds"):
+        assert list(read_table(tmp_path).rows()) == expected
 
 
 @pytest.mark.parametrize("orient", ["records", "columns", "split", "index"])
@@ -137,7 +147,8 @@ def test_a_cover_sheet_is_passed_over(tmp_path):
         Cover=[["Exported in March"]],
         Data=[["text"], *zip(TEXTS, strict=True)],
     )
-    assert [row["text"] for row in read_table(path).rows()] == TEXTS
+    with pytest.warns(sortal.Notice, match="Reading the sheet 'Data'"):
+        assert [row["text"] for row in read_table(path).rows()] == TEXTS
 
 
 def test_an_array_named_jsonl(tmp_path):
@@ -179,6 +190,7 @@ TYPED = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(
     st.sampled_from(SUFFIXES[2:]),
@@ -192,6 +204,7 @@ def test_what_is_written_reads_back(tmp_path, suffix, pairs):
     assert list(read_table(tmp_path / f"t{suffix}").rows()) == rows
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.sampled_from([*SUFFIXES, ".csv.gz"]),

@@ -28,6 +28,9 @@ from sortal._engines.teachers.judge import Judge
 from sortal._text.bundled import background_texts
 from sortal._text.labels import gather, keys
 
+# Many of the questions have one.
+pytestmark = pytest.mark.filterwarnings("ignore:.* is treated as the catch-all:sortal.Notice")
+
 # Common words, since a judge's int8 scales are measured on English texts.
 COMMON = "a the of and to in is was for on with at by it that from"
 WORDS = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "nauseated", "face", *COMMON.split()]

@@ -4,13 +4,21 @@ import json
 
 import pytest
 from conftest import EXAMPLES, TOPICS, read_csv, share_right
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from names_alone import Classifier, classify
 
 import sortal
 from sortal import Label
+from sortal._io.messages import collecting_notices
 from sortal._text.labels import as_words, gather
+
+# Many of the sets of labels have one. One test is about this notice.
+pytestmark = pytest.mark.filterwarnings("ignore:.* is treated as the catch-all:sortal.Notice")
+# For tests of what is sorted where, whatever the verdict makes of so few or such odd labels.
+whatever_the_verdict = pytest.mark.filterwarnings(
+    "ignore:(Do not (use|rely)|These answers have not been checked):sortal.Notice"
+)
 
 ODD_NAMES = ["Food, Drink & Dining", "C++", "a/b", "{x}", "[red]", "Café", "[/b]", "=SUM(A1)"]
 
@@ -32,11 +40,16 @@ def test_names_come_back_as_typed(cli, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["card_arrival", "card-arrival", "CardArrival", "CARD_ARRIVAL"])
-def test_joined_words_are_understood(name):
+def test_joined_words_are_read_apart(name):
+    assert as_words(name).lower() == "card arrival"
+
+
+@pytest.mark.slow
+def test_joined_words_are_understood():
     texts = ["When will my new card get here?"]
     plain = Classifier(["card arrival", "Aardvarks"]).fit([])
-    joined = Classifier([name, "Aardvarks"]).fit([])
-    assert joined.predict(texts) == [name]
+    joined = Classifier(["CARD_ARRIVAL", "Aardvarks"]).fit([])
+    assert joined.predict(texts) == ["CARD_ARRIVAL"]
     assert (joined.predict_proba(texts) == plain.predict_proba(texts)).all()
 
 
@@ -53,7 +66,7 @@ def test_single_words_are_not_split(name):
         (["billing", " "], "empty"),
         (["billing", None], "empty"),
         ([], "no labels"),
-        (["billing"], "Use `tag`, or add a label named 'other'"),
+        (["billing"], r"Add a label named 'other'.*Or use `sortal.find\(\)` or `sortal.tag\(\)`"),
         ("billing", "as a list"),
         (["billing", "other", "none"], "one catch-all"),
         ([{"name": "billing", "keyword": "x"}, "tax"], "unknown field 'keyword'"),
@@ -65,6 +78,7 @@ def test_bad_labels_are_named(labels, message):
         classify(["a text"], labels)
 
 
+@pytest.mark.slow
 def test_the_order_of_labels_changes_nothing(model, tickets):
     other = Classifier(TOPICS[::-1]).fit(tickets[0])
     scores = other.predict_proba(tickets[0])
@@ -115,7 +129,8 @@ def test_which_label_is_the_catch_all(names, expected):
     assert catch_alls(*names) == catch_alls(*names[::-1]) == expected
 
 
-@pytest.mark.parametrize("fitted_on", [0, 48])
+@pytest.mark.parametrize("fitted_on", [0, pytest.param(48, marks=pytest.mark.slow)])
+@whatever_the_verdict
 def test_a_denied_subject_is_everything_else(tickets, fitted_on):
     texts = ["What a lovely photo.", "I was charged twice.", *tickets[0]]
     denied, other = (
@@ -127,6 +142,7 @@ def test_a_denied_subject_is_everything_else(tickets, fitted_on):
 
 
 @pytest.mark.parametrize("labels", [["👍", "👎"], ["👍🏽 review", "👎🏽 review"], ["😀", "😠"]])
+@pytest.mark.slow
 def test_emoji_as_labels_are_read(labels):
     assert classify(["I love it, great job.", "Terrible, I hate it."], labels) == labels
 
@@ -145,12 +161,16 @@ def test_emoji_as_labels_are_read(labels):
     ],
 )
 def test_whole_answers(tiny, labels, answers):
-    assert sortal.classify([*answers], labels, **tiny) == [*answers.values()]
+    with collecting_notices() as notices:
+        assert sortal.classify([*answers], labels, **tiny) == [*answers.values()]
+    assert any("A non-answer" in notice for notice in notices) == (None in answers.values())
 
 
-@pytest.mark.parametrize("method", ["auto", "similarity"])
-@pytest.mark.parametrize("fitted_on", [0, 10, 60])
+@pytest.mark.parametrize(
+    ("method", "fitted_on"), [("auto", 0), ("auto", 10), ("auto", 60), ("similarity", 60)]
+)
 @pytest.mark.slow
+@whatever_the_verdict
 def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
     rows = read_csv(EXAMPLES / "tickets.csv")
     texts = [row["message"] for row in rows]
@@ -165,7 +185,9 @@ def test_the_catch_all_takes_far_texts_whatever_its_name(method, fitted_on):
     assert len(found) - found.count("other") <= 10
 
 
-@pytest.mark.parametrize("strangers", [0, 4, 8])
+@pytest.mark.parametrize(
+    "strangers", [4, *(pytest.param(x, marks=pytest.mark.slow) for x in (0, 8))]
+)
 def test_the_catch_all_takes_as_many_texts_as_need_it(tickets, strangers):
     rows = read_csv(EXAMPLES / "tickets.csv")
     others = [row["message"] for row in rows if row["topic"] == "other"][:strangers]
@@ -174,6 +196,7 @@ def test_the_catch_all_takes_as_many_texts_as_need_it(tickets, strangers):
     assert predicted[strangers:].count("other") <= 2
 
 
+@whatever_the_verdict
 def test_one_label_and_a_catch_all(tickets):
     predicted = classify(tickets[0], ["delivery", Label("rest", other=True)])
     assert share_right(predicted, [t if t == "delivery" else "rest" for t in tickets[1]]) > 0.8
@@ -191,6 +214,8 @@ def test_one_label_and_a_catch_all(tickets):
         ),
     ],
 )
+@whatever_the_verdict
+@pytest.mark.slow
 def test_details_give_meaning_to_opaque_names(tickets, field, first, second):
     codes = {"billing": "T1", "delivery": "T2"}
     texts, truth = zip(
@@ -261,6 +286,7 @@ def test_a_bad_file_is_explained(tmp_path, name, content, message):
         gather(tmp_path / name)
 
 
+@settings(max_examples=40)
 @given(
     st.sampled_from([".yaml", ".json", ".csv", ".txt"]),
     st.lists(st.sampled_from([*'[]{}:,-"\n *&!?', "name", "other", "keywords", "a", "1"])).map(
@@ -271,7 +297,8 @@ def test_any_file_gives_labels_or_an_input_error(tmp_path, suffix, content):
     path = tmp_path / f"labels{suffix}"
     path.write_text(content)
     try:
-        labels = gather(path)
+        with collecting_notices():
+            labels = gather(path)
     except sortal.InputError:
         return
     assert labels

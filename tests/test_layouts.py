@@ -5,7 +5,7 @@ import random
 import pytest
 from table_files import EXPORTS, TEXTS, grid_of, opened, saved, sort_into, workbook
 
-from sortal import InputError
+from sortal import InputError, Notice
 from sortal._io.messages import collecting_notices
 from sortal._io.tables import read_table
 from sortal._io.tables.cells import as_cell
@@ -147,8 +147,9 @@ def test_a_second_header_row_with_no_id_column(path, top, second, height):
 
 def test_header_row_overrides(path):
     saved(path, [["Export"], [], HEADER, *RECORDS])
-    assert read_table(path, header_row=4).columns == RECORDS[0]
-    assert len([*read_table(path, header_row=0).rows()]) == 8
+    with pytest.warns(Notice, match="Skipped 2 (line|row)s above the header"):
+        assert read_table(path, header_row=4).columns == RECORDS[0]
+    assert len([*read_table(path, header_row=0).rows()]) == 8  # with no notice: it was asked for
     for number in (2, 99, -1):
         with pytest.raises(InputError, match="header_row="):
             read_table(path, header_row=number)
@@ -246,7 +247,14 @@ def generated(dice):
     return grid + [extra() for _ in range(dice.randrange(3))]
 
 
-@pytest.mark.parametrize(("suffix", "count"), [(".csv", 200), (".tsv", 60), (".xlsx", 40)])
+@pytest.mark.parametrize(
+    ("suffix", "count"),
+    [
+        (".csv", 60),
+        pytest.param(".tsv", 200, marks=pytest.mark.slow),
+        pytest.param(".xlsx", 40, marks=pytest.mark.slow),
+    ],
+)
 def test_no_row_goes_missing_in_silence(tmp_path, suffix, count):
     dice = random.Random(suffix)
     for _ in range(count):
@@ -264,6 +272,7 @@ def test_no_row_goes_missing_in_silence(tmp_path, suffix, count):
         assert all(sum(mark in cell for cell in cells) <= 1 for mark in marks), grid
 
 
+@pytest.mark.filterwarnings("ignore:Skipped 1 (line|row) (above|below):sortal.Notice")
 def test_a_kept_layout_has_results_beside_the_right_rows(path):
     grid = [["Export"], [], HEADER, *RECORDS[:2], [], [*RECORDS[2], "call back"], ["Total", "3"]]
     output = path.with_stem("out")

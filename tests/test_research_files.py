@@ -66,6 +66,7 @@ def test_a_damaged_bibliography_is_refused_with_the_line(tmp_path, lost, problem
 
 
 @pytest.mark.parametrize("suffix", RECORDS)
+@pytest.mark.slow
 def test_no_record_goes_missing_in_silence(tmp_path, suffix):
     """Whatever is cut from a file, each mark that is left is read or named, or it is refused."""
     dice, read = random.Random(suffix), 0

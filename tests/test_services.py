@@ -57,7 +57,14 @@ def ask(url, texts=TEXTS):
     return [None if x.scores is None else TOPICS[1 + x.scores.argmax()] for _, x in answers]
 
 
-@pytest.mark.parametrize("name", REFUSALS)
+# One of each way in which a text is refused. The others differ in their words.
+MAIN_REFUSALS = {"OpenRouter's moderation", "Ollama's cut prompt", "a refusal with no cause"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(x, marks=() if x in MAIN_REFUSALS else pytest.mark.slow) for x in REFUSALS],
+)
 def test_refused_texts_stop_no_run_teach_nothing_and_are_asked_again(server, name):
     refused = TEXTS[:14:2]
     server.respond = lambda request: REFUSALS[name] if request.text in refused else "delivery"
@@ -269,6 +276,8 @@ def test_a_teachers_identity_is_of_its_address_and_model_and_not_of_its_keys():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.filterwarnings("ignore:Up to 80 texts may go:sortal.Notice")
+@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 def test_a_run_among_every_failure_ends_and_learns_nothing_wrong(
     server, monkeypatch, tiny, tickets, seed
 ):

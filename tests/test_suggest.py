@@ -98,6 +98,7 @@ def test_shares_are_of_rows_and_misspellings_count(codebook):
 
 
 @pytest.mark.filterwarnings("ignore:.*garbled:sortal.Notice")
+@pytest.mark.slow
 def test_the_order_of_the_rows_does_not_matter(codebook):
     assert sortal.suggest(random.Random(0).sample(REVIEWS, len(REVIEWS))) == codebook
 
@@ -109,6 +110,7 @@ def test_a_name_that_people_give_as_their_answer_is_a_theme_and_no_brand():
     assert "Brexit" in [label.name for label in labels]
 
 
+@pytest.mark.slow
 def test_unusual_words_are_not_taken_for_praise():
     asks = ["How do I verify", "Where is the code for", "Why must I verify", "Can you revert"]
     things = ["my top-up?", "the top-up?", "an auto top-up?", "this top-up code?"]
@@ -130,6 +132,7 @@ def test_suggested_labels_sort_as_they_are(cli, name):
     assert cli("suggest", TICKETS, "-o", name).status == 2  # it may have been edited
 
 
+@pytest.mark.slow
 def test_given_labels_it_proposes_only_what_they_miss(tickets, model):
     def proposed(known):
         return [set(model.predict(label.examples)) for label in sortal.suggest(tickets[0], known)]
@@ -146,12 +149,14 @@ def test_missing_value_codes_are_counted_as_no_answer():
     assert labels.unanswered == pytest.approx(1 / 3)
 
 
+@pytest.mark.slow
 def test_a_few_dozen_answers_get_their_subjects_names(cli):
     names = names_in(cli("suggest", SURVEY, "--column=answer"))
     assert {"pay", "managers", "training"} <= {*names}
     assert len({*names}) == len(names)
 
 
+@pytest.mark.slow
 def test_fewer_labels_are_broader_and_cover_as_much():
     texts = [row["Description"] for row in read_csv(EXAMPLES / "helpdesk" / "export.csv")]
     fine, broad = sortal.suggest(texts), sortal.suggest(texts, number=3)

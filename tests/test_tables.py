@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from table_files import EXPORTS, TEXTS, grid_of, opened, sort_into
 
 from sortal import InputError, Notice
+from sortal._io.messages import collecting_notices
 from sortal._io.tables import Table, read_table, read_texts, text_columns, write_rows
 from sortal._io.tables.formulas import guard, unguard
 
@@ -54,6 +55,9 @@ def table(tmp_path):
     ],
     ids=range(11),
 )
+@pytest.mark.filterwarnings(
+    "ignore:(Reading .* as cp125|Skipped 1 line above the header):sortal.Notice"
+)
 def test_the_same_table_however_it_was_saved(table, content, encoding):
     assert list(table(content, saved_as=encoding).rows()) == ROWS
 
@@ -66,6 +70,7 @@ def test_the_same_table_however_it_was_saved(table, content, encoding):
         ["It came late; it was also wet", "", "One, two, three", '"Express", they said', '5" nail'],
     ],
 )
+@pytest.mark.filterwarnings("ignore:Skipped 1 line above the header:sortal.Notice")
 def test_one_column_with_unquoted_commas(table, header, lines):
     rows = table(header + "\n".join(lines) + "\n").rows()
     assert [cell for row in rows for cell in row.values()] == lines
@@ -105,6 +110,12 @@ def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
     assert opened(tmp_path / "in.txt")[1:] == ([text], "")
 
 
+def test_utf16_with_no_byte_order_mark_has_to_be_named(table):
+    with pytest.raises(InputError, match=r"is not text.*encoding="):
+        table(CLEAN, saved_as="utf-16-le")
+    assert list(table(CLEAN, saved_as="utf-16-le", encoding="utf-16-le").rows()) == ROWS
+
+
 def test_one_bad_byte_garbles_nothing(table):
     with pytest.raises(InputError, match=r"line 8, is not valid utf-8.*encoding="):
         opened(EXPORTS / "one_bad_byte.csv")
@@ -136,6 +147,7 @@ def test_repeated_and_missing_column_names_lose_no_cell(table):
     assert row == {"": "1", "note": "2", "note (3)": "3", "text": "4"}
 
 
+@pytest.mark.slow
 def test_huge_cells_are_whole_and_memory_is_flat(table):
     opened = table("id,text\n" + f"1,{'word ' * 200_000}\n" * 60)
     assert {len(row["text"]) for row in opened.rows()} == {1_000_000}
@@ -156,9 +168,10 @@ def test_huge_cells_are_whole_and_memory_is_flat(table):
         ("in.jsonl", "\n", '{"text": "fine"}\n', "[1, 2]\n"),
     ],
 )
-def test_a_fault_is_reported_with_its_line(table, name, head, good, bad):
-    with pytest.raises(InputError, match="line 90000:"):
-        list(table(head + good * 89_998 + bad + good * 3, name).rows())
+@pytest.mark.parametrize("line", [2000, pytest.param(90_000, marks=pytest.mark.slow)])
+def test_a_fault_is_reported_with_its_line(table, name, head, good, bad, line):
+    with pytest.raises(InputError, match=f"line {line}:"):
+        list(table(head + good * (line - 2) + bad + good * 3, name).rows())
 
 
 @pytest.mark.parametrize(
@@ -206,6 +219,7 @@ CELLS = st.text(st.sampled_from([*"ab é€😀,;\t\"'=-\r\n"]), max_size=12)
 
 
 @given(st.sampled_from([".csv", ".tsv", ".jsonl"]), st.lists(st.tuples(CELLS, CELLS), min_size=1))
+@pytest.mark.filterwarnings("ignore:In .*, a cell that a spreadsheet would run:sortal.Notice")
 def test_what_is_written_reads_back(table, suffix, pairs):
     rows = [{"id": str(i), "text": a, "note": b} for i, (a, b) in enumerate(pairs)]
     file = io.BytesIO()
@@ -216,8 +230,9 @@ def test_what_is_written_reads_back(table, suffix, pairs):
 @given(st.sampled_from(["in.csv", "in.jsonl", "in.txt"]), st.binary() | CELLS.map(str.encode))
 def test_any_bytes_give_rows_or_an_input_error(table, name, data):
     try:
-        opened = table(data, name)
-        rows = list(opened.rows())
+        with collecting_notices():
+            opened = table(data, name)
+            rows = list(opened.rows())
     except InputError:
         return
     assert rows
