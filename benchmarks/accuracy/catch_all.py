@@ -8,10 +8,38 @@ from benchmarks.results import publish
 
 SETS = ["agnews", "dbpedia", "yahoo", "banking77"]
 DRAWS = 3
+LESSONS = 100
+# The number of labels that are kept of each set. It is fitted and taught on their texts alone.
+TAUGHT = {"banking77": 12, "clinc150": 30, "dbpedia": 7}
+
+
+def after_lessons(data, kept):
+    """The share of the withheld labels' texts that it takes, before and after named lessons."""
+    named = [(x, truth) for x, truth in zip(data.texts, data.gold, strict=True) if truth in kept]
+    unseen = [x for x, truth in zip(data.texts, data.gold, strict=True) if truth not in kept]
+    texts, truths = zip(*named, strict=True)
+    model = sortal.Classifier([*kept, "other"], teacher="none").fit(texts)
+    before = model.predict(unseen).count("other")
+    after = model.teach(texts[:LESSONS], truths[:LESSONS]).predict(unseen).count("other")
+    return {
+        "set": data.name,
+        "labels kept": len(kept),
+        "untaught, %": 100 * before / len(unseen),
+        f"after {LESSONS} lessons, %": 100 * after / len(unseen),
+    }
 
 
 def main():
     folder = sets.data_folder(__doc__)
+    taught = []
+    for name, count in TAUGHT.items():
+        data = sets.load(folder, name)
+        names = [label["name"] for label in data.labels if not label.get("other")]
+        taught.append(
+            after_lessons(data, np.random.default_rng(0).permutation(names)[:count].tolist())
+        )
+    publish("taught_catch_all", taught)
+
     table = []
     for name in SETS:
         data = sets.load(folder, name)

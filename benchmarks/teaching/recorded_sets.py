@@ -49,7 +49,7 @@ class Recorded:
 
 def row(recorded):
     data = recorded.data
-    found = {"set": data.name, "metric": data.metric_name}
+    found = {"set": data.name, "rows": len(data.texts), "metric": data.metric_name}
     found["no calls"] = recorded.score(recorded.fit(teacher="none"))
     with_judge = 0
     for budget in BUDGETS:
