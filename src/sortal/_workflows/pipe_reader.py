@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sortal._io.messages import InputError
-from sortal._io.tables.sources import MAX_CHARACTERS
+from sortal._io.tables.decoding import MAX_CHARACTERS
 
 NAME = Path("standard input")  # in messages
 # The most that is taken from the pipe at once. All the whole lines in it make one batch.

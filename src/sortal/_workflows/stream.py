@@ -17,7 +17,6 @@ from sortal._io.messages import Advice, InputError, Option, collecting_notices, 
 from sortal._io.tables import Row, Table
 from sortal._io.tables.cells import as_json
 from sortal._io.tables.columns import text_of
-from sortal._io.tables.decoding import MAX_CHARACTERS
 from sortal._io.tables.evident import TEXT_HEADINGS
 from sortal._io.tables.jsons import parse_line, read_json
 from sortal._io.tables.sources import STANDARD_INPUT, Source
