@@ -96,6 +96,19 @@ def test_two_columns_that_could_be_the_labels(tmp_path):
     assert codebook(tmp_path, "Category/name\nfees/Extra\ntax/VAT")[0][0]["name"] == "Extra"
 
 
+def test_with_no_header_a_definition_is_not_taken_for_the_name(tmp_path):
+    (path := tmp_path / "codes.txt").write_text(f"{MONEY}\tbilling\n{PARCELS}\tdelivery\n")
+    with pytest.raises(InputError, match="Add a first row that names the columns"):
+        read(path)
+    path.write_text(f"description\tname\n{path.read_text()}")
+    assert [x["name"] for x in read(path)[0]] == ["billing", "delivery"]
+
+
+def test_the_fence_around_a_list_from_a_chat_is_no_label(tmp_path):
+    (path := tmp_path / "codes.txt").write_text("```text\nfees\ntax\n```\n")
+    assert read(path)[0] == [{"name": "fees"}, {"name": "tax"}]
+
+
 def test_other_alone_in_its_category_is_the_catch_all_of_all(tmp_path):
     entries, _ = codebook(tmp_path, "Category/Label\nMoney/fees\nMoney/tax\nMisc/Other")
     assert entries[-1] == {"name": "Other", "other": True}

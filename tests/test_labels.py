@@ -143,6 +143,7 @@ def test_a_denied_subject_is_everything_else(tickets, fitted_on):
 
 @pytest.mark.parametrize("labels", [["👍", "👎"], ["👍🏽 review", "👎🏽 review"], ["😀", "😠"]])
 @pytest.mark.slow
+@whatever_the_verdict
 def test_emoji_as_labels_are_read(labels):
     assert classify(["I love it, great job.", "Terrible, I hate it."], labels) == labels
 

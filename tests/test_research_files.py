@@ -48,6 +48,13 @@ def test_wrapped_lines_repeated_tags_and_joined_exports(tmp_path, suffix, is_txt
     assert rows == [("Paper 1", "Café one, and two.", "Lee, A.; Roy, B.")] * 2
 
 
+@pytest.mark.parametrize("gap", ["\xa0\xa0-\xa0", "  \u2013 "])
+def test_a_tag_that_went_through_a_word_processor(tmp_path, gap):
+    content = RECORDS[".ris"].format(1, "One,", "two.").replace("N2  - ", f"N2{gap}")
+    [row] = read_table(written(tmp_path / "in.ris", content)).rows()
+    assert (row["title"], row["abstract"]) == ("Paper 1", "One, two.")
+
+
 def test_no_part_of_a_paper_is_dropped(tmp_path):
     content = "1.\nTY  - JOUR\nAB  - One.\nAB  - Two.\nZZ  - own\nUR  - a;b\nER  -\nLink to it\n"
     [row] = read_table(written(tmp_path / "in.ris", content)).rows()

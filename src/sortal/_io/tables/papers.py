@@ -16,6 +16,8 @@ from sortal._io.tables.table import Row, Table, keys_of
 _TEXT_COLUMNS = ("title", "abstract")
 _SEARCHED_LINES = 30  # for the first record, since a database may put its name above that
 _WRAPPED = "   "  # before a line that goes on from the one above
+# A web page or a word processor changes the spaces and the dash after a tag.
+_RETYPED_TAG = re.compile("^([A-Z][A-Z0-9])[ \xa0]{2}[-\u2013\u2014][ \xa0]")
 _PUBMED_NAMES = {
     "PMID": "pubmed_id",
     "TI": "title",
@@ -103,8 +105,9 @@ class _Tags(dict[str, str]):
 
 
 def _read_lines(source: Source) -> Iterator[str]:
-    """Exports that were joined end to end each begin with a byte-order mark."""
-    return (line.removeprefix("\ufeff") for line in source.text.lines())
+    for line in source.text.lines():
+        # Exports that were joined end to end each begin with a byte-order mark.
+        yield _RETYPED_TAG.sub(r"\1  - ", line.removeprefix("\ufeff"))
 
 
 def _find_style(source: Source) -> _Style | None:

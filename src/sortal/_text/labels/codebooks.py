@@ -111,7 +111,18 @@ def _read_without_header(rows: list[list[str]], source: Source) -> list[Entry]:
     headings = ["code", "definition", *(f"column {at + 1}" for at in range(2, width))]
     if width > 2 and _all_fit(_NUMERIC, cells[0]):
         headings = ["number", "code", "definition", *headings[3:]]
+    elif width > 1 and all(map(_looks_like_a_definition, cells[0], cells[1])):
+        raise InputError(
+            f"It is not evident which column of {source.path} holds the labels, since the first "
+            "has longer cells than the second. Add a first row that names the columns, such as "
+            "'name' and 'description'."
+        )
     return _make_entries(dict(zip(headings, cells, strict=False)), source)
+
+
+def _looks_like_a_definition(cell: str, name: str) -> bool:
+    words = len(cell.split())
+    return words > _LEAST_DEFINITION_WORDS and 0 < 2 * len(name.split()) <= words
 
 
 def _normalise(heading: str) -> str:

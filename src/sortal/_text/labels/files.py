@@ -14,6 +14,7 @@ from sortal._text.labels.label import MAX_LABELS, Label, as_label, check_how_man
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _FLAGS = TRUTHS | dict.fromkeys(NULLS)
+_FENCE = re.compile(r"```\w*")  # around a list that was copied from a chat with an LLM
 _OTHER_ROWS = 1000  # more than a table has of titles, headers and footers
 
 
@@ -32,7 +33,8 @@ def read_labels(path: Path, name: str = "") -> list[Label]:
     else:
         document = read_text_codebook(source) or _read_names(source)
     with about(str(path), notices=False):
-        return labels_in(document)
+        labels = labels_in(document)
+    return [label for label in labels if not _FENCE.fullmatch(label.name)]
 
 
 def _read_names(source: Source) -> list[str]:
