@@ -277,7 +277,7 @@ def test_a_teachers_identity_is_of_its_address_and_model_and_not_of_its_keys():
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.filterwarnings("ignore:(Up to 80 texts may go|Asked failing):sortal.Notice")
-@pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
+@pytest.mark.filterwarnings("ignore:.*do not (use|rely):sortal.Notice")  # its labels are random
 def test_a_run_among_every_failure_ends_and_learns_nothing_wrong(
     server, monkeypatch, tiny, tickets, seed
 ):
