@@ -284,8 +284,11 @@ def test_a_run_among_every_failure_ends_and_learns_nothing_wrong(
     monkeypatch.setenv("SORTAL_TEACHER_TIMEOUT", "0.5")
     endpoint = FailingEndpoint(varied(tickets[0], 90), TOPICS, seed)
     server.respond = endpoint.respond
-    for _ in range(2):
-        asked, taught, wrong = endpoint.teach(server, tiny | {"budget": 80})
-        assert 40 <= taught < asked <= 80
-        assert not wrong
+    asked, taught, wrong = endpoint.teach(server, tiny | {"budget": 80})
+    assert 40 <= taught < asked <= 80
+    assert not wrong
+    # Kept answers count against the budget, so a rerun sends only the texts that got none.
+    asked_again, taught_again, wrong = endpoint.teach(server, tiny | {"budget": 80})
+    assert 0 < asked_again <= asked - taught
+    assert (taught_again, wrong) == (taught, 0)
     assert not endpoint.paid_twice
