@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from chat_server import chat_server
 from conftest import read_csv, share_right, write_csv
+from notices import ASKED, DOUBT, allows
 
 import sortal
 from sortal._methods import cascade
+
+pytestmark = allows(ASKED, DOUBT)
 
 # The labels' names say nothing, so whatever is right has come from the teacher.
 WORDS = {

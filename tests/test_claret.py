@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, run_python
 from names_alone import Classifier, Tagger
+from notices import CATCH_ALL, DOUBT, allows
 
 import sortal
 from sortal._engines.corpus import Corpus, building
@@ -51,6 +52,7 @@ def corpus(tmp_path_factory, tickets):
 
 @pytest.mark.parametrize("method", claret.VARIANTS)
 @pytest.mark.slow
+@allows(CATCH_ALL, "The method claret-task does", DOUBT, "Nothing was retrieved for")
 def test_each_variant_sorts_and_tags(method, corpus, tickets):
     options = {"method": method, "corpus": corpus}
     model = Classifier([*TOPICS, "other"], **options).fit([*tickets[0], *STRANGERS[:8]])

@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import LABELS, TICKETS, read_csv, run_python
+from notices import ASKED, CATCH_ALL, DOUBT, allows
 
 import sortal
 from sortal._engines.encoders.hub import folder_of
@@ -37,6 +38,7 @@ def test_subjects_never_reach_the_judge(no_judge):
 
 @pytest.mark.parametrize("options", [{"teacher": "none"}, {"method": "similarity"}, {"budget": 0}])
 @pytest.mark.slow
+@allows(DOUBT)
 def test_nor_does_anything_where_it_is_not_wanted(no_judge, options):
     sortal.classify([OUTAGE, LATER], ["urgent", "not urgent"], **options)
     assert not no_judge
@@ -81,10 +83,12 @@ def test_offline_a_judge_that_is_not_cached_is_left_out(tmp_path, model):
         {"I love it.": "\N{THUMBS UP SIGN}", "It broke in a day. Awful.": "\N{THUMBS DOWN SIGN}"},
     ],
 )
+@allows(DOUBT, ASKED, CATCH_ALL)
 def test_a_handful_of_texts_that_take_judgement_come_out_right(truth):
     assert sortal.classify([*truth], sorted({*truth.values()})) == [*truth.values()]
 
 
 @pytest.mark.slow
+@allows(DOUBT, ASKED)
 def test_the_one_tag_urgent():
     assert sortal.tag([OUTAGE, LATER], ["urgent"]) == [["urgent"], []]

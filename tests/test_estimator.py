@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 import pytest
 from conftest import TOPICS, run_python, share_right
+from notices import DOUBT, UNLABELLED, allows
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict, cross_val_score
@@ -15,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
 import sortal
+
+pytestmark = allows(DOUBT, UNLABELLED)
 
 # Texts that the tiny encoder can tell apart, of two kinds in turn.
 PAIRS = [f"{words} {letter}" for letter in "uvwxyz" for words in ("late parcel", "wrong invoice")]

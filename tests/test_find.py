@@ -5,10 +5,13 @@ import pickle
 import numpy as np
 import pytest
 from conftest import varied
+from notices import ASKED, CATCH_ALL, DOUBT, UNLABELLED, allows
 
 import sortal
 from sortal._estimators import finder, search
 from sortal._methods.recall import most_missed, unseen_between
+
+pytestmark = allows(ASKED)
 
 CRITERION = "a rude member of staff"
 RUDE = [
@@ -40,6 +43,7 @@ def options(tiny):
     return {"encoder": tiny["encoder"], "clean": False, "speed": "fastest"}
 
 
+@allows(UNLABELLED)
 def test_the_real_encoder_finds_a_rare_kind_that_shares_no_word_with_it(tickets):
     texts = [*tickets[0], *RUDE, ""]
     teacher = Oracle(RUDE)
@@ -67,6 +71,7 @@ def test_a_recall_is_kept_without_asking_about_every_row(rows, options, monkeypa
     assert "a recall of at least 70%" in found.message
 
 
+@allows(DOUBT)
 def test_a_budget_that_ends_first_gives_what_can_be_promised(rows, options):
     truth = np.random.default_rng(0).random(len(rows)) < 0.2
     teacher = Oracle(np.array(rows)[truth])
@@ -92,6 +97,7 @@ def test_most_rows_matching_is_seen_soon(rows, options):
     assert len(teacher.asked) < 150
 
 
+@allows(CATCH_ALL)
 def test_classify_looks_for_a_rare_label_too(rows, options):
     matching = set(rows[580:])
 
@@ -131,6 +137,7 @@ def test_what_cannot_work_is_refused(criterion, given, cause):
 
 
 @pytest.mark.slow
+@allows(DOUBT)
 def test_the_judge_is_the_default_teacher(tickets):
     found = sortal.find([*tickets[0][:20], *RUDE], "a complaint about rude staff")
     assert set(found.decided_by) == {"teacher"}

@@ -11,6 +11,7 @@ import pytest
 from conftest import FIXTURES, LABELS, TOPICS, run_python
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from notices import DOUBT, allows
 
 import sortal
 
@@ -27,6 +28,7 @@ def saved(untaught, tmp_path):
 
 
 @pytest.mark.slow
+@allows("The text was cut", DOUBT)
 def test_a_moved_model_gives_the_same_scores_in_a_new_process(tiny, tickets, tmp_path):
     model = sortal.Classifier(LABELS, max_tokens=16, prompt="passage: ", **tiny)
     model.fit(tickets[0]).save(tmp_path / "here")
@@ -83,6 +85,7 @@ def test_a_changed_manifest_gives_an_answer_or_is_blamed(cli, tiny_model, tmp_pa
         lambda manifest: json.dumps(manifest | {"parts": manifest["parts"][::-1]}),
     ],
 )
+@allows(DOUBT)
 def test_a_harmless_change_to_a_manifest_changes_nothing(saved, untaught, tickets, rewrite):
     manifest = saved / "manifest.json"
     manifest.write_text(rewrite(json.loads(manifest.read_text())), "utf-8")
@@ -121,6 +124,7 @@ def test_a_model_cannot_name_an_endpoint(saved):
 
 
 @pytest.mark.parametrize("kind", [sortal.Classifier, sortal.Tagger])
+@allows(DOUBT)
 def test_a_pickle_holds_the_saved_format_and_no_text_or_url(kind, tiny, tickets, tmp_path):
     texts, truth = tickets
     model = kind(TOPICS, method="claret-task", **tiny).fit(texts).teach(texts[:4], truth[:4])

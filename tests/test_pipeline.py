@@ -129,6 +129,8 @@ def test_a_tagger_scores_each_label_on_its_own(tiny):
 def test_a_teacher_is_asked_if_one_is_given(tiny, tiny_model, saved):
     model = sortal.load(tiny_model) if saved else None
     options = {"encoder": tiny["encoder"], "budget": 5}
+    alone = sortal.pipeline(model=model, **options)(TEXTS[0], TOPICS)
+    assert alone["labels"][0] != "account access"
     run = sortal.pipeline(model=model, teacher=lambda x: ["account access"] * len(x), **options)
     assert run(TEXTS[0], TOPICS)["labels"][0] == "account access"
-    assert sortal.pipeline(model=model, **options)(TEXTS[0], TOPICS)["labels"][0] == "delivery"
+    assert sortal.pipeline(model=model, **options)(TEXTS[0], TOPICS) == alone

@@ -7,6 +7,7 @@ import pytest
 from conftest import FIXTURES, read_csv
 from hypothesis import given
 from hypothesis import strategies as st
+from notices import DOUBT, allows
 
 import sortal
 from sortal._text.bundled import background_texts
@@ -58,6 +59,7 @@ def tags(texts, labels):
     ],
     ids=lambda value: value[-30:] if isinstance(value, str) else "",
 )
+@allows(DOUBT)
 def test_each_point_earns_its_tag(text, true, others):
     assert tags([text], [*true, *others]) == [{*true}]
 
@@ -112,6 +114,7 @@ def test_a_clause_is_a_stretch_of_its_sentence(pieces):
     assert found == [sentence] or (len(found) > 1 and all(found))
 
 
+@allows(DOUBT)
 def test_a_long_text_is_encoded_once(tiny, encoded):
     text = " ".join(f"Parcel {at} came late, and the box was wet." for at in range(30))
     tagger = sortal.Tagger(["delivery"], cache=False, **tiny)

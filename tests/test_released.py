@@ -9,6 +9,7 @@ import httpx
 import numpy as np
 import pytest
 from conftest import FIXTURES, read_csv, run_python, serving
+from notices import DOUBT, UNLABELLED, allows
 from sorted_files import counts, reported
 from typer.main import get_command
 
@@ -65,6 +66,7 @@ def test_the_released_commands_and_flags_are_there(name, released):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@allows(UNLABELLED)
 def test_a_released_model_predicts_as_it_did_and_again_once_saved(name, tmp_path):
     model = opened(name)
     assert_predicts_as_released(model, name)
@@ -74,6 +76,7 @@ def test_a_released_model_predicts_as_it_did_and_again_once_saved(name, tmp_path
 
 
 @pytest.mark.parametrize("name", ["taught.sortal", "tagger.sortal", "classifier.pickle"])
+@allows(UNLABELLED, DOUBT)
 def test_format_version_2_predicts_as_it_did(name):
     expected = json.loads((FIXTURES / "model-v2" / "expected.json").read_text())
     found = opened(name, FIXTURES / "model-v2").predictions(expected["texts"])

@@ -5,10 +5,13 @@ import pickle
 import pytest
 from chat_server import chat_server
 from conftest import read_csv, write_csv
+from notices import ASKED, CATCH_ALL, DOUBT, UNLABELLED, allows
 
 import sortal
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._engines.teachers.entailment import Entailment
+
+pytestmark = allows(DOUBT)
 
 TAGS = ["food", "staff"]
 REVIEWS = {
@@ -67,6 +70,7 @@ def test_a_long_text_is_judged_by_the_clause_that_earned_the_tag():
     assert sentiments([text], teacher="none") == [{"food": "positive", "staff": "negative"}]
 
 
+@allows(CATCH_ALL, UNLABELLED)
 def test_it_is_there_only_if_asked_for_and_runs_in_step_with_the_labels(tiny):
     assert sortal.Tagger(TAGS, **tiny).fit([]).predictions(MANY).sentiment is None
     labels = [*TAGS, sortal.Label("silent", matches=["pass"]), "other"]
@@ -100,6 +104,7 @@ def test_an_endpoint_teaches_it_within_the_budget_and_is_not_asked_again(tiny, t
     assert by_tag(relabelled.predictions(asked)) == expected
 
 
+@allows(ASKED)
 def test_answers_carry_over_to_texts_that_were_not_asked_about(tiny):
     new = ["The food at table 99 was good"]
     assert sentiments(new, **tiny) == [{"food": "positive"}]
@@ -108,6 +113,7 @@ def test_answers_carry_over_to_texts_that_were_not_asked_about(tiny):
     assert by_tag(model.predictions(new)) == [{"food": "negative"}]
 
 
+@allows(ASKED)
 def test_a_function_is_asked_about_tags_alone(tiny):
     seen = []
 

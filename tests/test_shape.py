@@ -5,6 +5,7 @@ import doctest
 from pathlib import Path
 
 import pytest
+from notices import DOUBT, UNLABELLED, allows
 
 import sortal
 
@@ -43,6 +44,7 @@ def test_that_check_finds_what_it_should():
 
 
 @pytest.mark.parametrize("name", ["Classifier", "Tagger", "Questions", "Label", "Predictions"])
+@allows(DOUBT, UNLABELLED)
 def test_the_example_of_a_public_class_runs(name):
     example = doctest.DocTestParser().get_doctest(getattr(sortal, name).__doc__, {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from conftest import TOPICS
+from notices import DOUBT, UNLABELLED, allows
 
 import sortal
 from sortal._engines.teachers.entailment import Entailment
@@ -46,6 +47,7 @@ def test_general_praise_and_blame_get_no_subject_and_a_clause_no_neighbour():
         assert [tags[text] for text in texts] == [[name]] * len(texts)
 
 
+@allows(DOUBT)
 def test_a_label_that_is_meant_for_praise_gets_it():
     predictor = fit(sortal.Tagger, [*RIDES, "general praise"], REVIEWS)
     assert predictor.predictions(PRAISE).labels == [["general praise"]] * len(PRAISE)
@@ -53,6 +55,7 @@ def test_a_label_that_is_meant_for_praise_gets_it():
 
 
 @pytest.mark.parametrize("kind", [sortal.Classifier, sortal.Tagger])
+@allows(UNLABELLED)
 def test_non_answers_and_codes_get_no_label_but_a_short_complaint_does(kind, tickets):
     nothing = ["<DK>", "<RF>", "DK/NA", "-99", "999", "#N/A", "have no idea", "cant remember"]
     complaints = ["no refund", "nothing arrived", "don't know my PIN", "not received", "404"]
@@ -61,6 +64,7 @@ def test_non_answers_and_codes_get_no_label_but_a_short_complaint_does(kind, tic
 
 
 @pytest.mark.slow
+@allows(UNLABELLED)
 def test_non_answers_are_told_in_any_language_that_the_encoder_reads():
     nothing = ["Keine Angabe", "k.A.", "weiß nicht", "nichts", "no sé", "не знаю", "わからない"]
     complaints = ["Nichts angekommen", "keine Lieferung", "Paket fehlt"]

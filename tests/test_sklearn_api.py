@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import TOPICS
+from notices import UNLABELLED, allows
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -28,6 +29,7 @@ def test_scikit_learns_own_checks_of_parameters_and_tags(kind):
 
 
 @pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
+@allows(UNLABELLED)
 def test_a_search_over_options(tiny, tickets):
     estimator = sortal.Classifier(TOPICS, **tiny)
     search = GridSearchCV(estimator, {"min_confidence": [None, 1.0]}, cv=2).fit(*tickets)

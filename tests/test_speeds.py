@@ -89,9 +89,6 @@ import atexit, os, threadpoolctl
 sizes = lambda: {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
 atexit.register(lambda: print(sizes(), os.environ["RAYON_NUM_THREADS"]))
 import sortal.__main__
-
-# These tests are not about how well the tiny encoder sorts.
-pytestmark = pytest.mark.filterwarnings("ignore:Do not (use|rely):sortal.Notice")
 """
     run = run_python("-c", code, "predict", tiny_model, TICKETS, "--threads=1")
     assert run.out.endswith("{1} 1\n")

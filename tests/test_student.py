@@ -77,11 +77,21 @@ def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, m
 
 @pytest.mark.slow
 def test_at_fastest_the_second_encoder_reads_fewer_still(tickets, encoded, monkeypatch):
-    monkeypatch.setattr("sortal._estimators.base.MAX_SECOND_AT_FASTEST", 25)
+    monkeypatch.setattr("sortal._estimators.base.FIRST_READ_BY_SECOND", 25)
     texts, truth = tickets
     fitted = sortal.Classifier(TOPICS, teacher="none", speed="fastest", cache=False).fit(texts)
     assert sum(map(encoded.count, texts)) == len(texts) + 25
     assert fitted.set_params(speed="exact").score(texts, truth) > 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("labels", "is_clear"), [(TOPICS, True), (["odd", "even"], False)])
+def test_and_it_stops_early_where_the_two_agree(labels, is_clear, tickets, encoded, monkeypatch):
+    monkeypatch.setattr("sortal._estimators.fitting.FIRST_READ_BY_SECOND", 40)
+    monkeypatch.setattr("sortal._estimators.fitting._ENOUGH_FOR_A_LABEL", 10)
+    texts = tickets[0]
+    sortal.Classifier(labels, teacher="none", cache=False).fit(texts)
+    assert sum(map(encoded.count, texts)) == len(texts) + (40 if is_clear else len(texts))
 
 
 def test_a_student_gives_the_same_vectors_once_it_has_absorbed_the_company(school, tickets):

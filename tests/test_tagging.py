@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from conftest import LABELS, TICKETS, TOPICS, read_csv, share_right
+from notices import CATCH_ALL, DOUBT, UNLABELLED, allows
 from sklearn.base import clone
 
 import sortal
@@ -50,12 +51,14 @@ def test_none_one_or_several(encoder):
 
 
 @pytest.mark.parametrize("text", REVIEWS)
+@allows(DOUBT)
 def test_a_single_text_and_a_single_label(text):
     assert sortal.tag([text], ["battery"], **ALONE) == [
         [x for x in REVIEWS[text] if x == "battery"]
     ]
 
 
+@allows(DOUBT)
 def test_a_topic_that_never_occurs_and_one_that_always_does(tickets):
     texts, truth = tickets
     assert not any(
@@ -65,6 +68,7 @@ def test_a_topic_that_never_occurs_and_one_that_always_does(tickets):
     assert share_right(sortal.tag(bills, ["billing"], **ALONE), [["billing"]] * len(bills)) > 0.7
 
 
+@allows(CATCH_ALL, UNLABELLED)
 def test_other_comes_alone_and_exactly_when_nothing_else_does():
     found = sortal.tag([*REVIEWS, ""], [*PARTS, "other"], **ALONE)
     assert [x and sorted(x) for x in found] == [*(x or ["other"] for x in REVIEWS.values()), None]
@@ -105,6 +109,7 @@ def test_a_result_depends_on_its_text_alone(tagger, tmp_path):
 
 @pytest.mark.parametrize("topic", ["name", "keywords", "definitions", "mentions"])
 @pytest.mark.parametrize("text", ["entire", "average", "sentences"])
+@allows(DOUBT)
 def test_the_twelve_pairs(text, topic, request):
     if topic == "definitions":
         request.getfixturevalue("wordnet")

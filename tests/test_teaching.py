@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import TICKETS, TOPICS, read_csv, varied, write_csv
+from notices import DOUBT, allows
 from test_auto import collection
 
 import sortal
@@ -19,6 +20,7 @@ ODD = "The courier was lovely about the invoice."
 
 
 @pytest.mark.parametrize("speed", ["exact", "fastest"])
+@allows(DOUBT, "These texts have drifted")
 def test_a_taught_result_depends_on_its_text_alone(tiny, tickets, speed):
     texts = varied(tickets[0], 300)
     model = sortal.Classifier(TOPICS, speed=speed, **tiny).fit(texts).teach(*tickets)
@@ -66,6 +68,7 @@ def test_correcting_only_the_mistakes_does_no_harm(model, count):
     assert (after == truth).mean() > (scores.argmax(axis=1) == truth).mean() - 0.01
 
 
+@allows(DOUBT)
 def test_a_tagger_learns_a_topic_that_its_name_hides(tickets):
     texts, truth = tickets
     gold = [["T7"] if topic == "delivery" else [] for topic in truth]
@@ -100,6 +103,7 @@ def test_rows_worth_teaching_are_doubtful_and_are_no_audit(cli, saved_model):
 
 
 @pytest.mark.parametrize("kind", [sortal.Classifier, sortal.Tagger])
+@allows(DOUBT)
 def test_adding_renaming_and_merging_keep_every_lesson(kind, tickets, tiny):
     lessons = {"One.": "billing", "Two.": "delivery", "Three.": "faulty product"}
     model = kind(TOPICS, **tiny).fit(tickets[0]).teach([*lessons], [*lessons.values()])

@@ -1,11 +1,13 @@
 """The verdict, and the confidence that goes with it. Every text here is model-written."""
 
 import json
+import zlib
 
 import numpy as np
 import pytest
 from conftest import FIXTURES, TICKETS, TOPICS, varied
 from names_alone import Classifier, Tagger
+from notices import ASKED, CATCH_ALL, allows
 
 import sortal
 from sortal._io.messages import collecting_notices
@@ -42,6 +44,7 @@ def test_plain_subjects_pass_in_silence(model, tickets):
         (Tagger, [*TOPICS, "sarcastic"], "sarcastic"),
     ],
 )
+@allows(CATCH_ALL)
 def test_labels_that_the_texts_do_not_bear_out_are_named(tickets, kind, labels, doubted):
     model = kind(labels).fit(tickets[0])
     assert (model.reliable_, doubted in model.verdict_.doubted) == (False, True)
@@ -74,6 +77,12 @@ def test_cells_that_are_no_texts_are_never_reliable_whatever_is_taught(cells):
     model = Classifier(TOPICS).fit(cells)
     assert "not texts that labels can fit" in model.verdict_.message
     assert model.teach(cells, ["billing"] * len(cells)).verdict_.cause == "not_language"
+
+
+def test_a_handful_of_texts_shows_little():
+    assert Classifier(TOPICS).fit(["I was charged twice."]).verdict_.cause == "unchecked"
+    texts = ["The whole site is down!", "This is not urgent, next month is fine."]
+    assert not Classifier(["urgent", "later"]).fit(texts).reliable_
 
 
 def test_sentiment_that_was_never_checked_is_in_doubt(tickets):
@@ -141,21 +150,23 @@ def test_lessons_overrule_the_names_either_way(tiny, tickets, tmp_path):
         assert np.mean(misled.predictions(tickets[0][40:]).confidence) < 0.6
 
 
+@allows(CATCH_ALL)
 def test_noes_alone_do_not_show_that_a_criterion_is_found(tickets):
     others = [text for text, topic in zip(*tickets, strict=True) if topic != "delivery"]
     model = Classifier(["delivery", "other"]).fit(tickets[0]).teach(others[:20], ["other"] * 20)
     assert model.verdict_.doubted == ("delivery",)
 
 
+@allows(ASKED)
 def test_rows_that_a_teacher_answered_count_for_their_own_file_alone(tiny, tickets):
-    def by_length(texts):
-        return ["urgent" if len(text) % 2 else "routine" for text in texts]
+    def at_random(texts):
+        return ["urgent" if zlib.crc32(text.encode()) % 2 else "routine" for text in texts]
 
     def fitted(budget):
-        options = tiny | {"teacher": by_length, "budget": budget}
+        options = tiny | {"teacher": at_random, "budget": budget}
         return sortal.Classifier(["urgent", "routine"], **options).fit(tickets[0])
 
-    answered = fitted(48)
+    answered = fitted(len(tickets[0]))
     assert answered.reliable_
     assert "on new texts, do not rely on" in answered.verdict_.message
     with pytest.warns(sortal.Notice, match="On texts that it was not fitted on, do not"):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from conftest import TOPICS, share_right, varied
 from names_alone import Classifier
+from notices import CATCH_ALL, DOUBT, allows
 
 import sortal
 from sortal._engines import judge_states
@@ -19,7 +20,7 @@ from sortal._io.messages import collecting_notices
 from sortal._methods.head import unit
 from sortal._methods.views import weigh_kernels
 
-pytestmark = pytest.mark.filterwarnings("ignore::sortal.Notice")  # of the verdict, and of drift
+pytestmark = allows(DOUBT, CATCH_ALL, "These texts have drifted")
 
 THINGS = ["kettle", "invoice", "parcel", "password", "bicycle", "mattress", "voucher", "printer"]
 THINGS += ["helmet", "ticket", "receipt", "lamp", "router", "jacket", "blender", "tent"]
@@ -81,7 +82,7 @@ def test_a_result_depends_on_its_text_alone(taught_forms):
 def test_lessons_that_are_never_other_leave_the_catch_all_its_texts(tickets):
     model = Classifier([*TOPICS, "other"]).fit([*tickets[0], *OFF_TOPIC[1:]])
     before = model.predict(OFF_TOPIC)
-    model.teach(varied(tickets[0], 96), tickets[1] * 2)
+    model.teach(varied(tickets[0], 104), tickets[1] * 2)
     assert model.predict(OFF_TOPIC) == before == ["other"] * len(OFF_TOPIC)
     assert share_right(model.predict(tickets[0]), tickets[1]) > 0.95
 
@@ -121,16 +122,16 @@ def judge(monkeypatch):
     return PlantedJudge(monkeypatch)
 
 
-def fit_parity(tiny, texts, **options):
+def fit_parity(texts, **options):
     answers = ["odd" if is_odd(text) else "even" for text in texts]
-    options = {"encoder": tiny["encoder"], "clean": False, "budget": 0} | options
+    options = {"clean": False, "budget": 0} | options
     return sortal.Classifier(["even", "odd"], **options).fit(texts, answers)
 
 
-def test_the_judges_view_is_taken_where_it_gains_and_says_so(tiny, tickets, judge, tmp_path):
+def test_the_judges_view_is_taken_where_it_gains_and_says_so(tickets, judge, tmp_path):
     texts = varied(tickets[0], 130)
     with collecting_notices() as notices:
-        fit_parity(tiny, texts[:100]).save(tmp_path / "m")
+        fit_parity(texts[:100]).save(tmp_path / "m")
     assert any("also reads each text with the local judge" in str(x) for x in notices)
     model = sortal.load(tmp_path / "m")
     assert model.predict(texts[100:]) == [["even", "odd"][is_odd(x)] for x in texts[100:]]
@@ -142,19 +143,18 @@ def test_the_judges_view_is_taken_where_it_gains_and_says_so(tiny, tickets, judg
     assert not judge.read
 
 
-def test_it_is_dropped_where_it_earns_nothing(tiny, tickets, judge):
-    options = {"encoder": tiny["encoder"], "budget": 0}
-    model = sortal.Classifier(TOPICS, **options).fit(varied(tickets[0], 96), tickets[1] * 2)
-    assert (len(judge.read), model.model_.judge) == (96, None)
+def test_it_is_dropped_where_it_earns_nothing(tickets, judge):
+    model = sortal.Classifier(TOPICS, budget=0).fit(varied(tickets[0], 104), tickets[1] * 2)
+    assert (len(judge.read), model.model_.judge) == (104, None)
 
 
 @pytest.mark.parametrize("options", [{"teacher": "none"}, {"speed": "fastest"}])
-def test_it_is_not_tried_where_no_judge_is_wanted(tiny, tickets, judge, options):
-    assert fit_parity(tiny, varied(tickets[0], 60), **options).model_.judge is None
+def test_it_is_not_tried_where_no_judge_is_wanted(tickets, judge, options):
+    assert fit_parity(varied(tickets[0], 60), **options).model_.judge is None
     assert not judge.read
 
 
-def test_a_fit_goes_on_without_it(tiny, tickets, judge):
+def test_a_fit_goes_on_without_it(tickets, judge):
     judge.is_here = False
     with pytest.warns(sortal.Notice, match="without the judge's view"):
-        assert fit_parity(tiny, varied(tickets[0], 60)).model_.judge is None
+        assert fit_parity(varied(tickets[0], 60)).model_.judge is None

@@ -11,25 +11,22 @@ from benchmarks.accuracy.names import ENGLISH, cleaned
 from benchmarks.papers import baselines
 from benchmarks.results import publish
 from sortal._estimators.fitting import Fitting
-from sortal._methods import auto, catch_all, view
+from sortal._methods import auto, self_training
 from sortal._text.labels import gather, keys
 
 ROWS = 2000
 # For each step, the module and the values that take it out.
 STEPS = {
     "nothing": (auto, {}),
-    "2, the imaginary members": (view, {"_IMAGINARY_MEMBERS": 1e-3}),
-    "3, measuring unevenness": (view, {"_unevenness": lambda membership: 0.0}),
-    "5, discounting variation": (view, {"_WHITENING": 0}),
-    "6, likeness to the name": (view, {"_NAME_LIKENESS": 0}),
-    "7, rare classes' shares": (view, {"_CLEARLY_RARE": 1e-9}),
-    "7, a temperature that grows with the labels": (view, {"_TEMPERATURE_GROWTH": 0}),
+    "2, the imaginary members": (self_training, {"_IMAGINARY_MEMBERS": 1e-3}),
+    "3, measuring unevenness": (self_training, {"_unevenness": lambda membership: 0.0}),
+    "5, discounting variation": (self_training, {"_WHITENING": 0}),
+    "7, rare classes' shares": (self_training, {"_CLEARLY_RARE": 1e-9}),
     "8, the second view": (auto, {}),
-    "8, distrust of a straying view": (auto, {"_STRAYING": 0}),
-    "9, the neighbours": (auto, {"_NEIGHBOURS_SAY": 0}),
+    "8, distrust of a straying view": (auto, {"_STRAYING_POWER": 0}),
+    "9, the neighbours": (auto, {"_MAX_NEIGHBOURS_WEIGHT": 0}),
     "9, the joint rounds": (auto, {"_JOINT_ROUNDS": 0}),
     "10, the correction": (auto, {"_STEPS": 0}),
-    "the catch-all's likeness": (catch_all, {"_LIKENESS": 0}),
 }
 DRAWN = {
     "uneven": ["One class has 80%", "Half the labels never occur"],

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
@@ -17,8 +18,8 @@ from sortal._estimators.cascade import run_cascade
 from sortal._estimators.distillation import distilled
 from sortal._estimators.encoder_choice import Unnamed
 from sortal._estimators.fitting import (
+    FIRST_READ_BY_SECOND,
     MAX_ENCODED_IN_HASTE,
-    MAX_SECOND_AT_FASTEST,
     Fitting,
     FittingSample,
     Learned,
@@ -91,6 +92,8 @@ class Estimator(Options):
 
         sample, fitting = self._sampled(texts, labels, earlier, embedder)
         with fitting.embedder.bounded():
+            if self._joins_two_views:
+                fitting = fitting.reading_no_more_than_needed()
             model, embedder, pseudo_labelled = self._from_names(fitting, sample.cleaning)
             model = check_names(model, fitting)
             model = learn(
@@ -265,6 +268,14 @@ class Estimator(Options):
         teacher.report()
         return replace(predictor, model=model)
 
+    def with_referee(self, asking: TeacherOptions | None) -> Self:
+        """A copy that refers its doubtful texts to this teacher as it predicts, or to none."""
+        twin = copy(self)
+        twin._referee = None
+        if asking and asking.teacher != "none" and not asking.is_optional:
+            twin._referee = replace(asking, question=asking.question or self.question)
+        return twin
+
     def model_to_save(self, with_encoder: bool) -> Model:
         """Its model, with the speed and the min_confidence that it has now."""
         self._check_running_options()
@@ -322,6 +333,10 @@ class Estimator(Options):
 
     # The first steps of `fit_predictor`.
 
+    @property
+    def _joins_two_views(self) -> bool:
+        return self.method == "auto" and not self._RULE.multi_label
+
     def _sampled(
         self,
         texts: Iterable[object],
@@ -339,7 +354,7 @@ class Estimator(Options):
         encoded = sample.texts if self.speed == "exact" else sample.texts[:MAX_ENCODED_IN_HASTE]
         fitting = Fitting(labels, encoded, embedder, corpus, int(self.seed))
         if self.speed == "fastest":
-            fitting = replace(fitting, second_reads=MAX_SECOND_AT_FASTEST)
+            fitting = replace(fitting, second_reads=FIRST_READ_BY_SECOND)
         return sample, fitting
 
     def _from_names(
@@ -347,8 +362,7 @@ class Estimator(Options):
     ) -> tuple[Model, Embedder, Sequence[tuple[str, str]]]:
         head, embedder, pseudo_labelled = self._score(fitting)
         vectors = self._text_vectors(replace(fitting, embedder=embedder))
-        has_second_view = self.method == "auto" and not self._RULE.multi_label
-        second_view = fitting.second_view if has_second_view else None
+        second_view = fitting.second_view if self._joins_two_views else None
         collection = Collection.of(vectors, embedder.background(), second_view)
         scorer, rule = self._scorer_and_rule(head, fitting.labels)
         model = Model(self._options(), embedder.spec, scorer, rule, collection, cleaning)

@@ -18,8 +18,9 @@ from sortal._model.model import Assessed
 from sortal._model.passage_scorer import PassageScorer
 from sortal._text.bundled import background_texts
 
-# This share of the texts, up to this many, is kept from the student in order to test it.
-_TESTED_SHARE, _MOST_TESTED, _FEWEST_TESTED = 0.2, 500, 20
+_TESTED_SHARE = 0.2  # of the texts, which is kept from the student in order to test it
+_MOST_TESTED = 500
+_FEWEST_TESTED = 20
 _MOST_TRIED = 2000  # texts, which are enough to tell which kind of student suits the labels
 _MOST_PASSAGES = 4000  # that a tagger's student learns from, besides the texts
 # A regression's answers fall short of the truth. That tips no choice among labels, but it leaves a
@@ -27,9 +28,8 @@ _MOST_PASSAGES = 4000  # that a tagger's student learns from, besides the texts
 _TAGGERS_STRETCH = 1.25
 _FEW_TEXTS = 800  # with fewer, the student learns from general text too
 _TOLERATED_LOSS = 0.012  # of accuracy, at `balanced`. The loss against true labels is less
-# It sends at least this share to the encoder, and this many of the tested texts, since a small
-# test can find no fault by luck.
-_LEAST_SHARE, _FEWEST_ASKED = 0.1, 15
+_LEAST_SHARE = 0.1  # that it sends to the encoder, since a small test can find no fault by luck
+_FEWEST_ASKED = 15  # of the tested texts, likewise
 
 _Students = dict[tuple[int, bool], Student]
 # A student knows nothing of labels, so questions that share an embedder and texts share it too.

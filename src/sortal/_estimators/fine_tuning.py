@@ -24,10 +24,12 @@ from sortal._model import Model
 from sortal._model.lessons import Truths
 from sortal._text.labels import is_catch_all
 
-_RATE, _TEACHING_RATE, _BATCH, _EPOCHS = 2e-5, 5e-5, 32, 4
-# Vectors have unit length, so the head's scores are scaled up. It starts from nothing, and so
-# learns faster than the layers below it.
-_TEMPERATURE, _HEAD_RATE = 0.05, 2e-3
+_RATE = 2e-5  # the learning rate, on pseudo-labels
+_TEACHING_RATE = 5e-5  # on true labels, which are few
+_BATCH = 32
+_EPOCHS = 4
+_TEMPERATURE = 0.05  # vectors have unit length, so the head's scores are scaled up
+_HEAD_RATE = 2e-3  # the head starts from nothing, and so learns faster than the layers below it
 _PART = 8  # a batch is run in parts of like lengths, which saves most of the padding
 
 

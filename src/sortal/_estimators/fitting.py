@@ -19,6 +19,7 @@ from sortal._methods.auto import Fit, fit_auto
 from sortal._methods.claret import VARIANTS, best_trial
 from sortal._methods.graph import MOST_TEXTS
 from sortal._methods.head import Floats
+from sortal._methods.reliability import CLEAR_AGREEMENT, above_chance
 from sortal._model import Model
 from sortal._text.cleaning import RULES, Boilerplate, learn_boilerplate, message
 from sortal._text.labels import Label, as_words, is_catch_all, keys
@@ -30,8 +31,11 @@ from sortal._text.texts import MAX_CHARACTERS, Sample, as_text
 MAX_FITTED_TEXTS = 20_000
 # At the fast speeds, only this many of them are encoded. The student reads the rest for itself.
 MAX_ENCODED_IN_HASTE = 2000
-# At `fastest`, the second encoder reads only this many, as the student cannot follow what more add.
-MAX_SECOND_AT_FASTEST = 1000
+# The second encoder reads this many first. At `fastest` it reads no more, as the student cannot
+# follow what more add.
+FIRST_READ_BY_SECOND = 1000
+# Nor does it where there are this many of them for each label, and the two encoders clearly agree.
+_ENOUGH_FOR_A_LABEL = 200
 _IMPLICIT_OTHER = "(no label)"
 
 
@@ -93,6 +97,15 @@ class Fitting:
         """What the `auto` method makes of these labels, as one for each text."""
         return fit_auto(self.both_views())
 
+    def reading_no_more_than_needed(self) -> "Fitting":
+        """For the `auto` method: the same, or one whose second encoder stops early."""
+        is_short = min(len(self.texts), self.second_reads) <= FIRST_READ_BY_SECOND
+        if is_short or _ENOUGH_FOR_A_LABEL * len(self.labels) > FIRST_READ_BY_SECOND:
+            return self
+        brief = replace(self, second_reads=FIRST_READ_BY_SECOND)
+        is_clear = above_chance(brief.auto.agreement, len(self.labels)) >= CLEAR_AGREEMENT
+        return brief if is_clear else self
+
     def both_views(self) -> Evidence:
         return replace(self.evidence(), second=self._second.evidence() if self._second else None)
 
@@ -114,7 +127,8 @@ class Fitting:
         source = self.texts if variant == "claret-task" else self.corpus
         assert source is not None
         names = [*keys(self.labels), _IMPLICIT_OTHER]
-        if idle := [names[at] for at, rows in enumerate(trial.examples) if not len(rows)]:
+        idle = [names[at] for at, rows in enumerate(trial.examples) if not len(rows)]
+        if idle:
             notify(
                 f"Nothing was retrieved for {listed(idle)}, so the name alone stands for each. "
                 "Give more texts or a larger corpus, or describe the label."

@@ -92,7 +92,7 @@ def weigh_answers(
     model: Model, answers: Answers, rows: Rows, accuracy: float | None, *, credits_answers: bool
 ) -> Verdict:
     """The verdict on these rows. If it `credits_answers`, those that have one count as right."""
-    is_known = answers.truths >= 0
+    is_known = (answers.truths >= 0).astype(float)
     chances = calibrate_by_label(answers.scores, answers.chances, is_known, rows.scores)
     marks = model.rule.marks(rows.scores)
     unanswered = expected_quality(marks, chances)

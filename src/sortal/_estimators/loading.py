@@ -51,7 +51,8 @@ def load(
     given = {"speed": speed, "min_confidence": min_confidence}
     options: dict[str, Any] = {"device": device, "threads": threads, "cache": cache}
     options |= {name: value for name, value in given.items() if value is not None}
-    if isinstance(saved := load_saved(Path(path)), Model):
+    saved = load_saved(Path(path))
+    if isinstance(saved, Model):
         return _estimator(saved, path, options, asking)
     parts = {}
     budgets = {} if budget is None else share_out(budget, [*saved])
@@ -65,7 +66,8 @@ def load(
 
 def load_one(path: Path, **options: Any) -> Classifier | Tagger:
     """For a command that works with one model, and so takes a set only if it has one question."""
-    if not isinstance(loaded := load(path, **options), Questions):
+    loaded = load(path, **options)
+    if not isinstance(loaded, Questions):
         return loaded
     if len(loaded) > 1:
         raise not_one_model(path, loaded)
@@ -89,6 +91,4 @@ def _estimator(
     if options.keys() != defaults.keys() or options["teacher"] not in NAMED_TEACHERS:
         raise InputError(f"The model {path} has an option that it cannot have. Upgrade Sortal.")
     estimator.set_params(**options | given)
-    if asking.teacher != "none" and not asking.is_optional:
-        estimator._referee = replace(asking, question=asking.question or estimator.question)
-    return estimator._settle(replace(model, options=options))
+    return estimator._settle(replace(model, options=options)).with_referee(asking)

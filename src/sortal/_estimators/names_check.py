@@ -12,6 +12,7 @@ from sortal._methods import label_quality
 from sortal._methods.head import Floats
 from sortal._methods.label_quality import Marks, Quality
 from sortal._methods.reliability import (
+    CLEAR_AGREEMENT,
     above_chance,
     accuracy_beside,
     curve_for,
@@ -33,10 +34,10 @@ _MIN_F1 = 0.74
 # texts are about lead by 2.9 or more, and judgements and unrelated names by under 2.2.
 _MIN_CONTRAST = 2.5
 _RIGHT_IF_UNFIT = 0.5  # the most that is believed of a label that does not fit
-# Where two encoders agree this far above chance, the labels are subjects that they know.
-_CLEAR_SUBJECTS = 0.65
-# Where the catch-all takes this share, the labels stand against the rest as a criterion does.
+# Where this share of texts get no named label, those stand against the rest as a criterion does.
 _LARGE_CATCH_ALL = 0.4
+# With fewer texts, a tagger's thresholds owe little to the collection, which cannot mislead them.
+_MIN_TEXTS_FOR_THRESHOLDS = 100
 # With fewer texts than this for each label, a label that gets none is no surprise.
 _TEXTS_TO_EXPECT_A_LABEL = 5
 _MIN_SENTIMENT_AGREEMENT = 0.75
@@ -55,11 +56,12 @@ def check_names(model: Model, fitting: Fitting) -> Model:
     members = label_quality.members_or_likeliest(marks, scores)
     is_unfit = _find_unfit(model, vectors, members, embedder)
     is_unreadable = _find_unreadable(model, fitting.texts)
+    is_criterion = _is_criterion(model, marks)
 
     if model.rule.multi_label:
         chances = np.clip(model.scorer.to_scale(scores) + model.scorer.neutral, 0, 1)
         quality = label_quality.expected_quality(marks, chances)
-        accuracy, low_cause = None, "overlap"
+        accuracy, low_cause = None, "unclear" if is_criterion else "overlap"
     else:
         unfit_share = 1 if is_unreadable else marks[:, is_unfit].sum() / len(marks)
         accuracy = min(
@@ -67,11 +69,12 @@ def check_names(model: Model, fitting: Fitting) -> Model:
         )
         model = replace(model, calibrator=Calibrator(*curve_for(scores, accuracy)))
         quality = _estimate_quality(model, fitting, scores)
-        is_clear = above_chance(fitting.auto.agreement, len(model.labels)) >= _CLEAR_SUBJECTS
+        is_clear = above_chance(fitting.auto.agreement, len(model.labels)) >= CLEAR_AGREEMENT
         low_cause = "overlap" if is_clear else "unclear"
 
-    is_criterion = _is_criterion(model, marks)
     is_small = len(texts) < _TEXTS_TO_EXPECT_A_LABEL * len(model.labels)
+    if len(texts) > 1 and marks.all(axis=0).any() and not model.rule.multi_label:
+        is_small = False  # one label takes every text, so nothing shows that the others could
     labels = {}
     for at, (key, label) in enumerate(zip(model.keys, model.labels, strict=True)):
         rows = round(marks[:, at].mean() * model.collection.count)
@@ -94,6 +97,8 @@ def check_names(model: Model, fitting: Fitting) -> Model:
             precision, recall = (round(float(each[at]), 3) for each in quality)
             labels[key] = replace(labels[key], precision=precision, recall=recall)
     verdict = Verdict(labels, None if is_criterion or is_unreadable else accuracy)
+    if len(texts) == 1 and verdict.reliable:
+        verdict = Verdict()  # one text is no check
     return replace(model, verdict=verdict, untaught_verdict=replace(verdict, accuracy=accuracy))
 
 
@@ -131,8 +136,10 @@ def _is_criterion(model: Model, marks: Marks) -> bool:
     """Whether all depends on where the line is drawn, which two encoders can draw equally wrong."""
     if named_labels(model) == 1:
         return True
-    has_catch_all = is_catch_all(model.labels[-1]) and not model.rule.multi_label
-    return has_catch_all and marks[:, -1].mean() >= _LARGE_CATCH_ALL
+    if model.rule.multi_label and len(marks) < _MIN_TEXTS_FOR_THRESHOLDS:
+        return False
+    has_no_named_label = ~marks[:, : named_labels(model)].any(axis=1)
+    return bool(has_no_named_label.mean() >= _LARGE_CATCH_ALL)
 
 
 def _estimate_accuracy(model: Model, fitting: Fitting, scores: Floats) -> float:

@@ -50,7 +50,8 @@ def from_state(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
     attributes = dict(state)
     if isinstance(attributes.get("_model"), Released):
         saved = Saved(*released_model(attributes.pop("_model")))
-    elif parts := attributes.pop("saved", None):
+    elif "saved" in attributes:
+        parts = attributes.pop("saved")
         files = [parts.get(x) and EncoderFiles.temporary(parts[x]) for x in ("encoder", "judge")]
         arrays = safetensors.numpy.load(parts["arrays"])
         saved = Saved(json.loads(parts["manifest"]), arrays, *files)

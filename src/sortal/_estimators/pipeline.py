@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -43,15 +42,14 @@ class Pipeline:
         options: dict[str, Any],
         defaults: dict[str, Any],
         model: Estimator | None = None,
-        watch: Callable[[Batch], None] = lambda batch: None,
     ) -> None:
-        """`options` are an estimator's, and `defaults` a call's. `watch` sees the model's work."""
-        self._options, self._defaults, self._model, self._watch = options, defaults, model, watch
+        """`options` are an estimator's, and `defaults` a call's."""
+        self._options, self._defaults, self._model = options, defaults, model
+        self._watch: Callable[[Batch], None] = lambda batch: None
         asking = TeacherOptions(options.get("teacher") or "none", *map(options.get, _ASKING[1:]))
         asking.check()
         if model and asking.teacher != "none" and not asking.is_optional:
-            self._model = copy(model)
-            self._model._referee = replace(asking, question=asking.question or model.question)
+            self._model = model.with_referee(asking)
         self._teacher = asking.teacher
         self._from_names = functools.lru_cache(_REMEMBERED)(self._fit)
 
@@ -78,6 +76,12 @@ class Pipeline:
             return answers
         whole = list(answers)  # to its end, where the notices come
         return whole[0] if is_one else whole
+
+    def watched_by(self, watch: Callable[[Batch], None]) -> "Pipeline":
+        """A copy that shows `watch` the work of its model."""
+        twin = copy(self)
+        twin._watch = watch
+        return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = self._options

@@ -54,7 +54,7 @@ def find_open_rows(
         return "open" if decider in ("model", "teacher") else "unread"
 
     is_open = [np.zeros(0, bool)]
-    doubts = [np.zeros(0)]
+    doubts: list[Floats] = [np.zeros(0)]
     settled = by_people = 0
     sizes = np.zeros(len(columns), np.int64)
     with collecting_notices():  # the run itself will give them
@@ -116,7 +116,7 @@ class Referral:
         known = [text for text in distinct if text in teacher.answers]
         new = [text for text in distinct if text not in teacher.answers][: teacher.left]
 
-        changes = {}
+        changes: dict[str, NDArray[np.int8]] = {}
         for texts in chunks([*known, *new], _ASKED_AT_ONCE, len, _CHARACTERS_AT_ONCE):
             changes |= self._ask_about(texts)
         for row, text in text_of.items():

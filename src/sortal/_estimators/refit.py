@@ -213,11 +213,11 @@ def _reach(model: Model, lessons: Lessons) -> Reach | None:
     truths, collection = _definite_truths(model, lessons), model.collection
     if is_catch_all(model.labels[-1]):
         named = lessons.vectors[(truths[:, :-1] > 0).any(axis=1)]
-        return fit_reach(named.astype(np.float32), collection.mean)
+        return fit_reach(named.astype(np.float32))
     if model.rule.multi_label:  # far from its lessons, a tagger gives no tag as it is
         return None
     vectors = lessons.vectors.astype(np.float32)
-    reach = fit_reach(vectors, collection.mean)
+    reach = fit_reach(vectors)
     usual = (
         collection.sample[: collection.count].astype(np.float32) if collection.count else vectors
     )

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from sortal._engines.embedder import Embedder
-from sortal._estimators.row_choice import Pool
+from sortal._estimators.row_choice import Pool, named_labels
 from sortal._estimators.teacher_session import TeacherSession
 from sortal._methods.evidence import Ints
 from sortal._methods.head import Floats
@@ -70,10 +70,11 @@ def settle_thresholds(
 def weigh_settled_names(model: Model, otherwise: float | Floats) -> Floats:
     """The weight that each label keeps against the judge, which errs too on a tag's near cases.
 
-    A name that does not describe its texts has only the weight that it would have `otherwise`.
+    A lone name, or one that does not describe its texts, has only the weight it has `otherwise`.
     """
     causes = [model.verdict.labels[key].cause for key in model.keys]
-    return np.where(np.isin(causes, ["unfit", "criterion"]), otherwise, _SETTLED_WEIGHT)
+    is_weak = np.equal(causes, "unfit") | (named_labels(model) == 1)
+    return np.where(is_weak, otherwise, _SETTLED_WEIGHT)
 
 
 def _choose_rows(margins: Floats, most: int) -> dict[int, int]:

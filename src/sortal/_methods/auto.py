@@ -17,21 +17,25 @@ from sortal._methods.reliability import above_chance
 from sortal._methods.self_training import Opinion, View
 
 _JOINT_ROUNDS = 2  # with more, the views only echo each other
+_MAX_SECOND_VIEW_WEIGHT = 0.7  # against the first view's 1
 # A second view whose classes stray from their names has found something else, such as products
-# where the names are sentiments. Its say, against the first view's 1, falls by this power of how
-# faithful it is to them, and is at most the second figure.
-_STRAYING, _MOST_TRUST = 3, 0.7
-# The neighbours' greatest say. They have none where they share a text's label no more than the
-# first of these above chance, and all of it at the second.
-_NEIGHBOURS_SAY, _ALIKE = 0.5, (0.3, 0.6)
+# where the names are sentiments. Its weight falls by this power of how faithful it is to them.
+_STRAYING_POWER = 3
+# It has half of its weight with this many texts, from an even collection to an uneven one. With a
+# few texts of mostly one class, it often takes that class for its neighbour.
+_TEXTS_FOR_HALF_WEIGHT = (40, 440)
+_MAX_NEIGHBOURS_WEIGHT = 0.5
+# Between these, as how far above chance neighbours share a label, they go from no weight to that.
+_NEIGHBOURS_ALIKE = (0.3, 0.6)
 # A text on another subject has neighbours too, so they raise its nearness by no more than this.
 _MOST_LIFT = 0.1
-# The head learns the joint opinion, made this much firmer, in so many steps with this penalty.
-_FIRMNESS, _STEPS, _PENALTY = 2, 10, 0.2
+_FIRMNESS = 2  # the head learns the joint opinion's log odds, times this
+_STEPS = 10  # of its logistic regression
+_PENALTY = 0.2  # of the same
 _CONSTANT = 0.3  # the feature that carries a bias: about as large as the largest of the others
-# From a corpus: about this many texts in all, so that a collection as large borrows none. They
-# are a small part of the corpus, or they would be no neighbours.
-_BORROWED, _MOST_NEIGHBOURS, _SELECTIVITY = 600, 20, 10
+_BORROWED = 600  # texts from a corpus in all, so that a collection as large borrows none
+_MOST_NEIGHBOURS = 20  # that are borrowed for one text
+_SELECTIVITY = 10  # they are at most one in so many of the corpus, or they would be no neighbours
 # Texts that are too few to cover the labels have neighbours that are just as lopsided.
 _FOR_EACH_TEXT_A_LABEL = 3
 # Reported scores use a temperature of their own, at which they come closest to probabilities.
@@ -50,25 +54,25 @@ class Fit:
 
 def fit_auto(evidence: Evidence) -> Fit:
     first = View(_with_neighbours(evidence))
-    if not (count := min(len((evidence.second or evidence).texts), MOST_TEXTS)):
+    count = min(len((evidence.second or evidence).texts), MOST_TEXTS)
+    if not count:
         return Fit(Head(first.scorer, _REPORTED_TEMPERATURE, first.nearness))
     views = [first] if evidence.second is None else [first, View(evidence.second)]
     for view in views:
         view.self_train()
-    return _joined(views, Graph.of([view.texts[:count] for view in views]))
+    return _join_views(views, Graph.of([view.texts[:count] for view in views]))
 
 
-def _joined(views: list[View], graph: Graph) -> Fit:
+def _join_views(views: list[View], graph: Graph) -> Fit:
     """Steps 8 and 9."""
     first, count = views[0], len(graph)
     agreement = _agreement(views, graph)
     second = views[1].opinion.labels if len(views) > 1 else first.from_names
     opinions = (first.opinion.labels[:count], second[:count])
-    ratio = views[-1].faithfulness / max(first.faithfulness, 1e-6)
-    trust = min(max(ratio, 0) ** _STRAYING, _MOST_TRUST)
+    trust = _weigh_second_view(first, views[-1], count)
     alike = graph.agreement(_joint(views, trust, graph, 0).labels[:count])
     alike = above_chance(alike, len(first.scorer.weights))
-    say = _NEIGHBOURS_SAY * trust * float(np.interp(alike, _ALIKE, (0, 1)))
+    say = trust * float(np.interp(alike, _NEIGHBOURS_ALIKE, (0, _MAX_NEIGHBOURS_WEIGHT)))
     for _ in range(_JOINT_ROUNDS):
         first.opinion = _joint(views, trust, graph, say)
         membership = first.opinion.membership()
@@ -76,6 +80,13 @@ def _joined(views: list[View], graph: Graph) -> Fit:
             view.refit(membership[: len(view.texts)])
         del membership  # with many labels it is large
     return Fit(_head(first, _joint(views, trust, graph, say), count), agreement, opinions)
+
+
+def _weigh_second_view(first: View, second: View, count: int) -> float:
+    faithfulness = max(second.faithfulness, 0) / max(first.faithfulness, 1e-6)
+    weight = min(faithfulness**_STRAYING_POWER, _MAX_SECOND_VIEW_WEIGHT)
+    for_half = float(np.interp(first.unevenness, (0, 1), _TEXTS_FOR_HALF_WEIGHT))
+    return weight * count / (count + for_half)
 
 
 def _agreement(views: list[View], graph: Graph) -> float:
@@ -94,7 +105,8 @@ def _with_neighbours(evidence: Evidence) -> Evidence:
         return evidence
     wanted = min(_BORROWED, len(corpus) // _SELECTIVITY)
     earned = _FOR_EACH_TEXT_A_LABEL * len(texts) // len(evidence.labels)
-    if not (each := min(_MOST_NEIGHBOURS, earned, wanted // len(texts))):
+    each = min(_MOST_NEIGHBOURS, earned, wanted // len(texts))
+    if not each:
         return evidence
     found = corpus.vectors(np.unique(np.concatenate(corpus.nearest(unit(texts - general), each))))
     # A corpus keeps directions from general text. Each is followed out to the unit sphere.

@@ -13,18 +13,17 @@ from sortal._methods.head import Floats, Linear, unit
 _ALONE = 0.8
 # Refinement starts from a lower bar, as it can drop a text more easily than win one back.
 _STARTING = 0.35
-# How far likeness to the texts that are already set aside counts against a text.
-_LIKENESS = 0.14
 # A text is remote if it scores under this fraction of what a label's members do. The fraction
 # grows with what they score for their next best label, which is much where labels are many.
-_NEXT_BEST, _REMOTE = (0, 0.55), (0.47, 0.61)
+_REMOTE = (0.47, 0.61)
+_NEXT_BEST = (0, 0.55)  # the scores for the next best label at which it has those two values
 # Any collection has some remote texts, and only a larger share shows that it has other subjects.
 # Between these two shares, the catch-all's bar rises from its lowest to its highest.
 _REMOTE_SHARES = (0.07, 0.38)
 _LOWEST = 0.92  # of what members score for their next best label
 _HIGHEST = 0.62  # of the way from there to what they score for their own
-# A stretch of nearness this wide is a gap if it holds this fraction of the texts below it, or less.
-_GAP, _SPARSE = 0.25, 0.1
+_GAP = 0.25  # the width of a stretch of nearness that may part the remote texts from the rest
+_SPARSE = 0.1  # it does so if it holds no more than this fraction of the texts below it
 
 
 def nearness_to_names(evidence: Evidence, bar: float = _ALONE) -> Linear:
@@ -43,7 +42,7 @@ def starting_nearness(evidence: Evidence) -> Linear:
 
 def nearness_to_classes(centre: Floats, weights: Floats) -> Linear:
     """With no bar yet. The catch-all is last in `weights`."""
-    directions = weights[:-1] - _LIKENESS * weights[-1]
+    directions = weights[:-1]
     return Linear(centre, directions, np.zeros(len(directions), directions.dtype))
 
 
@@ -56,7 +55,7 @@ def relative_nearness(scores: Floats, membership: Floats) -> tuple[Floats, float
     named, members = scores[:, :-1], membership[:, :-1]
     weights = members.sum(axis=1) + 1e-9
     typical = max(float(np.vdot(members, named) / weights.sum()), 1e-6)
-    best = named.max(axis=1) - _LIKENESS * scores[:, -1]
+    best = named.max(axis=1)
     missing = 0.0
     if named.shape[1] > 1:
         next_best = np.partition(named, -2, axis=1)[:, -2]

@@ -25,8 +25,8 @@ _OTHER_BAND = (0.0, 0.1)
 _MOST_EXAMPLES = 30_000  # over all labels: with more than 60, m is cut to fit
 _MOST_SCANNED = 200_000  # of the corpus, for texts in the Other band
 _SPREAD = 4  # the neighbourhoods of a class's seeds together hold some times as many texts as one
-# Pseudo-labels are noisy, so the penalty is strong. The temperature undoes its flattening.
-_INVERSE_PENALTY, _TEMPERATURE = 0.5, 0.5
+_INVERSE_PENALTY = 0.5  # pseudo-labels are noisy, so the penalty is strong
+_TEMPERATURE = 0.5  # which undoes the penalty's flattening of the scores
 _TEXTS_FOR_HALF = 30  # that earn the collection's mean half of its say
 
 

@@ -9,8 +9,9 @@ from sortal._methods.head import Floats, unit
 
 TEXT_EMBEDDINGS = ("entire", "average", "sentences")
 # The paper picks its threshold with gold labels. Where the user gives none, it is this many
-# standard deviations above the mean cosine: of the collection, or of general text if that is small.
-_DEVIATIONS, _FEWEST_TEXTS = 2, 30
+# standard deviations above the mean cosine of the collection.
+_DEVIATIONS = 2
+_FEWEST_TEXTS = 30  # with fewer, general text stands in for the collection
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,8 @@ def calibrate_by_label(answered: Floats, truths: Floats, weights: Floats, scores
     on, so the answered texts need not be a random sample.
     """
     odds = _log_odds(answered)
-    together = [each.reshape(-1, 1) for each in (odds, truths, weights)]
-    shared = _fit_lines(*together, np.array([[1.0, 0.0]]), _SHARED_SPREAD)
+    all_odds, all_truths, all_weights = (each.reshape(-1, 1) for each in (odds, truths, weights))
+    shared = _fit_lines(all_odds, all_truths, all_weights, np.array([[1.0, 0.0]]), _SHARED_SPREAD)
     lines = _fit_lines(odds, truths, weights, shared.repeat(odds.shape[1], axis=0), _OWN_SPREAD)
     return np.asarray(expit(lines[:, 0].clip(0) * _log_odds(scores) + lines[:, 1]))
 

@@ -17,12 +17,12 @@ _ROUNDS = 3
 _LESSON_VOTES = 10  # a person's lesson counts as much as this many unlabelled texts
 _OWN_SAY = 0.35  # the least power that a text's own scores keep, against its neighbours' votes
 # Between these, as the spread of the labels' sizes over their mean, a collection becomes uneven.
-_EVEN, _UNEVEN = 0.6, 1.0
+_EVEN_TO_UNEVEN = (0.6, 1.0)
 _FEW_LABELS = 4  # among so few, none is small enough to be swallowed
 _SMALLEST_SIZE = 0.2  # of the mean size, so that an absent label's few votes are not blown up
 # The neighbours' say rises from none to all between these: how often they share a label, from 0
 # for chance to 1 for always. Subjects and intents reach 0.8, and three-way sentiment 0.4.
-_SCATTERED, _CLUSTERED = 0.5, 0.75
+_SCATTERED_TO_CLUSTERED = (0.5, 0.75)
 _FEWEST_LESSONS = 20  # with fewer, it would slow every prediction and add little
 
 
@@ -58,7 +58,7 @@ def _size_discount(sizes: Floats) -> float:
     Among many labels of like sizes, one whose name draws too many texts has more votes everywhere,
     and would swallow its neighbours. Where the sizes are clearly uneven, they are believed.
     """
-    evenness = np.interp(sizes.std() / sizes.mean(), [_EVEN, _UNEVEN], [1, 0])
+    evenness = np.interp(sizes.std() / sizes.mean(), _EVEN_TO_UNEVEN, [1, 0])
     return float(evenness * max(0, 1 - _FEW_LABELS / len(sizes)))
 
 
@@ -75,7 +75,8 @@ def fit_neighbourhood(
     alike = np.vdot(links @ marks, marks) / (links.sum() + 1e-9)
     chance = np.sum(marks.mean(axis=0) ** 2)
     clustering = (alike - chance) / (1 - chance + 1e-9)
-    if not (strength := float(np.interp(clustering, [_SCATTERED, _CLUSTERED], [0, 1]))):
+    strength = float(np.interp(clustering, _SCATTERED_TO_CLUSTERED, [0, 1]))
+    if not strength:
         return None
 
     reach = nearest(projected(taught, collection.mean, collection.projection), collection.points)

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from sortal._methods.head import Floats, unit
+from sortal._methods.head import Floats
 
-# A text is wholly beyond the lessons if it is farther from its nearest than all but the first
-# share of the lessons are from theirs, and wholly within them at the second.
-_BEYOND, _WITHIN = 0.1, 0.3
+# A text is wholly beyond the lessons if it is farther from its nearest than all but this share of
+# the lessons are from theirs. The cosines are not centred, as what all lessons share counts too.
+_BEYOND = 0.1
+_WITHIN = 0.3  # the share at which it is wholly within them
 _MAX_POINTS = 1000  # lessons that nearness is measured from, so that it costs little
 
 
 @dataclass(frozen=True)
 class Reach:
-    centre: Floats
     points: Floats  # the lessons that have a named label
     beyond: float  # the cosine with the nearest, under which a text is wholly new
     within: float  # and that over which it is not new at all
@@ -28,15 +28,15 @@ class Reach:
 
     def novelty(self, vectors: Floats) -> Floats:
         """From 0 for a text among the lessons, to 1 for one beyond them all."""
-        nearest = (unit(vectors - self.centre) @ self._exact_points.T).max(axis=1)
+        nearest = (vectors @ self._exact_points.T).max(axis=1)
         return np.asarray(np.interp(nearest, (self.beyond, self.within), (1, 0)))
 
 
-def fit_reach(vectors: Floats, centre: Floats) -> Reach | None:
+def fit_reach(vectors: Floats) -> Reach | None:
     if len(vectors) < 2:
         return None
-    points = unit(vectors[:_MAX_POINTS] - centre)
+    points = vectors[:_MAX_POINTS]
     cosines = points @ points.T
     np.fill_diagonal(cosines, -1)
     beyond, within = np.quantile(cosines.max(axis=1), [_BEYOND, _WITHIN]).tolist()
-    return Reach(centre, points.astype(np.float16), beyond, within + 1e-6)
+    return Reach(points.astype(np.float16), beyond, within + 1e-6)

@@ -8,11 +8,14 @@ import scipy
 from sortal._methods.head import Floats
 from sortal._methods.logistic import expit, logit
 
+# Where two encoders agree this far above chance, the labels are subjects that they know.
+CLEAR_AGREEMENT = 0.65
 # The log odds of being right are this line in those of the mean top score and of the agreement.
 # It was fitted on the benchmarks' English sets and on small and uneven draws from them.
 _LINE = (-0.8, 0.9, 0.34)
 # Imaginary texts with a middling agreement, so that a handful of real ones proves little.
-_IMAGINARY_TEXTS, _MIDDLING = 2, 0.75
+_IMAGINARY_TEXTS = 2
+_MIDDLING = 0.75  # their agreement
 _EXTREME = 0.02  # no signal counts as nearer to 0 or 1 than this
 _SUREST = 1e-9  # nor any score
 _LOST = 0.5  # of the texts that another method labels otherwise: some were wrong to begin with

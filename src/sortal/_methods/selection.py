@@ -8,10 +8,12 @@ from sortal._methods.head import Floats, unit
 MOST_CANDIDATES = 5000  # their similarities take 100 MB
 _BATCH = 32  # of stale gains, that are refreshed at a time
 # Each text that is picked for teaching stands for about this many doubtful ones.
-_FOR_EACH_PICK, _FEWEST_POOLED, _MOST_POOLED = 20, 1500, 2500
+_FOR_EACH_PICK = 20
+_FEWEST_POOLED = 1500  # doubtful texts that the picks are made among
+_MOST_POOLED = 2500  # since the cost grows with their square
 _SHARPNESS = 3  # how fast one text stops standing for another, as their cosine falls
-# A sure text counts too: much, while the names alone may be sure and wrong, and less once taught.
-_LEAST_DOUBT, _LEAST_DOUBT_TAUGHT = 0.3, 0.05
+_LEAST_DOUBT = 0.3  # a sure text counts too, while the names alone may be sure and wrong
+_LEAST_DOUBT_TAUGHT = 0.05  # and less once there are lessons
 
 
 def facility_location(similarities: Floats, count: int, covered: Floats | float = -1.0) -> Ints:
@@ -26,7 +28,8 @@ def facility_location(similarities: Floats, count: int, covered: Floats | float 
     while len(picks) < min(count, len(similarities)):
         order, best, done = np.argsort(-bounds)[: len(bounds) - len(picks)], -1, 0
         while done < len(order) and (best < 0 or bounds[order[done]] > bounds[best]):
-            rows = order[done : (done := done + _BATCH)]
+            rows = order[done : done + _BATCH]
+            done += _BATCH
             gains = similarities[rows]
             gains -= cover
             bounds[rows] = np.maximum(gains, 0, out=gains).sum(axis=1)

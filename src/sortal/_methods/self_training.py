@@ -14,21 +14,20 @@ from sortal._methods.evidence import Evidence, Ints
 from sortal._methods.head import Floats, Linear, softmax, unit
 
 _ROUNDS = 7
-# As a fraction of the typical name score, so that it suits any encoder and any labels. That is
-# for ten labels. With more, each class has fewer texts, and gains from sharing its neighbours'.
-_TEMPERATURE, _TEMPERATURE_GROWTH = 0.47, 0.1
+# As a fraction of the typical name score, so that it suits any encoder and any labels.
+_TEMPERATURE = 0.47
 # Imaginary members at the place where the name points. They hold an absent class still.
 _IMAGINARY_MEMBERS = 0.5
-# The discriminant's greatest weight against the name, and the texts that earn half of it.
-_MOST_LEARNED, _TEXTS_FOR_HALF = 0.73, 230
-# How far variation within classes is discounted, and the texts needed to half trust it.
-_WHITENING, _TEXTS_FOR_COVARIANCE = 0.7, 1000
-_NAME_LIKENESS = 0.07  # the weight of plain likeness to the name, against no other label
+_MOST_LEARNED = 0.73  # the discriminant's greatest weight against the name
+_TEXTS_FOR_HALF = 230  # that earn it half of that weight
+_WHITENING = 0.7  # how far variation within classes is discounted
+_TEXTS_FOR_COVARIANCE = 1000  # that are needed to half trust the estimate of that variation
 # Shares count in full once their divergence from even is this fraction of its greatest value.
-_CLEARLY_UNEVEN, _UNEVEN_POWER = 0.4, 1.6
+_CLEARLY_UNEVEN = 0.37
+_UNEVEN_POWER = 1.6  # so that a slight unevenness, which names alone can cause, counts for little
 _CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share always counts
-# Imaginary texts, and pairs of texts, spread evenly. They keep a small sample from looking uneven.
-_EVEN_TEXTS, _EVEN_PAIRS = 10, 30
+_EVEN_TEXTS = 10  # imaginary ones, spread evenly, that keep a small sample from looking uneven
+_EVEN_PAIRS = 30  # of texts, likewise
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
 _TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
 
@@ -38,7 +37,6 @@ class _Names:
     """The labels as directions. With a catch-all, its blank label is the last."""
 
     directions: Floats  # each label against the labels' mean
-    likeness: Floats  # each label against general text
     general: Floats  # the background's mean
     projection: Floats  # onto the span of the directions
 
@@ -50,7 +48,7 @@ class _Names:
         general = evidence.background.mean(axis=0)
         directions = unit(labels - labels.mean(axis=0))
         projection = np.linalg.pinv(directions, rcond=1e-4) @ directions
-        return cls(directions, unit(labels - general), general, projection)
+        return cls(directions, general, projection)
 
     def anchored(self, point: Floats, extent: float = 1.0) -> Floats:
         """`point`, moved to where general text lies along every direction that a name spans."""
@@ -85,19 +83,18 @@ class View:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.texts, self._names = evidence, evidence.texts, _Names.of(evidence)
         names, named = self._names, len(evidence.labels)
-        weights = unit(names.directions + _NAME_LIKENESS * names.likeness)
-        self.scorer = Linear(names.general, weights[:named], np.zeros(named, np.float32))
+        self.scorer = Linear(names.general, names.directions[:named], np.zeros(named, np.float32))
         self.nearness = None if evidence.blank is None else catch_all.nearness_to_names(evidence)
         self.learns_nearness = self.nearness is not None and len(self.texts) >= _TEXTS_FOR_CATCH_ALL
         self.faithfulness = 0.0  # the mean cosine between a text's class and that class's name
+        self.unevenness = 0.0  # of the classes' sizes, from 0 to 1
         self.typical = 1.0  # a member's score for its own label
 
     def self_train(self) -> None:
         """Steps 1 to 7, on one or more texts."""
         names, count = self._names, len(self.texts)
         typical = np.sqrt(np.mean((unit(self.texts - names.general) @ names.directions.T) ** 2))
-        growth = (len(self.scorer.weights) / 10) ** _TEMPERATURE_GROWTH
-        self.temperature = _TEMPERATURE * growth * max(float(typical), 1e-6)
+        self.temperature = _TEMPERATURE * max(float(typical), 1e-6)
         self._deviations = self.texts - self.texts.mean(axis=0)
         self._covariance = self._deviations.T @ self._deviations / count
         first = self.nearness
@@ -113,15 +110,13 @@ class View:
     def refit(self, membership: Floats) -> None:
         names, texts, named = self._names, self.texts, len(self.scorer.weights)
         sizes, centroids = membership.sum(axis=0), _centroids(texts, membership, names)
-        uneven = _unevenness(membership[:, :named])
-        centre = _centre(centroids, names, uneven, len(texts))
+        self.unevenness = _unevenness(membership[:, :named])
+        centre = _centre(centroids, names, self.unevenness, len(texts))
         learned = _discriminants(centroids - centre, self._deviations, self._covariance, membership)
         faithfulness = (unit(centroids - centre) * names.directions).sum(axis=1)
         trust = _MOST_LEARNED * len(texts) / (len(texts) + _TEXTS_FOR_HALF)  # step 6
-        weights = unit(
-            (1 - trust) * names.directions + trust * learned + _NAME_LIKENESS * names.likeness
-        )
-        priors = _priors(sizes[:named], uneven)
+        weights = unit((1 - trust) * names.directions + trust * learned)
+        priors = _priors(sizes[:named], self.unevenness)
         self.scorer = Linear(centre, weights[:named], self.temperature * priors)
         self.faithfulness = float(np.average(faithfulness, weights=sizes))
         # With many labels, each table of texts by labels is large. So the old one is dropped

@@ -15,10 +15,12 @@ from sortal._methods.head import Floats, Sparse, unit
 from sortal._methods.scopes import Roles, emphasis
 
 _IDF_POWER = 0.75
-_EMBEDDING_WEIGHT, _PENALTY = 2.0, 1.0  # against the TF-IDF, whose mean square is 1
-_TOLERANCE, _MOST_STEPS = 0.02, 100  # of conjugate gradients
-# The weight of a token's company against its own embedding, and the uses that earn half of it.
-_COMPANY_WEIGHT, _USES_FOR_HALF = 2.0, 5
+_EMBEDDING_WEIGHT = 2.0  # against the TF-IDF, whose mean square is 1
+_PENALTY = 1.0  # the ridge's, on the same scale
+_TOLERANCE = 0.02  # of conjugate gradients
+_MOST_STEPS = 100  # likewise
+_COMPANY_WEIGHT = 2.0  # of the tokens that a token is used with, against its own embedding
+_USES_FOR_HALF = 5  # that earn them half of that weight
 
 
 class Company(NamedTuple):

@@ -14,8 +14,9 @@ from sortal._io.messages import InputError, message_of
 from sortal._model.model import Model
 from sortal._model.store import MANIFEST
 
-# It may unpack to this size, or to this many times its own. Weights hardly shrink at all.
-_MAX_UNPACKED, _MAX_RATIO, _MAX_FILES = 100_000_000, 10, 10_000
+_MAX_UNPACKED = 100_000_000  # bytes that any zip file may unpack to
+_MAX_RATIO = 10  # to its own size, that a larger one may reach. Weights hardly shrink at all
+_MAX_FILES = 10_000
 # Only these are unpacked a piece at a time, so that a size that is a lie fills no memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
@@ -72,7 +73,8 @@ def _unpack(archive: zipfile.ZipFile, path: Path, folder: Path) -> None:
     root = _root([*named], path)
     for name, member in named.items():
         if name.is_relative_to(root):
-            (target := folder / name.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+            target = folder / name.relative_to(root)
+            target.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as source, target.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
 

@@ -71,8 +71,11 @@ class Found:
 
     def to_dict(self, *, prefix: str = "") -> dict[str, list[Any]]:
         """The columns that the command adds, for `frame.assign(**found.to_dict())`."""
-        columns = {"match": self.matches, "rank": self.rank, "decided_by": self.decided_by}
-        return {prefix + name: list(cells) for name, cells in columns.items()}
+        return {
+            f"{prefix}match": list(self.matches),
+            f"{prefix}rank": list(self.rank),
+            f"{prefix}decided_by": list(self.decided_by),
+        }
 
 
 def rank_rows(
@@ -87,6 +90,6 @@ def rank_rows(
             return 1
         return 0 if is_match else 2
 
-    order = np.lexsort((-np.asarray(scores), [*map(tier, matches, decided_by)]))
+    order = np.lexsort((-np.asarray(scores), np.array([*map(tier, matches, decided_by)])))
     ranks: list[int] = (np.argsort(order) + 1).tolist()
     return ranks

@@ -25,7 +25,7 @@ def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     """Before version 3, a model knew no columns, and its verdict was one of its parts."""
     if manifest["version"] >= 3:
         return manifest
-    old = next((part for part in manifest["parts"] if part["role"] == "verdict"), {})
+    old: dict[str, Any] = next((x for x in manifest["parts"] if x["role"] == "verdict"), {})
     verdict = _upgrade_verdict(old, manifest["labels"])
     untaught = Verdict({} if old.get("lessons") else verdict.labels, old.get("from_names"))
     return manifest | {

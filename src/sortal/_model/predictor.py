@@ -28,7 +28,8 @@ from sortal._text.language import CHARACTERS
 # The rows of a chunk at each speed, which take a second or two. Long texts make it shorter.
 SPEEDS = {"exact": 512, "balanced": 2048, "fastest": 4096}
 CHUNK_CHARACTERS = 4_000_000
-_SCORED_AT_ONCE, _SCORED_CHARACTERS = 1024, 500_000  # so that the arrays stay small
+_SCORED_AT_ONCE = 1024  # texts, so that the arrays stay small
+_SCORED_CHARACTERS = 500_000  # likewise
 _PROBES = 1024  # the texts of a chunk that are looked at for language and drift
 # The rest are a person's.
 _DECIDERS = {Source.NOBODY: "model", Source.TEACHER: "teacher", Source.LOG: "teacher"}
@@ -132,7 +133,8 @@ class Predictor:
         found, student = self.model.assess(texts, self._encoder), self.model.student
         if self.speed == "balanced" and student is not None:
             cut_off = np.inf if student.cut_off is None else student.cut_off
-            if len(doubtful := np.flatnonzero(self.model.rule.margin(found.scores) <= cut_off)):
+            doubtful = np.flatnonzero(self.model.rule.margin(found.scores) <= cut_off)
+            if len(doubtful):
                 exact = self.model.assess([texts[at] for at in doubtful], self.embedder)
                 found.scores[doubtful], found.confidence[doubtful] = exact.scores, exact.confidence
         return found

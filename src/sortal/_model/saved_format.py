@@ -43,7 +43,8 @@ from sortal._text.labels import as_label
 
 VERSION = 3
 Arrays = dict[str, NDArray[Any]]
-_ARRAY, _NUMBER = np.ndarray, (int, float)
+_ARRAY = np.ndarray
+_NUMBER = (int, float)
 
 
 class Saved(NamedTuple):
@@ -185,7 +186,6 @@ PARTS: dict[str, tuple[type, dict[str, tuple[str, Any]]]] = {
     "reach": (
         Reach,
         {
-            "centre": ("centre", _ARRAY),
             "points": ("points", _ARRAY),
             "beyond": ("beyond", _NUMBER),
             "within": ("within", _NUMBER),
@@ -311,7 +311,7 @@ def as_saved(model: Model) -> Saved:
             if part is not None
         ],
     }
-    return Saved(manifest, arrays, model.encoder.files, model.judge and model.judge.files)
+    return Saved(manifest, arrays, model.encoder.files, model.judge.files if model.judge else None)
 
 
 def from_saved(saved: Saved) -> Model:
@@ -357,7 +357,8 @@ def fingerprint(model: Model) -> bytes:
 
 
 def _renamed(saved: Mapping[str, Any], names: Mapping[str, Any], what: str) -> dict[str, Any]:
-    if unknown := saved.keys() - names.keys():
+    unknown = saved.keys() - names.keys()
+    if unknown:
         raise TooNewError(f"has the unknown {what} {min(unknown)!r:.40}")
     return {names[name]: value for name, value in saved.items()}
 

@@ -46,7 +46,8 @@ class Tally:
             notify(
                 "Below ", Option("min_confidence"), f", and so left unlabelled: {rows('doubtful')}."
             )
-        if truncated := self.counts["truncated"]:
+        truncated = self.counts["truncated"]
+        if truncated:
             limit = model.scorer.limit(model.encoder.max_tokens)
             notify(f"The text was cut in {counted(truncated, 'row')}: ", limit, code="cut")
         sample = self._sample.texts()

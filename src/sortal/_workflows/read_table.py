@@ -24,6 +24,7 @@ class Rows(list[Row]):
             has_header=table.has_header,
             header_row=table.header_row,
             headings=table.headings,
+            text_columns=table.text_columns,
         )
 
     @property

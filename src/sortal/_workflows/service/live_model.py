@@ -6,7 +6,6 @@ import weakref
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +23,7 @@ class Version:
 
     def __init__(self, path: Path, options: dict[str, Any]) -> None:
         self.estimator = load_one(path, **options)
-        self.alone = copy(self.estimator)  # which asks no teacher
-        self.alone._referee = None
+        self.alone = self.estimator.with_referee(None)
         self.predictor = self.estimator.predictor()
         self.fingerprint = fingerprint(self.predictor.model)[:_FINGERPRINT_BYTES].hex()
         # A first answer finds any fault before a client does. It has the notices that all have.

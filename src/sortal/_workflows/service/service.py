@@ -137,9 +137,8 @@ class Service:
         version = self.version
 
         def score(is_assisted: bool) -> Answer:
-            pipeline = copy(self._pipeline(version, is_assisted=is_assisted))
             batches: list[Batch] = []  # that the loaded model did
-            pipeline._watch = batches.append
+            pipeline = self._pipeline(version, is_assisted=is_assisted).watched_by(batches.append)
             found = pipeline(texts, **parameters)
             answer = Answer([found] if isinstance(texts, str) else found, [])
             if not (version and batches):
