@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+LAST_RELEASE = "19dbf40"
 SORTAL = (sys.executable, "-m", "sortal")
 # Linux counts a parent's memory in the peak of its child, so a small process starts the command.
 _LAUNCHER = """
@@ -56,6 +57,17 @@ def timed(function, *arguments, **options):
 def scratch_folder():
     with tempfile.TemporaryDirectory() as name:
         yield Path(name)
+
+
+@contextmanager
+def last_release():
+    """Its source, from this clone's history, as a folder for PYTHONPATH."""
+    archive = subprocess.check_output(
+        ["git", "archive", LAST_RELEASE, "src"], cwd=Path(__file__).parent.parent
+    )
+    with scratch_folder() as scratch:
+        subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+        yield scratch / "src"
 
 
 @contextmanager

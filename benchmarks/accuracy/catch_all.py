@@ -9,7 +9,7 @@ from benchmarks.results import publish
 SETS = ["agnews", "dbpedia", "yahoo", "banking77"]
 DRAWS = 3
 LESSONS = 100
-# The number of labels that are kept of each set. It is fitted and taught on their texts alone.
+# The number of labels that are kept of each set. A sixth of the fitted texts have another.
 TAUGHT = {"banking77": 12, "clinc150": 30, "dbpedia": 7}
 
 
@@ -18,7 +18,8 @@ def after_lessons(data, kept):
     named = [(x, truth) for x, truth in zip(data.texts, data.gold, strict=True) if truth in kept]
     unseen = [x for x, truth in zip(data.texts, data.gold, strict=True) if truth not in kept]
     texts, truths = zip(*named, strict=True)
-    model = sortal.Classifier([*kept, "other"], teacher="none").fit(texts)
+    fitted, unseen = unseen[: len(texts) // 5], unseen[len(texts) // 5 :]
+    model = sortal.Classifier([*kept, "other"], teacher="none").fit([*texts, *fitted])
     before = model.predict(unseen).count("other")
     after = model.teach(texts[:LESSONS], truths[:LESSONS]).predict(unseen).count("other")
     return {

@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.processes import SORTAL, measure, scratch_folder, write_texts
 
-SIZE = 60_000
+SIZE = 15_000
 
 
 def texts(folder, count=None):

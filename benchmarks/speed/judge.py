@@ -1,4 +1,4 @@
-"""The judge's pairs a second and its accuracy, against an earlier release's. Needs an idle machine.
+"""The judge's pairs a second and its accuracy, against the last release's. Needs an idle machine.
 
 Each text is paired with every label of its set, and gets the one that is most entailed.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 import sortal
 from benchmarks import sets
-from benchmarks.processes import measure, scratch_folder
+from benchmarks.processes import last_release, measure, scratch_folder
 from benchmarks.results import markdown, publish
 
 SETS = ["trec6", "sms_spam", "sst2", "tweet_sentiment", "agnews", "yelp"]
@@ -48,14 +48,13 @@ def run_release(source, data, pairs_file):
 
 def main():
     parser = sets.parser(__doc__)
-    parser.add_argument("earlier", type=Path, help="the src folder of a clone of that release")
     parser.add_argument("--rows", type=int, default=ROWS, help="another number is only printed")
     given = parser.parse_args()
     data = [sets.load(given.data, name, given.rows) for name in SETS]
-    with scratch_folder() as scratch:
+    with scratch_folder() as scratch, last_release() as released:
         pairs_file = scratch / "pairs.json"
         pairs_file.write_text(json.dumps([list_pairs(each) for each in data]))
-        before = list(run_release(given.earlier, data, pairs_file))
+        before = list(run_release(released, data, pairs_file))
         after = list(run_release(Path(sortal.__file__).parent.parent, data, pairs_file))
     table = [
         {

@@ -13,6 +13,8 @@ from sortal._methods.head import Floats, Linear, unit
 _ALONE = 0.8
 # Refinement starts from a lower bar, as it can drop a text more easily than win one back.
 _STARTING = 0.35
+# How far likeness to the texts that are already set aside counts against a text.
+_LIKENESS = 0.14
 # A text is remote if it scores under this fraction of what a label's members do. The fraction
 # grows with what they score for their next best label, which is much where labels are many.
 _REMOTE = (0.47, 0.61)
@@ -42,7 +44,7 @@ def starting_nearness(evidence: Evidence) -> Linear:
 
 def nearness_to_classes(centre: Floats, weights: Floats) -> Linear:
     """With no bar yet. The catch-all is last in `weights`."""
-    directions = weights[:-1]
+    directions = weights[:-1] - _LIKENESS * weights[-1]
     return Linear(centre, directions, np.zeros(len(directions), directions.dtype))
 
 
@@ -55,7 +57,7 @@ def relative_nearness(scores: Floats, membership: Floats) -> tuple[Floats, float
     named, members = scores[:, :-1], membership[:, :-1]
     weights = members.sum(axis=1) + 1e-9
     typical = max(float(np.vdot(members, named) / weights.sum()), 1e-6)
-    best = named.max(axis=1)
+    best = named.max(axis=1) - _LIKENESS * scores[:, -1]
     missing = 0.0
     if named.shape[1] > 1:
         next_best = np.partition(named, -2, axis=1)[:, -2]

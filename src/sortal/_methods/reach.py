@@ -9,8 +9,8 @@ from sortal._methods.head import Floats
 
 # A text is wholly beyond the lessons if it is farther from its nearest than all but this share of
 # the lessons are from theirs. The cosines are not centred, as what all lessons share counts too.
-_BEYOND = 0.1
-_WITHIN = 0.3  # the share at which it is wholly within them
+_BEYOND = 0.15
+_WITHIN = 0.35  # the share at which it is wholly within them
 _MAX_POINTS = 1000  # lessons that nearness is measured from, so that it costs little
 
 
