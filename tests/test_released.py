@@ -75,12 +75,23 @@ def test_a_released_model_predicts_as_it_did_and_again_once_saved(name, tmp_path
     assert_predicts_as_released(pickle.loads(pickle.dumps(model)), name)
 
 
-@pytest.mark.parametrize("name", ["taught.sortal", "tagger.sortal", "classifier.pickle"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "model-v2/taught.sortal",
+        "model-v2/tagger.sortal",
+        "model-v2/classifier.pickle",
+        "model-v3/taught.sortal",
+        "model-v3/tagger.sortal",
+        "model-v3/finder.sortal",
+    ],
+)
 @allows(UNLABELLED, DOUBT)
-def test_format_version_2_predicts_as_it_did(name):
-    expected = json.loads((FIXTURES / "model-v2" / "expected.json").read_text())
-    found = opened(name, FIXTURES / "model-v2").predictions(expected["texts"])
-    then = expected[name]["exact"]
+def test_each_later_format_version_predicts_as_it_did(name):
+    path = FIXTURES / name
+    expected = json.loads((path.parent / "expected.json").read_text())
+    found = opened(name, FIXTURES).predictions(expected["texts"])
+    then = expected[path.name]["exact"]
     np.testing.assert_allclose(found.scores, then.pop("scores"), atol=2e-3)
     assert {field: getattr(found, field) for field in then} == then
 

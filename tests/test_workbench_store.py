@@ -146,6 +146,16 @@ def test_format_version_2_opens(tiny, tmp_path):
         assert a.checked()[4] == ["couriers"]
 
 
+def test_a_workspace_of_format_version_3_opens_whole(tiny, tmp_path):
+    shutil.copytree(FIXTURES / "workbench-v3", tmp_path, dirs_exist_ok=True)
+    with running(service_for(tiny), tmp_path) as url:
+        (a,) = windows(url).values()
+        assert a.checked() == {1: ["billing"], 2: ["delivery"]}
+        (a.labels["returns"],) = a.state["question"]["removed_labels"]
+        a.act("restore label", label="returns")
+        assert a.checked() == {1: ["billing"], 2: ["returns"]}
+
+
 def test_the_last_workspace_of_format_version_2_opens_whole(tiny, tmp_path):
     shutil.copytree(FIXTURES / "workbench-v2-full", tmp_path, dirs_exist_ok=True)
     with running(service_for(tiny), tmp_path) as url:
