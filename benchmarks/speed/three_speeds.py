@@ -1,22 +1,16 @@
-"""The three speeds from file to file, and at scale. Needs `train` and an otherwise idle machine."""
+"""The three speeds from file to file, and at scale. Needs an otherwise idle machine."""
 
 import csv
-import random
-
-from joblib import cpu_count
 
 import sortal
 from benchmarks import sets
-from benchmarks.papers import baselines, external
+from benchmarks.papers import baselines
 from benchmarks.processes import SORTAL, measure, scratch_folder, timed
 from benchmarks.results import publish
-from benchmarks.speed import peers
 from sortal._engines.encoders.files import read_tokenizer
 from sortal._engines.encoders.hub import folder_of
-from sortal._model.predictor import SPEEDS
 
 ROWS = {"exact": 4000, "balanced": 12_000, "fastest": 300_000}
-BART_ROWS = 20
 
 
 def distinct(texts, count):
@@ -48,16 +42,15 @@ def rates(data, model, scratch):
     found["the tokenizer alone"] = len(data.texts) / min(
         timed(tokenizer.encode_batch_fast, data.texts) for _ in range(3)
     )
-    return found, BART_ROWS / timed(peers.entailment(data.names), data.texts[:BART_ROWS])
+    return found
 
 
-def ratios(found, bart):
+def ratios(found):
     return [
         {
             "": name,
             "texts a second": f"{rate:,.0f}",
             "times `exact`": rate / found["exact"],
-            "times the bart pipeline": f"{rate / bart:,.0f}",
             "of the tokenizer": f"{rate / found['the tokenizer alone']:.0%}",
         }
         for name, rate in found.items()
@@ -74,16 +67,6 @@ def million(data, model, scratch):
         }
 
 
-def many_labels(folder, data, scratch):
-    words = {word for text in external.texts(folder, 5000) for word in text.lower().split()}
-    names, seconds = random.Random(0).sample(sorted(filter(str.isalpha, words)), 1000), []
-    for count in (10, 1000):
-        labels = [sortal.Label(name, other=False) for name in names[:count]]
-        sortal.Classifier(labels, teacher="none").fit(data.texts[-2000:]).save(scratch / "many")
-        seconds.append(predicting(scratch / "many", data.texts[:2000], "exact", scratch).seconds)
-        yield {"labels": count, "seconds": seconds[-1], "ratio": f"{seconds[-1] / seconds[0]:.2f}"}
-
-
 def main():
     parser = sets.parser(__doc__)
     parser.add_argument("--rates-only", action="store_true", help="leave out the runs at scale")
@@ -93,19 +76,9 @@ def main():
     with scratch_folder() as scratch:
         model = scratch / "model"
         sortal.Classifier(data.labels, teacher="none").fit(data.texts).save(model)
-        found, bart = rates(data, model, scratch)
-        publish("speeds", ratios(found, bart))
-        hours = {speed: 1e9 / found[speed] / 3600 * cpu_count() for speed in SPEEDS}
-        publish(
-            "billion",
-            [
-                {"speed": s, "core-hours": f"{x:,.0f}", "at $0.04 each": f"${0.04 * x:,.2f}"}
-                for s, x in hours.items()
-            ],
-        )
+        publish("speeds", ratios(rates(data, model, scratch)))
         if not given.rates_only:
             publish("million", list(million(data, model, scratch)))
-            publish("many_labels", list(many_labels(folder, data, scratch)))
 
 
 if __name__ == "__main__":
