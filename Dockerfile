@@ -1,4 +1,4 @@
-# Serves a saved model with no network, as a user who is not root. See docs/deploying.md.
+# Serves a saved model with no network, as a user who is not root. See docs/server.md.
 FROM python:3.12-slim
 
 COPY pyproject.toml README.md LICENSE /opt/sortal/

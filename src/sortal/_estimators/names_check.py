@@ -1,4 +1,4 @@
-"""The verdict on a model that has only its names to go by. docs/trust.md explains it."""
+"""The verdict on a model that has only its names to go by. docs/method.md explains it."""
 
 from dataclasses import replace
 

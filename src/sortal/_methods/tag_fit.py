@@ -1,6 +1,6 @@
 """Fitting a `TagHead` on a collection, with no labelled data.
 
-The steps are numbered as in docs/tagging.md, and sizes are in the head's units of chance. The
+The steps are numbered as in docs/method.md, and sizes are in the head's units of chance. The
 constants were chosen together on the tasks of benchmarks/accuracy/tagging.py.
 """
 

@@ -3,7 +3,7 @@
 Several folders cannot be replaced in one step. So a save over an earlier set first writes the new
 models aside, and then a manifest that points to them: from that instant the set is the new one.
 It then puts each model in its place, and rewrites the manifest without the pointer.
-docs/questions.md gives the layout.
+docs/files.md gives the layout.
 """
 
 import hashlib

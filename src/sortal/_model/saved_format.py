@@ -1,4 +1,4 @@
-"""The saved format, name by name. docs/storage.md describes it.
+"""The saved format, name by name. docs/files.md describes it.
 
 The names in quotes are in users' files, and never change. The attributes beside them may.
 """

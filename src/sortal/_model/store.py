@@ -1,7 +1,7 @@
 """A saved model: a folder with a JSON manifest and a safetensors file, and no pickle.
 
 The manifest names the arrays' file, which is named after its content. So replacing the manifest
-switches from one whole model to the next in a single step. docs/storage.md gives the layout.
+switches from one whole model to the next in a single step. docs/files.md gives the layout.
 """
 
 import hashlib

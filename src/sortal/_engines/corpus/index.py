@@ -1,4 +1,4 @@
-"""Opening and searching a corpus. docs/formats.md gives its layout.
+"""Opening and searching a corpus. docs/files.md gives its layout.
 
 The vectors are stored list by list, as an inverted file (IVF): a query is compared with the lists
 whose centroids are nearest to it. A small corpus has one list, and so its search is exact.

@@ -1,7 +1,7 @@
 """Sorting an endpoint's failures into three kinds: this text, wait, or stop.
 
 Services give one status, such as 400 or 403, to failures of all three kinds, so their own words
-have to tell them apart. docs/teachers.md lists what each service says.
+have to tell them apart. docs/endpoints.md lists the three kinds.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The workspace's database. docs/workbench.md gives its format.
+"""The workspace's database. docs/files.md gives its format.
 
 sqlite3 hands the interpreter to other threads at every statement and every fetched cell, and a
 thread that is sorting is slow to hand it back. So records are read and added many at a time.
