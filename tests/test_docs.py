@@ -6,11 +6,14 @@ import shutil
 
 import pytest
 from conftest import EXAMPLES, ROOT, read_csv, run_python, write_csv
+from notices import ASKED, DOUBT, allows
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+DOCS = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
+@allows(ASKED, DOUBT)
 @pytest.mark.parametrize(
     "page",
     [
@@ -49,10 +52,19 @@ def test_the_links_lead_somewhere(page):
         assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
 
 
+def test_the_files_that_are_named_exist():
+    source = ROOT / "src" / "sortal"
+    for path in re.findall(r"`(_\w+/[\w/.]*)`", (ROOT / "docs" / "architecture.md").read_text()):
+        assert (source / path).exists()
+    for module in source.rglob("*.py"):
+        for page in re.findall(r"docs/[\w/-]+\.md", module.read_text()):
+            assert (ROOT / page).exists(), module
+
+
 def test_every_flag_is_in_the_manual(cli):
     commands = re.findall(r"^  ([a-z]+) ", cli("--help").out, re.MULTILINE)
     flags = {x for name in commands for x in re.findall(r"--[a-z-]+[a-z]", cli(name, "--help").out)}
-    known = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+    known = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in DOCS)))
     assert len(commands) > 10
     assert flags <= known
 
@@ -61,7 +73,7 @@ def test_the_results_pages_are_built_from_the_stored_results(tmp_path):
     for folder in ("benchmarks", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     assert run_python("-m", "benchmarks.results", cwd=tmp_path).status == 0
-    for page in PAGES[1:]:
+    for page in DOCS:
         assert (tmp_path / page.relative_to(ROOT)).read_text() == page.read_text()
         assert "Not measured." not in page.read_text()
 
