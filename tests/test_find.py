@@ -98,13 +98,15 @@ def test_most_rows_matching_is_seen_soon(rows, options):
 
 
 @allows(CATCH_ALL)
-def test_classify_looks_for_a_rare_label_too(rows, options):
+@pytest.mark.parametrize("seed", range(3))
+def test_classify_looks_for_a_rare_label_too(rows, options, seed):
     matching = set(rows[580:])
 
     def teacher(texts):
         return ["the clerk" if text in matching else "other" for text in texts]
 
-    model = sortal.Classifier(["the clerk", "other"], teacher=teacher, budget=200, **options)
+    options |= {"teacher": teacher, "budget": 200, "seed": seed}
+    model = sortal.Classifier(["the clerk", "other"], **options)
     assert model.fit_predict(rows)[580:].count("the clerk") >= 15
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from conftest import TOPICS
+from notices import ASKED, allows
 from threadpoolctl import threadpool_info
 
 import sortal
@@ -18,6 +19,7 @@ def pool_sizes():
     return {x["filepath"]: x["num_threads"] for x in pools}
 
 
+@allows(ASKED)
 def test_calls_that_overlap_and_end_in_the_order_they_began(tiny, tickets):
     began, may_end = [threading.Event() for _ in "ab"], [threading.Event() for _ in "ab"]
 

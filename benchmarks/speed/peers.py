@@ -7,7 +7,6 @@ import functools
 import json
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -28,36 +27,11 @@ def cosine(labels, dtype="float32", **options):
     return run
 
 
-def entailment(labels, dtype="float32", **options):
-    from transformers import pipeline
-
-    model = pipeline(
-        "zero-shot-classification", model="facebook/bart-large-mnli", device="cpu", dtype=dtype
-    )
-    return lambda texts: [answer["labels"][0] for answer in model(texts, labels, **options)]
-
-
-def setfit(labels):
-    """The recipe of SetFit's zero-shot tutorial, on Sortal's encoder."""
-    from setfit import SetFitModel, Trainer, TrainingArguments, get_templated_dataset
-
-    model = SetFitModel.from_pretrained(ENCODER, device="cpu")
-    model.model_body.max_seq_length = 256
-    examples = get_templated_dataset(candidate_labels=labels, sample_size=8)
-    with tempfile.TemporaryDirectory() as scratch:
-        settings = TrainingArguments(
-            scratch, batch_size=32, num_epochs=1, save_strategy="no", report_to="none"
-        )
-        Trainer(model=model, args=settings, train_dataset=examples).train()
-    return lambda texts: [labels[int(best)] for best in model.predict(texts)]
-
-
 PEERS = {
     "cosine": cosine,
     "cosine-bf16": functools.partial(cosine, dtype="bfloat16"),
     "cosine-onnx": functools.partial(cosine, backend="onnx"),
     "cosine-openvino": functools.partial(cosine, backend="openvino"),
-    "entailment": entailment,
 }
 
 

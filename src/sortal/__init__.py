@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from sortal._workflows.read_table import read_table
     from sortal._workflows.results import Results
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Classifier",
     "Finder",

@@ -19,6 +19,7 @@ from sortal._text.labels import is_catch_all
 
 # The search for rare labels takes this share of a round, unless there is nothing else to look for.
 SEARCH_SHARE = 0.25
+_LIKELIEST_WHILE_ASTRAY = 0.5  # of a round, for a lone criterion that no lesson has matched
 
 
 @dataclass
@@ -120,12 +121,21 @@ def choose_rows(
 ) -> dict[int, int | None]:
     """Rows to ask about: this `share` of them are the `sought` labels' likeliest, each with its
     label, and the rest are doubtful.
+
+    A lone criterion's doubtful rows are its likeliest. While those have given no member, its name
+    may point the wrong way, so some rows are random.
     """
-    share = 1 if named_labels(model) == 1 else share
+    is_lone = named_labels(model) == 1
+    is_astray = is_lone and model.lessons is not None and not members_found(model)[0]
+    if is_lone:
+        share = _LIKELIEST_WHILE_ASTRAY if is_astray else 1
     chosen: dict[int, int | None] = {**likeliest_rows(model, scores, sought, int(share * count))}
     rest = np.setdiff1d(np.arange(len(scores)), [*chosen])
     if len(chosen) < count and len(rest):
-        picks = doubtful_rows(model, vectors[rest], scores[rest], count - len(chosen))
+        if is_astray:
+            picks = np.random.default_rng(len(rest)).permutation(len(rest))[: count - len(chosen)]
+        else:
+            picks = doubtful_rows(model, vectors[rest], scores[rest], count - len(chosen))
         chosen = dict.fromkeys(rest[picks].tolist()) | chosen
     return chosen
 

@@ -10,7 +10,7 @@ from sortal._engines.embedder import Embedder
 from sortal._engines.teachers import TeacherUnavailable
 from sortal._estimators.judge_view import MAX_LABELS, JudgeTrial
 from sortal._estimators.lessons_check import Answers, recalibrate, weigh_answers
-from sortal._estimators.row_choice import Pool
+from sortal._estimators.row_choice import Pool, members_found
 from sortal._estimators.tag_thresholds import settle_thresholds, weigh_settled_names
 from sortal._estimators.teacher_session import TeacherOptions, TeacherSession, usual_budget
 from sortal._estimators.teaching_loop import Classroom, UntilSettled, ask_in_rounds
@@ -114,7 +114,10 @@ def learn_from_teacher(
 
     if not is_handful:
         teacher.held_out = room.agreement(probe)
+    was_unseen = members_found(room.model) == 0
     room.learn(room.ask(probe))
+    if members_found(room.model)[was_unseen].any():  # a label's first member may lead to others
+        ask_in_rounds(room, UntilSettled(asking.agreement), asked_before + most)
     return recalibrate(trial.conclude(room.model) if trial else room.model, room.rows())
 
 
