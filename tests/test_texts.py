@@ -10,6 +10,7 @@ from conftest import TOPICS, read_csv, share_right, write_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from names_alone import Classifier, Tagger, classify
+from notices import DOUBT, allows
 from sklearn.base import clone
 
 import sortal
@@ -77,6 +78,7 @@ def test_copies_of_one_text_are_encoded_once(encoded):
 
 @pytest.mark.parametrize("topic", TOPICS)
 @pytest.mark.slow
+@allows(DOUBT)
 def test_no_text_is_pushed_into_a_label_to_fill_it(tickets, topic):
     texts = [text for text, truth in zip(*tickets, strict=True) if truth == topic]
     from_names = Classifier(TOPICS).fit([]).predict(texts).count(topic)

@@ -224,7 +224,7 @@ def test_finding_rows_by_yes_and_no(page, url):
 
 def test_next_months_file_what_changed_and_the_report(page, url, tmp_path):
     rows = [row | {"stars": 1 + at % 5} for at, row in enumerate(read_csv(TICKETS))]
-    later = [x | {"message": f"My password fails {at}"} for at, x in enumerate(rows)]
+    later = [x | {"message": f"No access to my account {at}"} for at, x in enumerate(rows)]
     show(page, Window(url).open(write_csv(tmp_path / "may.csv", rows).read_bytes()))
     use(page, "Files", "link", BACK)
     choose_file(page, "Add a file", write_csv(tmp_path / "june.csv", later))

@@ -57,6 +57,8 @@ def check_names(model: Model, fitting: Fitting) -> Model:
     is_unfit = _find_unfit(model, vectors, members, embedder)
     is_unreadable = _find_unreadable(model, fitting.texts)
     is_criterion = _is_criterion(model, marks)
+    # Where one label takes every text, nothing shows that the others could get any.
+    is_one_sided = len(texts) > 1 and not model.rule.multi_label and marks.all(axis=0).any()
 
     if model.rule.multi_label:
         chances = np.clip(model.scorer.to_scale(scores) + model.scorer.neutral, 0, 1)
@@ -70,11 +72,9 @@ def check_names(model: Model, fitting: Fitting) -> Model:
         model = replace(model, calibrator=Calibrator(*curve_for(scores, accuracy)))
         quality = _estimate_quality(model, fitting, scores)
         is_clear = above_chance(fitting.auto.agreement, len(model.labels)) >= CLEAR_AGREEMENT
-        low_cause = "overlap" if is_clear else "unclear"
+        low_cause = "overlap" if is_clear and not is_one_sided else "unclear"
 
-    is_small = len(texts) < _TEXTS_TO_EXPECT_A_LABEL * len(model.labels)
-    if len(texts) > 1 and marks.all(axis=0).any() and not model.rule.multi_label:
-        is_small = False  # one label takes every text, so nothing shows that the others could
+    is_small = len(texts) < _TEXTS_TO_EXPECT_A_LABEL * len(model.labels) and not is_one_sided
     labels = {}
     for at, (key, label) in enumerate(zip(model.keys, model.labels, strict=True)):
         rows = round(marks[:, at].mean() * model.collection.count)
