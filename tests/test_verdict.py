@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
-from conftest import FIXTURES, TICKETS, TOPICS, varied
+from conftest import FIXTURES, TICKETS, TOPICS, read_csv, varied
 from names_alone import Classifier, Tagger
 from notices import ASKED, CATCH_ALL, allows
 
@@ -52,6 +52,15 @@ def test_labels_that_the_texts_do_not_bear_out_are_named(tickets, kind, labels, 
         model.predict(tickets[0][:2])
     assert [str(each.message) for each in caught] == [model.verdict_.message]
     assert model.verdict_.message.count(". ") <= 2
+
+
+@pytest.mark.parametrize("labels", [["billing", "delivery"], ["billing", "faulty product"]])
+def test_labels_that_leave_half_the_texts_out_need_a_catch_all(labels):
+    rows = read_csv(TICKETS)
+    model = Classifier(labels).fit([row["message"] for row in rows])
+    assert (model.reliable_, model.verdict_.accuracy < 0.65) == (False, True)
+    assert "add a label named 'other'" in model.verdict_.message
+    assert Classifier(labels).fit([x["message"] for x in rows if x["topic"] in labels]).reliable_
 
 
 def test_a_name_that_sounds_like_a_judgement_is_a_subject_where_the_texts_show_it():

@@ -9,6 +9,7 @@ from sortal._engines.encoders.lexicon import lexicon_of
 from sortal._estimators.fitting import Fitting
 from sortal._estimators.row_choice import named_labels
 from sortal._methods import label_quality
+from sortal._methods.auto import fit_auto
 from sortal._methods.head import Floats
 from sortal._methods.label_quality import Marks, Quality
 from sortal._methods.reliability import (
@@ -18,6 +19,7 @@ from sortal._methods.reliability import (
     curve_for,
     expected_accuracy,
 )
+from sortal._methods.self_training import TEXTS_FOR_CATCH_ALL
 from sortal._model import Model
 from sortal._model.calibrator import Calibrator
 from sortal._model.verdict import LabelVerdict, Verdict
@@ -36,6 +38,10 @@ _MIN_CONTRAST = 2.5
 _RIGHT_IF_UNFIT = 0.5  # the most that is believed of a label that does not fit
 # Where this share of texts get no named label, those stand against the rest as a criterion does.
 _LARGE_CATCH_ALL = 0.4
+# With no catch-all, a run is doubted if one would take this share. Where the labels cover the texts
+# it takes under a quarter, and where they cover half of them it takes more than this.
+_MANY_UNNAMED = 0.3
+_MAX_TRIED_WITH_CATCH_ALL = 1000  # texts
 # With fewer texts, a tagger's thresholds owe little to the collection, which cannot mislead them.
 _MIN_TEXTS_FOR_THRESHOLDS = 100
 # With fewer texts than this for each label, a label that gets none is no surprise.
@@ -63,7 +69,8 @@ def check_names(model: Model, fitting: Fitting) -> Model:
     if model.rule.multi_label:
         chances = np.clip(model.scorer.to_scale(scores) + model.scorer.neutral, 0, 1)
         quality = label_quality.expected_quality(marks, chances)
-        accuracy, low_cause = None, "unclear" if is_criterion else "overlap"
+        accuracy, are_subjects = None, False
+        low_cause = "unclear" if is_criterion else "overlap"
     else:
         unfit_share = 1 if is_unreadable else marks[:, is_unfit].sum() / len(marks)
         accuracy = min(
@@ -72,7 +79,8 @@ def check_names(model: Model, fitting: Fitting) -> Model:
         model = replace(model, calibrator=Calibrator(*curve_for(scores, accuracy)))
         quality = _estimate_quality(model, fitting, scores)
         is_clear = above_chance(fitting.auto.agreement, len(model.labels)) >= CLEAR_AGREEMENT
-        low_cause = "overlap" if is_clear and not is_one_sided else "unclear"
+        are_subjects = is_clear and not is_one_sided
+        low_cause = "overlap" if are_subjects else "unclear"
 
     is_small = len(texts) < _TEXTS_TO_EXPECT_A_LABEL * len(model.labels) and not is_one_sided
     labels = {}
@@ -99,7 +107,11 @@ def check_names(model: Model, fitting: Fitting) -> Model:
     verdict = Verdict(labels, None if is_criterion or is_unreadable else accuracy)
     if len(texts) == 1 and verdict.reliable:
         verdict = Verdict()  # one text is no check
-    return replace(model, verdict=verdict, untaught_verdict=replace(verdict, accuracy=accuracy))
+    model = replace(model, verdict=verdict, untaught_verdict=replace(verdict, accuracy=accuracy))
+    # Only subjects can miss a text: a sentiment is far from many of the texts that it is right for.
+    if verdict.reliable and are_subjects:
+        return _check_for_other_subjects(model, fitting, scores)
+    return model
 
 
 def check_sentiment(model: Model) -> Model:
@@ -130,6 +142,25 @@ def _find_unfit(model: Model, vectors: Floats, members: Marks, embedder: Embedde
         vectors, members[:, : len(labels)], labels, embedder.decoys(), general
     )
     return np.pad(contrast < _MIN_CONTRAST, (0, len(model.labels) - len(labels)))
+
+
+def _check_for_other_subjects(model: Model, fitting: Fitting, scores: Floats) -> Model:
+    """With no catch-all, the texts that one would take all get a wrong label."""
+    if is_catch_all(model.labels[-1]) or len(fitting.texts) < TEXTS_FOR_CATCH_ALL:
+        return model
+    fitting = replace(fitting, texts=fitting.texts[:_MAX_TRIED_WITH_CATCH_ALL], corpus=None)
+    evidence = fitting.evidence(other=True)
+    given = fit_auto(evidence).head.probabilities(evidence.texts).argmax(axis=1)
+    unnamed = float((given == len(model.labels)).mean())
+    if unnamed < _MANY_UNNAMED:
+        return model
+    labels = {
+        key: replace(label, cause="unnamed", precision=None) if label.rows else label
+        for key, label in model.verdict.labels.items()
+    }
+    accuracy = (model.verdict.accuracy or 1) * (1 - unnamed)
+    verdict, calibrator = Verdict(labels, accuracy), Calibrator(*curve_for(scores, accuracy))
+    return replace(model, verdict=verdict, untaught_verdict=verdict, calibrator=calibrator)
 
 
 def _is_criterion(model: Model, marks: Marks) -> bool:

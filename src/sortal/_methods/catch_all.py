@@ -21,7 +21,7 @@ _REMOTE = (0.47, 0.61)
 _NEXT_BEST = (0, 0.55)  # the scores for the next best label at which it has those two values
 # Any collection has some remote texts, and only a larger share shows that it has other subjects.
 # Between these two shares, the catch-all's bar rises from its lowest to its highest.
-_REMOTE_SHARES = (0.07, 0.38)
+_REMOTE_SHARES = (0.07, 0.35)
 _LOWEST = 0.92  # of what members score for their next best label
 _HIGHEST = 0.62  # of the way from there to what they score for their own
 _GAP = 0.25  # the width of a stretch of nearness that may part the remote texts from the rest

@@ -29,7 +29,7 @@ _CLEARLY_RARE = 0.5  # below this fraction of an even share, a class's share alw
 _EVEN_TEXTS = 10  # imaginary ones, spread evenly, that keep a small sample from looking uneven
 _EVEN_PAIRS = 30  # of texts, likewise
 _TEXTS_FOR_CENTRE = 5  # with so few, the collection's mean says as much as the background's
-_TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
+TEXTS_FOR_CATCH_ALL = 30  # with fewer, the classes are too thin to measure nearness from
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class View:
         names, named = self._names, len(evidence.labels)
         self.scorer = Linear(names.general, names.directions[:named], np.zeros(named, np.float32))
         self.nearness = None if evidence.blank is None else catch_all.nearness_to_names(evidence)
-        self.learns_nearness = self.nearness is not None and len(self.texts) >= _TEXTS_FOR_CATCH_ALL
+        self.learns_nearness = self.nearness is not None and len(self.texts) >= TEXTS_FOR_CATCH_ALL
         self.faithfulness = 0.0  # the mean cosine between a text's class and that class's name
         self.unevenness = 0.0  # of the classes' sizes, from 0 to 1
         self.typical = 1.0  # a member's score for its own label

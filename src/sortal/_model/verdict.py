@@ -23,6 +23,7 @@ CAUSES = (
     "criterion",  # it stands against everything else, which names alone cannot check
     "unclear",  # the two encoders often differ, about all the labels
     "overlap",  # they differ about this one
+    "unnamed",  # there is no catch-all, and it is given texts that fit no label
 )
 
 

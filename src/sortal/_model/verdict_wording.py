@@ -19,6 +19,7 @@ _FROM_NAMES = {
     "or is absent.",
     "unclear": "The names alone do not show which texts belong to {it}.",
     "overlap": "The names alone do not tell {it} from the other labels.",
+    "unnamed": "Many texts seem to fit none of the labels, and are given the nearest.",
 }
 _TEACHING = Message(Command("sample", Option("to_teach", True)), " and ", Command("teach"))
 _CHECK = Message("check 50 rows with ", _TEACHING, ".")
@@ -33,6 +34,7 @@ _ADVICE = {
     "criterion": _ASK_OR_CHECK,
     "unclear": _ASK_OR_CHECK,
     "overlap": _LLM_OR_CHECK,
+    "unnamed": Message("add a label named 'other', or labels for what those texts are about."),
     "lessons": Message("check 50 more rows with ", _TEACHING, "."),
     "teacher": Message("raise ", Option("budget"), ", or ", _CHECK),
     "judge": _LLM_OR_CHECK,

@@ -27,7 +27,7 @@ class Judge:
         self._entailment = entailment
         self._question = question
         self._claims = claims(question)
-        self.description = f"the local judge, {entailment.name}"
+        self.description = f"the local judge ({entailment.name})"
         self.usage = Usage()
 
     def is_kept(self, query: Query) -> bool:

@@ -29,6 +29,7 @@ const NEXT_STEPS = {
   unclear: ASK_OR_CHECK,
   criterion: "Ask the local judge, or check about 50 rows.",
   overlap: "Describe how the labels differ, merge them, or check their rows.",
+  unnamed: "Add a label named “other”, or labels for what those texts are about.",
 };
 
 export function showAdvice(place, session, signal) {
