@@ -67,6 +67,20 @@ def second_view(evidence, truth, seed, count=None):
     return replace(evidence, second=replace(other, texts=other.texts[:count]))
 
 
+def test_the_catch_all_takes_few_texts_where_two_views_find_different_ones_remote():
+    def view(seed, faint):
+        """The `faint` texts show their class less than the others do."""
+        evidence, truth = collection([300] * 2, seed, unrelated=600)
+        members, unrelated = evidence.texts[truth < 2], evidence.texts[truth == 2]
+        texts = np.where(faint[:, None], unit(0.3 * members + unrelated), members)
+        return replace(evidence, texts=texts)
+
+    ours, theirs = np.random.default_rng(0).random((2, 600)) < 0.5
+    same, different = (replace(view(0, ours), second=view(1, faint)) for faint in (ours, theirs))
+    assert (predict("auto", same) == 2).mean() > 0.3
+    assert (predict("auto", different) == 2).mean() < 0.05
+
+
 def test_a_second_view_mends_the_firsts_mistakes():
     evidence, truth = collection([40] * 10, 0)
     mistakes = [

@@ -70,6 +70,7 @@ def _join_views(views: list[View], graph: Graph) -> Fit:
     second = views[1].opinion.labels if len(views) > 1 else first.from_names
     opinions = (first.opinion.labels[:count], second[:count])
     trust = _weigh_second_view(first, views[-1], count)
+    belief = _belief_in_remoteness(first, views[-1])
     alike = graph.agreement(_joint(views, trust, graph, 0).labels[:count])
     alike = above_chance(alike, len(first.scorer.weights))
     say = trust * float(np.interp(alike, _NEIGHBOURS_ALIKE, (0, _MAX_NEIGHBOURS_WEIGHT)))
@@ -79,7 +80,15 @@ def _join_views(views: list[View], graph: Graph) -> Fit:
         for view in views:
             view.refit(membership[: len(view.texts)])
         del membership  # with many labels it is large
-    return Fit(_head(first, _joint(views, trust, graph, say), count), agreement, opinions)
+    return Fit(_head(first, _joint(views, trust, graph, say), count, belief), agreement, opinions)
+
+
+def _belief_in_remoteness(first: View, second: View) -> float:
+    """Most texts are remote from a lone criterion, whatever two encoders make of them."""
+    ours, theirs = first.opinion.nearness, second.opinion.nearness
+    if ours is None or theirs is None or len(first.scorer.weights) == 1:
+        return 1.0
+    return catch_all.belief_in_remoteness(ours, theirs)
 
 
 def _weigh_second_view(first: View, second: View, count: int) -> float:
@@ -131,7 +140,7 @@ def _joint(views: list[View], trust: float, graph: Graph, say: float) -> Opinion
     return Opinion(joined(ours.logits, theirs.logits), nearness)
 
 
-def _head(view: View, opinion: Opinion, count: int) -> Head:
+def _head(view: View, opinion: Opinion, count: int, belief: float) -> Head:
     """Step 10: the view's own scorers, corrected to give `opinion` on the first `count` texts."""
     scorer, nearness, temperature = view.scorer, view.nearness, view.temperature
     points = unit(view.texts[:count] - scorer.centre)
@@ -144,7 +153,7 @@ def _head(view: View, opinion: Opinion, count: int) -> Head:
         return Linear(linear.centre, weights.astype(np.float32), biases.astype(np.float32))
 
     if nearness is not None and opinion.nearness is not None and view.learns_nearness:
-        bar = catch_all.bar(opinion.nearness)
+        bar = catch_all.bar(opinion.nearness, belief)
         nearness = replace(nearness, biases=nearness.biases - bar * view.typical)
         given, wanted = (
             np.column_stack([near / temperature, np.zeros_like(near)])

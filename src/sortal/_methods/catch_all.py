@@ -24,6 +24,7 @@ _NEXT_BEST = (0, 0.55)  # the scores for the next best label at which it has tho
 _REMOTE_SHARES = (0.07, 0.35)
 _LOWEST = 0.92  # of what members score for their next best label
 _HIGHEST = 0.62  # of the way from there to what they score for their own
+_SAME_TEXTS_REMOTE = (0.2, 0.4)  # correlations between two encoders, from no belief to full belief
 _GAP = 0.25  # the width of a stretch of nearness that may part the remote texts from the rest
 _SPARSE = 0.1  # it does so if it holds no more than this fraction of the texts below it
 
@@ -78,10 +79,22 @@ def remote(nearness: Floats) -> NDArray[np.bool_]:
     return np.asarray(nearness[:, 0] < np.interp(nearness[:, 1], _NEXT_BEST, _REMOTE))
 
 
-def bar(nearness: Floats) -> float:
+def belief_in_remoteness(ours: Floats, theirs: Floats) -> float:
+    """From 0 to 1, as far as two encoders find the same texts remote.
+
+    They do where those are on other subjects. Where the labels are feelings, each finds many texts
+    remote, but different ones.
+    """
+    is_remote = np.array([remote(ours[: len(theirs)]), remote(theirs)])
+    if not is_remote.std(axis=1).all():
+        return 1.0
+    return float(np.interp(np.corrcoef(is_remote)[0, 1], _SAME_TEXTS_REMOTE, (0, 1)))
+
+
+def bar(nearness: Floats, belief: float) -> float:
     """The relative nearness under which a text belongs to the catch-all."""
     lowest = _LOWEST * float(nearness[:, 1].mean())
-    rise = np.interp(remote(nearness).mean(), _REMOTE_SHARES, (0, _HIGHEST))
+    rise = belief * np.interp(remote(nearness).mean(), _REMOTE_SHARES, (0, _HIGHEST))
     return max(float(lowest + rise * (1 - lowest)), _in_gap(nearness))
 
 
