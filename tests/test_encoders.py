@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from conftest import FIXTURES, TOPICS, run_python
+from notices import DOUBT, allows
 from safetensors.numpy import load_file, save_file
 
 import sortal
@@ -167,3 +168,11 @@ spec = resolve(sys.argv[1], precision="int8", prompt=None, max_tokens=None)
 open_encoder(spec, threads=1, cache=False).encode(["a text"])
 """
     assert run_python("-c", code, tiny["encoder"]).out == "1\n"
+
+
+@pytest.mark.slow
+@allows(DOUBT)
+def test_the_multilingual_encoder_reads_german():
+    texts = ["Mein Paket ist nicht angekommen.", "Die Rechnung ist zu hoch."]
+    labels = ["Lieferung", "Bezahlung"]
+    assert sortal.classify(texts, labels, encoder="multilingual", teacher="none") == labels

@@ -139,6 +139,8 @@ def test_given_labels_it_proposes_only_what_they_miss(tickets, model):
 
     whole, lacking = proposed(TOPICS), proposed(TOPICS[1:])
     assert len(whole) <= 1
+    # The missing subject may come as several themes, such as passwords and signing up.
+    assert sum(topics != {"account access"} for topics in lacking) <= 1
     assert {"account access"} in lacking
     assert {"account access"} not in whole
 

@@ -1,6 +1,8 @@
 """The workbench's page, in real Chromium."""
 
 import re
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 from bench import Window, as_csv, running, service_for
@@ -278,3 +280,27 @@ def test_the_preview_the_ways_to_labels_and_the_home_page(page, service, tmp_pat
         page.get_by_text("Deleted projects (1)").click()
         page.get_by_label("Restore September").click()
         expect(page.locator(".projects h3")).to_have_text("September")
+
+
+def test_answers_outlast_a_stopped_server_and_a_closed_tab(page, service, tmp_path):
+    with ExitStack() as server:
+        url = server.enter_context(running(service, tmp_path))
+        show(page, a := Window(url).open(as_csv(TEXTS)))
+    wanted = {}
+    for key, label in (("2", "billing"), ("3", "delivery")):
+        wanted[active(page)] = [label]
+        press(page, key)
+        expect(page.locator("#alerts")).to_contain_text("not saved yet")
+    expect(page.locator("#saving")).to_have_text("2 changes not saved")
+    expect(page.locator(".row", has_text="Not saved yet")).to_have_count(2)
+    with running(service, tmp_path, port=urlsplit(url).port):
+        saved(page)
+        assert a.checked() == wanted
+    wanted[active(page)] = ["billing"]
+    press(page, "2")
+    expect(page.locator("#saving")).to_have_text("1 change not saved")
+    page.close()
+    with running(service, tmp_path, port=urlsplit(url).port):
+        (page := page.context.new_page()).goto(url)
+        expect(page.locator(".projects")).to_contain_text("3 of 6 checked")
+        assert a.checked() == wanted

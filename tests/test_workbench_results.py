@@ -449,3 +449,12 @@ def test_the_example_opens_on_right_answers_that_are_said_to_be(tmp_path):
         assert sum(right) > 0.85 * len(right)
         report = a.download("report", by=["line"], outcome="rating").decode()
         assert ("wifi" in report, "not rely" in report) == (True, False)
+
+
+@pytest.mark.slow
+def test_the_local_judge_answers(url):
+    a = Window(url).open(as_csv(TEXTS[:4]), ["money", "shipping"])
+    a.call("PUT", f"{a.path}/asking?who=judge")
+    wait_until(lambda: a.look()["teacher"]["answers"] or a.look()["teacher"].get("ending"))
+    a.settled()
+    assert [*a.search().values()] == [(["money"], "teacher"), (["shipping"], "teacher")] * 2
