@@ -66,7 +66,7 @@ def test_negation_is_heeded_only_where_it_changes_the_label(
 
 @pytest.mark.parametrize(("speed", "expected"), [("exact", 150), ("balanced", 60), ("fastest", 60)])
 def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, monkeypatch):
-    monkeypatch.setattr("sortal._estimators.base.MAX_ENCODED_IN_HASTE", 60)
+    monkeypatch.setattr("sortal._estimators.fit_steps.MAX_ENCODED_IN_HASTE", 60)
     texts = varied(tickets[0], 150)
     fitted = sortal.Classifier(TOPICS, **tiny, speed=speed, cache=False, clean=False).fit(texts)
     assert len(set(encoded) & set(texts)) == expected
@@ -77,7 +77,7 @@ def test_a_fast_fit_encodes_few_texts(speed, expected, tiny, tickets, encoded, m
 
 @pytest.mark.slow
 def test_at_fastest_the_second_encoder_reads_fewer_still(tickets, encoded, monkeypatch):
-    monkeypatch.setattr("sortal._estimators.base.FIRST_READ_BY_SECOND", 25)
+    monkeypatch.setattr("sortal._estimators.fit_steps.FIRST_READ_BY_SECOND", 25)
     texts, truth = tickets
     fitted = sortal.Classifier(TOPICS, teacher="none", speed="fastest", cache=False).fit(texts)
     assert sum(map(encoded.count, texts)) == len(texts) + 25

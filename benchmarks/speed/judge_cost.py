@@ -16,7 +16,7 @@ from benchmarks.processes import (
     write_texts,
 )
 from benchmarks.results import publish_some
-from sortal._estimators import base
+from sortal._estimators import fit_steps
 
 PASSING_ROWS = 4000
 SEARCHED_ROWS = 100_000
@@ -29,14 +29,14 @@ RUNS = {
 
 def time_checks(folder, scratch):
     data = sets.load(folder, "sst2", PASSING_ROWS, split="train")
-    check_names, spent = base.check_names, []
+    check_names, spent = fit_steps.check_names, []
 
     def timed_check(*arguments):
         model, seconds = clocked(check_names, *arguments)
         spent.append(seconds)
         return model
 
-    with mock.patch.object(base, "check_names", timed_check):
+    with mock.patch.object(fit_steps, "check_names", timed_check):
         seconds = timed(data.estimator(cache=False).fit_predictor, data.texts)
     return seconds, None, f"the checks add {sum(spent) / (seconds - sum(spent)):.0%}"
 

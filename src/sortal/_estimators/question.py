@@ -13,9 +13,7 @@ from typing import NamedTuple
 
 from sortal._engines.corpus import Corpus
 from sortal._engines.embedder import Embedder
-from sortal._estimators.base import (
-    Estimator,
-)
+from sortal._estimators.base import Estimator
 from sortal._io.messages import InputError, Key, Option, Part, about, listed, message_of
 from sortal._io.tables import Table, find_column, read_texts, text_columns
 from sortal._io.tables.columns import find_fitted_columns
