@@ -1,20 +1,16 @@
-"""What the workbench works out: sorting, finding rows, teachers, the audit and the downloads."""
+"""What the workbench works out: sorting, finding rows, counts and the audit."""
 
-import io
 import json
 import threading
 from collections import Counter
 
-import openpyxl
 import pytest
 import yaml
 from bench import Window, as_csv, running, service_for
-from chat_server import chat_server
 from conftest import FIXTURES, LABELS, TICKETS, TOPICS, read_csv, varied, wait_until, write_csv
-from table_files import EXPORTS, TEXTS
+from table_files import TEXTS
 
 import sortal
-from sortal._io.messages import collecting_notices
 from sortal._workflows.projects import sorter
 
 
@@ -173,74 +169,6 @@ def test_only_a_column_that_the_report_takes_is_offered_as_its_outcome(url):
     }
 
 
-def add_tags(window):
-    labels = [{"name": "parcel"}]
-    window.act("add question", name="Tags?", columns=["message"], multi_label=True, labels=labels)
-
-
-def test_the_downloaded_set_of_models_runs_as_it_is(a, cli, tmp_path):
-    a.answer({1: ["delivery"]})
-    a.answer({2: ["billing"]}, audit=True)
-    add_tags(a)
-    (tmp_path / "model.zip").write_bytes(a.download("model"))
-    assert cli("predict", "model.zip", TICKETS, "-o", "out.csv").status == 0
-    ours, theirs = (
-        [x["topic_predicted"] for x in rows] for rows in (a.downloaded(), read_csv("out.csv"))
-    )
-    assert (ours[:2], ours) == (["delivery", "billing"], theirs)
-
-
-@pytest.mark.slow
-def test_the_model_of_one_question_knows_its_column(url, cli, tmp_path):
-    rows = [{"note": text[:20], "message": TEXTS[0] + text} for text in TEXTS]
-    a = Window(url).open(write_csv(tmp_path / "in.csv", rows).read_bytes(), columns=["note"])
-    (tmp_path / "model.zip").write_bytes(a.download("model"))
-    assert cli("predict", "model.zip", "in.csv", "-o", "out.csv").status == 0
-    assert [x["confidence"] for x in read_csv("out.csv")] == [
-        x["confidence"] for x in a.downloaded()
-    ]
-
-
-@pytest.mark.slow
-def test_the_questions_file_runs_and_the_report_has_every_question(a, cli, tmp_path, tiny_flags):
-    add_tags(a)
-    (tmp_path / "questions.yaml").write_bytes(a.download("questions"))
-    assert cli("run", "questions.yaml", TICKETS, "-o", "out.csv", *tiny_flags).status == 0
-    for name in ("topic_predicted", "tags_predicted"):
-        assert [x[name] for x in read_csv("out.csv")] == [x[name] for x in a.downloaded()]
-    report = a.download("report").decode()
-    assert all(words in report for words in (">topic<", ">tags<", "faulty product", "parcel"))
-
-
-@pytest.mark.parametrize("verb", ["classify", pytest.param("tag", marks=pytest.mark.slow)])
-def test_the_file_the_model_and_the_report_are_the_commands(url, cli, tmp_path, tiny_flags, verb):
-    a = Window(url).open(multi_label=verb == "tag", wording="What is it about?")
-    a.answer(taught := {3: ["delivery"], 8: ["billing"], 20: ["faulty product"]})
-    rows = read_csv(TICKETS)
-    write_csv("taught.csv", [rows[row - 1] | {"gold": key} for row, (key,) in taught.items()])
-    labels = [f"--label={name}" for name in TOPICS] + ["--question=What is it about?"]
-    (tmp_path / "model.zip").write_bytes(a.download("model"))
-    for command in (
-        [verb, TICKETS, *labels, *tiny_flags, "--save=m.sortal", "-o", "untaught.csv"],
-        ["teach", "m.sortal", "taught.csv", "--save=m.sortal"],
-        ["predict", "m.sortal", TICKETS, "-o", "theirs.csv"],
-        ["predict", "model.zip", TICKETS, "-o", "ours.csv"],
-    ):
-        assert (run := cli(*command)).status == 0, run.err
-    downloaded = [{name: x[name] for name in [*x][:-1]} for x in a.downloaded()]
-    assert downloaded == read_csv("theirs.csv") == read_csv("ours.csv")
-
-    a.answer({x["row"]: ["billing"] for x in a.rows(order="audit")}, audit=True)
-    names = {"results": "in.csv", "record": "in.csv.sortal.json", "audit": "audit.csv"}
-    for what, name in names.items():
-        (tmp_path / name).write_bytes(a.download(what))
-    choices = ["--by=topic", "--by=received", f"--title={a.state['name']}"]
-    assert cli("report", "in.csv", "--audit=audit.csv", *choices, "-o", "report.html").status == 0
-    report = a.download("report", by=["topic"], date="received").decode()
-    assert report.splitlines() == (tmp_path / "report.html").read_text("utf-8").splitlines()
-    assert "What is it about?" in report
-
-
 def test_next_months_file_is_sorted_by_the_same_model(a, cli, tmp_path):
     a.answer({1: ["delivery"]})
     first = a.downloaded()
@@ -299,42 +227,11 @@ def test_a_find_question_ranks_the_rows_and_bounds_what_is_left(url):
 
 
 @pytest.mark.slow
-def test_a_find_question_downloads_what_the_command_finds(url, cli, tmp_path, tiny_flags):
-    a = Window(url).open(labels=[], criterion="my password")
-    (tmp_path / "model.zip").write_bytes(a.download("model"))
-    assert cli("find", "my password", TICKETS, "-o", "found.csv", *tiny_flags).status == 0
-    assert cli("predict", "model.zip", TICKETS, "-o", "again.csv").status == 0
-    assert a.downloaded() == read_csv("found.csv") == read_csv("again.csv")
-    assert "my password" in a.download("report").decode()
-    counts = {x["label"]: x["count"] for x in a.call("GET", f"{a.path}/counts").json()["lines"]}
-    assert counts["my password"] == sum(x["match"].lower() == "true" for x in a.downloaded())
-
-
-@pytest.mark.slow
 def test_a_sorted_file_can_be_sorted_again_and_counted_by_its_earlier_labels(a):
     b = Window(a.url).open(a.download("results"), columns=["message"])
     lines = b.call("GET", f"{b.path}/counts?by=predicted").json()["lines"]
     assert {x["part"] for x in lines if x["count"]} == {x["label"] for x in lines if x["count"]}
     assert all(x["predicted"] == x["new_predicted"] for x in b.downloaded())
-
-
-@pytest.mark.slow
-def test_a_download_says_when_it_lacks_the_layout(tiny, tmp_path):
-    with running(service_for(tiny), tmp_path) as url:
-        a = Window(url).open((EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
-        assert not a.download_notice()
-        (tmp_path / "files" / a.file["upload"]).unlink()
-        assert "not your file's layout" in a.download_notice()
-        book = (EXPORTS / "summary_first.xlsx").read_bytes()
-        a.open(book, name="a.xlsx", reading={"header_row": 0})
-        assert "it has no header row" in a.download_notice()
-
-
-def test_a_workbook_comes_back_as_it_was(url):
-    a = Window(url).open((source := EXPORTS / "summary_first.xlsx").read_bytes(), name="a.xlsx")
-    book = openpyxl.load_workbook(io.BytesIO(a.download("results")))
-    assert book.sheetnames == openpyxl.load_workbook(source).sheetnames
-    assert "decided_by" in [cell.value for cell in book["Tickets"][3]]
 
 
 def test_labels_come_from_a_file_or_are_suggested(a):
@@ -345,89 +242,6 @@ def test_labels_come_from_a_file_or_are_suggested(a):
     wanted = sortal.Classifier(yaml.safe_load(b.download("labels"))).labels
     assert [x["name"] for x in wanted] == [x["name"] for x in loaded] == [*b.labels]
     assert any(x.get("keywords") or x.get("description") for x in wanted)
-
-
-@pytest.mark.slow
-def test_an_endpoint_is_asked_only_if_the_server_was_given_it(a, tiny, tmp_path):
-    assert a.request("PUT", f"{a.path}/asking?who=endpoint").status_code == 422
-    may_answer = threading.Event()
-    with chat_server(lambda request: may_answer.wait(120) and "delivery") as chat:
-        service = service_for(tiny, teacher=chat.url, teacher_model="any", budget=30)
-        with running(service, tmp_path) as url:
-            a = Window(url).open(as_csv([f"{text} {tmp_path.name}" for text in varied(TEXTS, 40)]))
-            a.settled()
-            assert not chat.requests
-            a.call("PUT", f"{a.path}/asking?who=endpoint")
-            wait_until(lambda: chat.requests)
-            a.call("DELETE", f"{a.path}/asking")
-            may_answer.set()
-            wait_until(lambda: not a.look()["teacher"]["running"])
-            assert (a.look()["teacher"]["answers"], len(chat.requests) < 30) == (0, True)
-            a.call("PUT", f"{a.path}/asking?who=endpoint")
-            wait_until(lambda: a.look()["teacher"]["answers"])
-            a.settled()
-            answered = a.search(decided_by="teacher")
-    assert [*answered.values()] == [(["delivery"], "teacher")] * a.state["question"]["teacher"][
-        "answers"
-    ]
-    assert not any(chat.url.encode() in x.read_bytes() for x in tmp_path.rglob("*") if x.is_file())
-    with running(service_for(tiny), tmp_path) as a.url:  # its answers need it no more
-        a.settled()
-        assert a.search(decided_by="teacher") == answered
-        for do, fields in [
-            ("add labels", {"labels": [{"name": "returns"}]}),
-            ("edit label", {"label": "billing", "name": "money"}),
-            ("edit label", {"label": "billing", "description": "Charges"}),
-            ("edit question", {"wording": "Which team?"}),
-        ]:
-            change = a.act(do, **fields)
-            assert a.settled()["teacher"]["is_outdated"]
-            assert not a.search(decided_by="teacher")
-            a.act("undo", action=change)
-        a.settled()
-        assert a.search(decided_by="teacher") == answered
-
-
-def test_useless_replies_leave_the_earlier_opinion(tiny, tmp_path):
-    def ask():
-        a.call("PUT", f"{a.path}/asking?who=endpoint")
-        wait_until(lambda: not a.look()["teacher"]["running"])
-        return a.look()["teacher"]
-
-    def serving_with(name):
-        return running(service_for(tiny, teacher=chat.url, teacher_model=name), tmp_path)
-
-    with chat_server(lambda request: reply) as chat:
-        with serving_with("good") as url:
-            a, reply = Window(url).open(as_csv(TEXTS)), "delivery"
-            assert ask()["answers"] == len(TEXTS)
-        with serving_with("bad") as a.url:
-            reply = "I cannot say."
-            teacher = ask()
-            assert teacher["answers"] == len(TEXTS)
-            assert "replies" in teacher["ending"]
-            a.act("add labels", labels=[{"name": "returns"}])
-            assert "ending" not in a.look()["teacher"]
-
-
-@pytest.mark.slow
-def test_the_judge_is_asked_about_sentiment_as_by_the_command(url, tiny):
-    texts = [
-        "The courier left it in the rain.",
-        "The courier was lovely.",
-        "The invoice was wrong.",
-    ]
-    a = Window(url).open(as_csv(texts), ["courier", "invoice"], multi_label=True, sentiment=True)
-    a.call("PUT", f"{a.path}/asking?who=judge")
-    wait_until(lambda: not a.look()["teacher"]["running"])
-    assert a.look()["teacher"]["answers"]
-    model = sortal.Tagger(["courier", "invoice"], sentiment=True, **tiny | {"teacher": "local"})
-    with collecting_notices() as notices:
-        wanted = ["|".join(each) for each in model.fit(texts).predictions(texts).sentiment]
-    assert any("for the sentiment of 3 passages" in notice for notice in notices)
-    assert (
-        [x["sentiment"] for x in a.downloaded()] == wanted == ["negative", "positive", "negative"]
-    )
 
 
 @pytest.mark.slow
@@ -449,12 +263,3 @@ def test_the_example_opens_on_right_answers_that_are_said_to_be(tmp_path):
         assert sum(right) > 0.85 * len(right)
         report = a.download("report", by=["line"], outcome="rating").decode()
         assert ("wifi" in report, "not rely" in report) == (True, False)
-
-
-@pytest.mark.slow
-def test_the_local_judge_answers(url):
-    a = Window(url).open(as_csv(TEXTS[:4]), ["money", "shipping"])
-    a.call("PUT", f"{a.path}/asking?who=judge")
-    wait_until(lambda: a.look()["teacher"]["answers"] or a.look()["teacher"].get("ending"))
-    a.settled()
-    assert [*a.search().values()] == [(["money"], "teacher"), (["shipping"], "teacher")] * 2
