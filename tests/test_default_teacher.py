@@ -44,6 +44,7 @@ def test_nor_does_anything_where_it_is_not_wanted(no_judge, options):
     assert not no_judge
 
 
+@pytest.mark.slow
 def test_without_the_judge_a_run_goes_on_unless_it_was_asked_for(no_judge):
     with pytest.warns(sortal.Notice, match="goes on without a teacher"):
         assert not sortal.Classifier(["urgent", "not urgent"]).fit([OUTAGE, LATER]).reliable_

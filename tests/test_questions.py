@@ -85,6 +85,7 @@ def test_the_real_encoder_answers_two_questions(cli):
     assert ("money_decided_by" in rows[0], "topic_decided_by" in rows[0]) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_further_question_gives_neither_of_the_default_encoders_more_to_read(tickets, encoded):
     def reads(*labels):
         encoded.clear()

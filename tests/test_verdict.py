@@ -55,6 +55,7 @@ def test_labels_that_the_texts_do_not_bear_out_are_named(tickets, kind, labels, 
 
 
 @pytest.mark.parametrize("labels", [["billing", "delivery"], ["billing", "faulty product"]])
+@pytest.mark.slow
 def test_labels_that_leave_half_the_texts_out_need_a_catch_all(labels):
     rows = read_csv(TICKETS)
     model = Classifier(labels).fit([row["message"] for row in rows])
@@ -63,6 +64,7 @@ def test_labels_that_leave_half_the_texts_out_need_a_catch_all(labels):
     assert Classifier(labels).fit([x["message"] for x in rows if x["topic"] in labels]).reliable_
 
 
+@pytest.mark.slow
 def test_a_name_that_sounds_like_a_judgement_is_a_subject_where_the_texts_show_it():
     food = ["Smoked ham, thinly cut", "Is the cheddar mature?", "A loaf of sourdough"]
     assert Classifier(["ham", "cheese", "bread"]).fit(food).reliable_
@@ -82,12 +84,14 @@ def test_a_name_that_sounds_like_a_judgement_is_a_subject_where_the_texts_show_i
     ],
     ids=["ids", "codes", "dates", "authors", "garbled"],
 )
+@pytest.mark.slow
 def test_cells_that_are_no_texts_are_never_reliable_whatever_is_taught(cells):
     model = Classifier(TOPICS).fit(cells)
     assert "not texts that labels can fit" in model.verdict_.message
     assert model.teach(cells, ["billing"] * len(cells)).verdict_.cause == "not_language"
 
 
+@pytest.mark.slow
 def test_a_handful_of_texts_shows_little():
     assert Classifier(TOPICS).fit(["I was charged twice."]).verdict_.cause == "unchecked"
     texts = ["The whole site is down!", "This is not urgent, next month is fine."]
@@ -142,6 +146,7 @@ def test_a_notebook_shows_a_name_as_text():
     assert "<b>" not in Verdict({"<b>": LabelVerdict(cause="unfit")})._repr_html_()
 
 
+@pytest.mark.slow
 def test_lessons_overrule_the_names_either_way(tiny, tickets, tmp_path):
     texts, truth = varied(tickets[0], 192), tickets[1] * 4
     urgent = ["urgent" if topic == "billing" else "routine" for topic in truth]
